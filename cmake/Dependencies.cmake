@@ -1,0 +1,27 @@
+find_package(PkgConfig REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(PNG REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+
+# MuJoCo's minor releases break its API, so the version is pinned.
+set(TP_MUJOCO_VERSION 3.12.0)
+find_package(mujoco ${TP_MUJOCO_VERSION} EXACT QUIET)
+if(NOT mujoco_FOUND)
+  set(TP_MUJOCO_WHEEL ${PROJECT_SOURCE_DIR}/.deps/mujoco CACHE PATH "The unpacked MuJoCo wheel")
+  find_library(TP_MUJOCO_LIBRARY libmujoco.so.${TP_MUJOCO_VERSION} HINTS ${TP_MUJOCO_WHEEL} REQUIRED)
+  add_library(mujoco::mujoco SHARED IMPORTED)
+  set_target_properties(mujoco::mujoco PROPERTIES
+    IMPORTED_LOCATION ${TP_MUJOCO_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${TP_MUJOCO_WHEEL}/include)
+endif()
+
+add_library(tp_dependencies INTERFACE)
+target_link_libraries(tp_dependencies INTERFACE
+  mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+
+add_library(tp_cli_dependencies INTERFACE)
+target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG)

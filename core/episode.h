@@ -1,0 +1,28 @@
+// The record of one run.
+#ifndef CORE_EPISODE_H_
+#define CORE_EPISODE_H_
+
+#include "core/driver.h"
+#include "core/plan.h"
+
+// Every pointer is owned.
+typedef struct {
+  int frame_count;
+  tp_state *states;      // [frame_count], as truly simulated
+  tp_command *commands;  // [frame_count - 1]; each leads from its state to the next
+  int plan_count;
+  tp_plan *plans;    // [plan_count], in the order in which they were followed
+  int *plan_starts;  // [plan_count], the frame at which each took over
+  tp_vec3 goal;
+  char *scene;  // the text of a scene file
+  bool success, collision;
+  float tip_distance;
+} tp_episode;
+
+tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp_robot *robot,
+                           tp_error *error);
+// `robot` is treated as in tp_plan_read.
+tp_status tp_episode_read(const char *path, tp_episode *episode, tp_robot *robot, tp_error *error);
+void tp_episode_free(tp_episode *episode);
+
+#endif

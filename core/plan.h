@@ -1,0 +1,24 @@
+// A timed motion of the whole arm.
+#ifndef CORE_PLAN_H_
+#define CORE_PLAN_H_
+
+#include "core/robot.h"
+
+// Frames are one control period apart, and the arm moves linearly from each to the next.
+typedef struct {
+  int frame_count;
+  float *configs;  // [frame_count, dof], owned
+  tp_vec3 goal;
+  float margin, floor;  // m; what the plan was checked with
+  float clearance;      // m, from the body to the cloud; NaN if unchecked
+} tp_plan;
+
+// The file also holds the times, joint velocities and backbones, which follow from the frames.
+tp_status tp_plan_write(const char *path, const tp_plan *plan, const tp_robot *robot,
+                        tp_error *error);
+// A zeroed `robot` is filled from the file, or with the default robot if the file holds none.
+// A loaded one is used as it is. Either way the caller frees it.
+tp_status tp_plan_read(const char *path, tp_plan *plan, tp_robot *robot, tp_error *error);
+void tp_plan_free(tp_plan *plan);
+
+#endif

@@ -1,0 +1,27 @@
+// The arm in MuJoCo, behind the robot interface.
+#ifndef ENVS_SIM_H_
+#define ENVS_SIM_H_
+
+#include "core/driver.h"
+#include "core/robot.h"
+#include "envs/score.h"
+
+typedef struct tp_sim tp_sim;
+
+// Builds the scene and lets the arm settle at its start. The seed draws the hidden stiffness and
+// gains and the sensor's noise. `robot` must outlive the simulator. Separate simulators may run on
+// separate threads.
+tp_status tp_sim_open(const tp_robot *robot, const tp_scene *scene, uint64_t seed, tp_sim **sim,
+                      tp_error *error);
+// Takes NULL too.
+void tp_sim_close(tp_sim *sim);
+
+// A soft command is a segment's rest (kx, ky, strain). `send` fails with TP_DEVICE and the reason
+// "diverged" if the simulation does, and from then on.
+tp_driver tp_sim_driver(tp_sim *sim);
+
+// For scoring and recording: no method may read these.
+void tp_sim_truth(const tp_sim *sim, tp_state *state);
+tp_score tp_sim_score(const tp_sim *sim);
+
+#endif

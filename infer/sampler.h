@@ -1,0 +1,37 @@
+// Guided DDIM sampling of backbone trajectories.
+#ifndef INFER_SAMPLER_H_
+#define INFER_SAMPLER_H_
+
+#include <stdint.h>
+
+#include "core/cloud.h"
+#include "infer/model.h"
+#include "kernels/backend.h"
+
+typedef struct tp_sampler tp_sampler;
+
+typedef struct {
+  int candidates;
+  int steps;  // of DDIM; 0 takes the model's own number
+  uint64_t seed;
+  const tp_vec3 *start;  // [TP_BACKBONE_POINTS], on the host
+  tp_vec3 goal;
+  // Guidance keeps backbone point k `keep_off[k]` from the indexed points. NULL turns it off.
+  const tp_index *index;
+  const float *keep_off;  // [TP_BACKBONE_POINTS], on the host
+} tp_sample_request;
+
+// Uploads and packs the weights, and reserves all memory. `model` must outlive the sampler.
+tp_status tp_sampler_open(tp_backend *backend, const tp_model *model, int most_candidates,
+                          tp_sampler **sampler, tp_error *error);
+// Takes NULL too.
+void tp_sampler_close(tp_sampler *sampler);
+
+// Encodes the scene. Every later sample shares its keys and values. The cloud may be empty.
+void tp_sampler_see(tp_sampler *sampler, const tp_cloud *cloud, tp_vec3 goal, uint64_t seed);
+
+// Returns [candidates, TP_PATH_FRAMES, TP_BACKBONE_POINTS] in the back end's memory, which holds
+// until the next call.
+const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request);
+
+#endif

@@ -1,0 +1,1 @@
+tp_layer(kernels tp_core)

@@ -1,0 +1,32 @@
+// Opening a back end, and holding its memory.
+#ifndef KERNELS_BACKEND_H_
+#define KERNELS_BACKEND_H_
+
+#include "kernels/ops.h"
+
+typedef enum { TP_DEVICE_AUTO, TP_DEVICE_CPU, TP_DEVICE_CUDA } tp_device;
+
+// `threads` 0 takes every core that the process may use.
+tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, tp_error *error);
+// Takes NULL too.
+void tp_backend_close(tp_backend *backend);
+
+// Blocks that are released together. Start from {.backend = backend}; with no back end they are
+// plain host memory. Take them all, then test `failed` once.
+typedef struct {
+  tp_backend *backend;
+  void **blocks;
+  int count;
+  bool failed;
+} tp_pool;
+
+// Zeroed. NULL when memory has run out.
+void *tp_pool_take(tp_pool *pool, size_t count, size_t size);
+// The same, filled from the host.
+void *tp_pool_copy(tp_pool *pool, const void *from_host, size_t count, size_t size);
+// Hands the pool a block from its back end's `pack`, and returns it.
+void *tp_pool_adopt(tp_pool *pool, void *block);
+// Leaves the pool empty and ready for use.
+void tp_pool_release(tp_pool *pool);
+
+#endif

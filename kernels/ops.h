@@ -1,0 +1,61 @@
+// The one table of operations, which the CPU and CUDA back ends both fill.
+//
+// Every array that an operation is given lies in the back end's memory; the argument structs
+// themselves lie on the host. Operations run in order, allocate nothing and return nothing: the
+// first failure is kept, and `finish` reports it.
+#ifndef KERNELS_OPS_H_
+#define KERNELS_OPS_H_
+
+#include <stddef.h>
+
+#include "core/status.h"
+#include "kernels/cloud_ops.h"
+#include "kernels/diffusion_ops.h"
+#include "kernels/path_ops.h"
+#include "kernels/tensor_ops.h"
+
+// An element operation NAME is a struct tp_NAME_args whose `int count` is the number of independent
+// elements, and a TP_INLINE function tp_NAME_element(const tp_NAME_args *, int index) that both
+// back ends compile. They supply only the loop. The second column is the fewest elements that are
+// worth a CPU thread.
+#define TP_ELEMENT_OPS(X) TP_CLOUD_OPS(X) TP_DIFFUSION_OPS(X) TP_PATH_OPS(X)
+
+typedef struct tp_backend tp_backend;
+
+typedef struct {
+  // Zeroed and aligned to 256 bytes. NULL when memory has run out.
+  void *(*allocate)(tp_backend *backend, size_t bytes);
+  void (*release)(tp_backend *backend, void *memory);
+  void (*upload)(tp_backend *backend, void *to, const void *from_host, size_t bytes);
+  // Waits for the operations before it.
+  void (*download)(tp_backend *backend, void *to_host, const void *from, size_t bytes);
+  void (*zero)(tp_backend *backend, void *memory, size_t bytes);
+  // Waits for every operation.
+  tp_status (*finish)(tp_backend *backend, tp_error *error);
+  void (*close)(tp_backend *backend);
+
+  // Lays out a weight [outputs, inputs] for `linear`; free it with `release`. NULL when memory has
+  // run out.
+  void *(*pack)(tp_backend *backend, const float *weight, int outputs, int inputs);
+
+#define TP_TENSOR_ENTRY(name) void (*name)(tp_backend * backend, const tp_##name##_args *args);
+#define TP_ELEMENT_ENTRY(name, grain) TP_TENSOR_ENTRY(name)
+  TP_TENSOR_OPS(TP_TENSOR_ENTRY)
+  TP_ELEMENT_OPS(TP_ELEMENT_ENTRY)
+#undef TP_ELEMENT_ENTRY
+#undef TP_TENSOR_ENTRY
+} tp_ops;
+
+// One thread uses a back end at a time. Threads that plan side by side each open their own.
+struct tp_backend {
+  const tp_ops *ops;
+  char name[96];  // such as "cpu (avx2, 2 threads)"
+  int threads;    // for the host's loops too
+  bool on_host;   // whether its memory is the host's
+  void *state;
+};
+
+// TP_RUN(backend, linear, .rows = 8, ...)
+#define TP_RUN(backend, name, ...) (backend)->ops->name(backend, &(tp_##name##_args){__VA_ARGS__})
+
+#endif
