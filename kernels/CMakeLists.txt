@@ -1,1 +1,38 @@
 tp_layer(kernels tp_core)
+target_sources(tp_kernels PRIVATE cpu/cpu.c)
+# Programs look for the CUDA module in their own folder too.
+target_link_options(tp_kernels INTERFACE "LINKER:-rpath,$ORIGIN")
+
+# Compiles cpu/level/ for one instruction level. Neither flag lets the compiler reorder a sum: one
+# allows fused multiply-adds, and the other lets loops with comparisons vectorise.
+file(GLOB level_sources CONFIGURE_DEPENDS cpu/level/*.c)
+function(tp_cpu_level name)
+  add_library(tp_cpu_${name} OBJECT ${level_sources})
+  target_link_libraries(tp_cpu_${name} PRIVATE tp_dependencies)
+  target_compile_definitions(tp_cpu_${name} PRIVATE TP_LEVEL_NAME=${name})
+  target_compile_options(tp_cpu_${name} PRIVATE
+    -ffp-contract=fast -fno-trapping-math $<$<BOOL:${TP_WERROR}>:-Werror> ${ARGN})
+  target_sources(tp_kernels PRIVATE $<TARGET_OBJECTS:tp_cpu_${name}>)
+endfunction()
+
+tp_cpu_level(baseline)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  tp_cpu_level(avx2 -mavx2 -mfma)
+  tp_cpu_level(avx512 -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512)
+  target_compile_definitions(tp_kernels PRIVATE TP_X86_LEVELS)
+
+  # xsmmnoblas stands in for the BLAS that libxsmm would call on matrices larger than our tiles.
+  find_path(TP_XSMM_INCLUDE libxsmm.h REQUIRED)
+  find_library(TP_XSMM_LIBRARY xsmm REQUIRED)
+  find_library(TP_XSMM_NOBLAS_LIBRARY xsmmnoblas REQUIRED)
+  target_link_libraries(tp_kernels PUBLIC ${TP_XSMM_LIBRARY} ${TP_XSMM_NOBLAS_LIBRARY})
+  foreach(level tp_cpu_avx2 tp_cpu_avx512)
+    target_compile_definitions(${level} PRIVATE TP_LIBXSMM)
+    target_include_directories(${level} SYSTEM PRIVATE ${TP_XSMM_INCLUDE})
+  endforeach()
+endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
+  add_subdirectory(cuda)
+endif()

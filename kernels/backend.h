@@ -6,7 +6,10 @@
 
 typedef enum { TP_DEVICE_AUTO, TP_DEVICE_CPU, TP_DEVICE_CUDA } tp_device;
 
-// `threads` 0 takes every core that the process may use.
+enum { TP_MAX_THREADS = 1024 };
+
+// `threads` 0 takes every core that the process may use. TP_DEVICE_AUTO takes a GPU if one works,
+// and the CPU otherwise.
 tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, tp_error *error);
 // Takes NULL too.
 void tp_backend_close(tp_backend *backend);
@@ -26,6 +29,8 @@ void *tp_pool_take(tp_pool *pool, size_t count, size_t size);
 void *tp_pool_copy(tp_pool *pool, const void *from_host, size_t count, size_t size);
 // Hands the pool a block from its back end's `pack`, and returns it.
 void *tp_pool_adopt(tp_pool *pool, void *block);
+// TP_OK unless `failed`; then the back end's own account of it, if it has one.
+tp_status tp_pool_status(const tp_pool *pool, tp_error *error);
 // Leaves the pool empty and ready for use.
 void tp_pool_release(tp_pool *pool);
 

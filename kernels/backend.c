@@ -1,0 +1,104 @@
+#include "kernels/backend.h"
+
+#include <dlfcn.h>
+#include <omp.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/cpu/cpu.h"
+
+#define CUDA_DRIVER "libcuda.so.1"
+#define CUDA_MODULE "libthreadplan_cuda.so"
+
+// Asked before the module is loaded, since the module brings half a gigabyte of libraries.
+static bool has_cuda_driver(void) {
+  void *driver = dlopen(CUDA_DRIVER, RTLD_LAZY);
+  if (driver) dlclose(driver);
+  return driver != NULL;
+}
+
+// The module stays loaded: the CUDA runtime does not survive being unloaded.
+static tp_status open_cuda(int threads, tp_backend **backend, tp_error *error) {
+  void *module = dlopen(CUDA_MODULE, RTLD_NOW);
+  void *entry = module ? dlsym(module, "tp_cuda_open") : NULL;
+  if (!entry) {
+    return TP_FAIL(error, TP_DEVICE, "no_cuda",
+                   "cannot load the CUDA back end (%s); it is built where nvcc is found, and needs "
+                   "the CUDA toolkit's libraries",
+                   dlerror());
+  }
+  TP_TRY(((tp_status(*)(tp_backend **, tp_error *))entry)(backend, error));
+  (*backend)->threads = threads;
+  return TP_OK;
+}
+
+tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, tp_error *error) {
+  *backend = NULL;
+  if (threads < 0 || threads > TP_MAX_THREADS) {
+    return TP_REJECT(error, "the number of threads must be from 0 (all cores) to %d, not %d",
+                     TP_MAX_THREADS, threads);
+  }
+  if (threads == 0) threads = omp_get_max_threads();
+  if (device == TP_DEVICE_CUDA) return open_cuda(threads, backend, error);
+  tp_error unused;
+  if (device == TP_DEVICE_AUTO && has_cuda_driver() &&
+      open_cuda(threads, backend, &unused) == TP_OK) {
+    return TP_OK;
+  }
+  return tp_cpu_open(threads, backend, error);
+}
+
+void tp_backend_close(tp_backend *backend) {
+  if (backend) backend->ops->close(backend);
+}
+
+static void release_block(const tp_pool *pool, void *block) {
+  if (pool->backend) {
+    pool->backend->ops->release(pool->backend, block);
+  } else {
+    free(block);
+  }
+}
+
+void *tp_pool_adopt(tp_pool *pool, void *block) {
+  void **blocks = block ? realloc(pool->blocks, ((size_t)pool->count + 1) * sizeof *blocks) : NULL;
+  if (!blocks) {
+    if (block) release_block(pool, block);
+    pool->failed = true;
+    return NULL;
+  }
+  pool->blocks = blocks;
+  pool->blocks[pool->count++] = block;
+  return block;
+}
+
+void *tp_pool_take(tp_pool *pool, size_t count, size_t size) {
+  if (size > 0 && count > PTRDIFF_MAX / size) return tp_pool_adopt(pool, NULL);
+  const size_t bytes = count * size > 0 ? count * size : 1;
+  tp_backend *backend = pool->backend;
+  return tp_pool_adopt(pool, backend ? backend->ops->allocate(backend, bytes) : calloc(bytes, 1));
+}
+
+void *tp_pool_copy(tp_pool *pool, const void *from_host, size_t count, size_t size) {
+  void *block = tp_pool_take(pool, count, size);
+  if (!block || count * size == 0) return block;
+  if (pool->backend) {
+    pool->backend->ops->upload(pool->backend, block, from_host, count * size);
+  } else {
+    memcpy(block, from_host, count * size);
+  }
+  return block;
+}
+
+tp_status tp_pool_status(const tp_pool *pool, tp_error *error) {
+  if (!pool->failed) return TP_OK;
+  if (pool->backend) TP_TRY(pool->backend->ops->finish(pool->backend, error));
+  return TP_NO_MEMORY(error);
+}
+
+void tp_pool_release(tp_pool *pool) {
+  for (int i = 0; i < pool->count; i++) release_block(pool, pool->blocks[i]);
+  free(pool->blocks);
+  *pool = (tp_pool){.backend = pool->backend};
+}

@@ -1,0 +1,34 @@
+// The CPU back end: what its instruction levels share.
+#ifndef KERNELS_CPU_CPU_H_
+#define KERNELS_CPU_CPU_H_
+
+#include "kernels/ops.h"
+
+// Takes the best level that the processor has, or the one that THREAD_CPU_LEVEL names.
+tp_status tp_cpu_open(int threads, tp_backend **backend, tp_error *error);
+
+// Each fills in `pack` and the operations, from one compilation of level/.
+void tp_cpu_fill_baseline(tp_ops *ops);
+void tp_cpu_fill_avx2(tp_ops *ops);
+void tp_cpu_fill_avx512(tp_ops *ops);
+
+enum { TP_SCRATCH_FLOATS = 1 << 19 };
+
+// Items [begin, end) of a loop, and the scratch of the thread that runs them.
+typedef struct {
+  int begin, end;
+  float *scratch;
+} tp_span;
+
+typedef struct {
+  void (*body)(const void *job, tp_span span);
+  const void *job;
+  int count;
+  int grain;    // the items of one span
+  bool serial;  // the whole is too little work to share
+} tp_loop;
+
+// The spans do not depend on the number of threads, so neither do the results.
+void tp_cpu_run(tp_backend *backend, const tp_loop *loop);
+
+#endif

@@ -1,0 +1,184 @@
+// Linear layers. The forward pass and both gradients are one tiled product.
+#include "kernels/activation.h"
+#include "kernels/cpu/level/tile.h"
+
+enum {
+  DEPTH_BLOCK = 128,  // a panel this deep stays in the first-level cache
+  PACKED_ROWS = 66,
+  UNPACKED_ROWS = 258,    // taller, since each tile has to pack its panels
+  SHARED_WORK = 1 << 18,  // the fewest multiplications that repay waking threads
+};
+
+_Static_assert((UNPACKED_ROWS + DEPTH_BLOCK) * PANEL <= TP_SCRATCH_FLOATS, "a tile must fit");
+
+// y = activation(a b + bias) + residual
+typedef struct {
+  int rows, columns, depth;
+  tp_matrix a, b;
+  const float *packed;  // b as [panels, depth, PANEL], or NULL
+  const float *bias;
+  tp_activation activation;
+  const float *residual;
+  float *pre_activation, *y;
+  int tile_rows;
+} product_job;
+
+typedef struct {
+  int row, column, rows, columns;
+  float *sums;  // [rows, PANEL]
+} tile;
+
+static void sum_tile(const product_job *job, const tile *t, float *panel) {
+  if (job->depth == 0) memset(t->sums, 0, offset(t->rows, PANEL) * sizeof(float));
+  for (int k = 0; k < job->depth; k += DEPTH_BLOCK) {
+    tp_product product = {.rows = t->rows,
+                          .columns = whole_lanes(t->columns),
+                          .depth = least(DEPTH_BLOCK, job->depth - k),
+                          .a = matrix_from(job->a, t->row, k),
+                          .b = panel,
+                          .c = t->sums,
+                          .accumulate = k > 0};
+    if (job->packed) {
+      product.b = job->packed + offset(t->column, job->depth) + offset(k, PANEL);
+    } else {
+      pack_panel(matrix_from(job->b, k, t->column), product.depth, t->columns, panel);
+    }
+    TP_LEVEL(multiply)(&product);
+  }
+}
+
+// Inlined with a constant activation, and mostly a constant width, so that the loops vectorise.
+static inline __attribute__((always_inline)) void finish_rows(const product_job *job, const tile *t,
+                                                              tp_activation activation, int width) {
+  float bias[PANEL] = {0};
+  if (job->bias) memcpy(bias, job->bias + t->column, width * sizeof(float));
+  for (int i = 0; i < t->rows; i++) {
+    const ptrdiff_t at = offset(t->row + i, job->columns) + t->column;
+    const float *sums = t->sums + offset(i, PANEL);
+    float *y = job->y + at;
+    if (job->pre_activation) {
+      float *kept = job->pre_activation + at;
+#pragma omp simd
+      for (int j = 0; j < width; j++) kept[j] = sums[j] + bias[j];
+    }
+    if (job->residual) {
+      const float *residual = job->residual + at;
+#pragma omp simd
+      for (int j = 0; j < width; j++)
+        y[j] = tp_activate(activation, sums[j] + bias[j]) + residual[j];
+    } else {
+#pragma omp simd
+      for (int j = 0; j < width; j++) y[j] = tp_activate(activation, sums[j] + bias[j]);
+    }
+  }
+}
+
+static inline __attribute__((always_inline)) void finish_tile(const product_job *job, const tile *t,
+                                                              int width) {
+  if (job->activation == TP_GELU) {
+    finish_rows(job, t, TP_GELU, width);
+  } else if (job->activation == TP_RELU) {
+    finish_rows(job, t, TP_RELU, width);
+  } else {
+    finish_rows(job, t, TP_IDENTITY, width);
+  }
+}
+
+static void product_span(const void *context, tp_span span) {
+  const product_job job = *(const product_job *)context;
+  const int panels = blocks_of(job.columns, PANEL);
+  for (int i = span.begin; i < span.end; i++) {
+    tile t = {.row = i / panels * job.tile_rows,
+              .column = i % panels * PANEL,
+              .sums = span.scratch + offset(DEPTH_BLOCK, PANEL)};
+    t.rows = least(job.tile_rows, job.rows - t.row);
+    t.columns = least(PANEL, job.columns - t.column);
+    sum_tile(&job, &t, span.scratch);
+    if (t.columns == PANEL) {
+      finish_tile(&job, &t, PANEL);
+    } else {
+      finish_tile(&job, &t, t.columns);
+    }
+  }
+}
+
+static void run_product(tp_backend *backend, product_job job) {
+  job.tile_rows = job.packed ? PACKED_ROWS : UNPACKED_ROWS;
+  const int tiles = blocks_of(job.rows, job.tile_rows) * blocks_of(job.columns, PANEL);
+  const bool small = (double)job.rows * job.columns * job.depth < SHARED_WORK;
+  tp_cpu_run(backend, &(tp_loop){product_span, &job, .count = tiles, .grain = 1, .serial = small});
+}
+
+void *TP_LEVEL(pack)(tp_backend *backend, const float *weight, int outputs, int inputs) {
+  const size_t floats = offset(blocks_of(outputs, PANEL) * PANEL, inputs);
+  float *packed = backend->ops->allocate(backend, floats * sizeof(float));
+  for (int j = 0; packed && j < outputs; j += PANEL) {
+    const tp_matrix columns = {weight + offset(j, inputs), inputs, true};
+    pack_panel(columns, inputs, least(PANEL, outputs - j), packed + offset(j, inputs));
+  }
+  return packed;
+}
+
+void TP_LEVEL(linear)(tp_backend *backend, const tp_linear_args *args) {
+  run_product(backend, (product_job){.rows = args->rows,
+                                     .columns = args->outputs,
+                                     .depth = args->inputs,
+                                     .a = {args->x, args->inputs, false},
+                                     .b = {args->weight, args->inputs, true},
+                                     .packed = args->packed,
+                                     .bias = args->bias,
+                                     .activation = args->activation,
+                                     .residual = args->residual,
+                                     .pre_activation = args->pre_activation,
+                                     .y = args->y});
+}
+
+void TP_LEVEL(linear_backward)(tp_backend *backend, const tp_linear_backward_args *args) {
+  if (args->dweight) {
+    run_product(backend, (product_job){.rows = args->outputs,
+                                       .columns = args->inputs,
+                                       .depth = args->rows,
+                                       .a = {args->dy, args->outputs, true},
+                                       .b = {args->x, args->inputs, false},
+                                       .residual = args->dweight,
+                                       .y = args->dweight});
+  }
+  if (args->dbias) {
+    TP_RUN(backend, add_rows_backward, .rows = args->rows, .width = args->outputs, .repeat = 1,
+           .period = 1, .dy = args->dy, .dtable = args->dbias);
+  }
+  if (args->dx) {
+    run_product(backend, (product_job){.rows = args->rows,
+                                       .columns = args->inputs,
+                                       .depth = args->outputs,
+                                       .a = {args->dy, args->outputs, false},
+                                       .b = {args->weight, args->inputs, false},
+                                       .residual = args->accumulate ? args->dx : NULL,
+                                       .y = args->dx});
+  }
+}
+
+static inline __attribute__((always_inline)) void scale_by_slopes(
+    const tp_activation_backward_args *args, tp_span span, tp_activation activation) {
+  const float *x = args->pre_activation;
+  const float *dy = args->dy;
+  float *dx = args->dx;
+#pragma omp simd
+  for (int i = span.begin; i < span.end; i++) dx[i] = dy[i] * tp_activation_slope(activation, x[i]);
+}
+
+static void activation_span(const void *job, tp_span span) {
+  const tp_activation_backward_args *args = job;
+  if (args->activation == TP_GELU) {
+    scale_by_slopes(args, span, TP_GELU);
+  } else if (args->activation == TP_RELU) {
+    scale_by_slopes(args, span, TP_RELU);
+  } else {
+    memmove(args->dx + span.begin, args->dy + span.begin, (span.end - span.begin) * sizeof(float));
+  }
+}
+
+void TP_LEVEL(activation_backward)(tp_backend *backend, const tp_activation_backward_args *args) {
+  tp_cpu_run(backend,
+             &(tp_loop){activation_span, args, .count = args->count, .grain = SPAN_FLOATS});
+}

@@ -1,0 +1,97 @@
+#include "kernels/cpu/level/tile.h"
+
+#ifdef TP_LIBXSMM
+#include <libxsmm.h>
+#endif
+
+enum { BLOCK_ROWS = 3, BLOCK_VECTORS = PANEL / LANES };
+
+// Inlined with a constant `rows`, so that the sums stay in registers.
+static inline __attribute__((always_inline)) void multiply_rows(const tp_product *p, int first,
+                                                                int rows) {
+  const float *a = matrix_from(p->a, first, 0).data;
+  const int row_step = p->a.transposed ? 1 : p->a.stride;
+  const int depth_step = p->a.transposed ? p->a.stride : 1;
+  lanes sums[BLOCK_ROWS][BLOCK_VECTORS] = {0};
+  for (int k = 0; k < p->depth; k++) {
+    const lanes *b = (const lanes *)(p->b + offset(k, PANEL));
+    for (int i = 0; i < rows; i++) {
+      const float factor = a[offset(i, row_step) + offset(k, depth_step)];
+      for (int j = 0; j < BLOCK_VECTORS; j++) sums[i][j] += factor * b[j];
+    }
+  }
+  for (int i = 0; i < rows; i++) {
+    lanes *c = (lanes *)(p->c + offset(first + i, PANEL));
+    for (int j = 0; j < BLOCK_VECTORS; j++) {
+      if (p->accumulate) sums[i][j] += c[j];
+      c[j] = sums[i][j];
+    }
+  }
+}
+
+void TP_LEVEL(multiply)(const tp_product *product) {
+#ifdef TP_LIBXSMM
+  // libxsmm is column-major, so it is asked for c^T = b^T a^T. It has no kernel to give where the
+  // system forbids generated code.
+  const int panel = PANEL;
+  const int flags = product->a.transposed ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE;
+  const float beta = product->accumulate ? 1 : 0;
+  const libxsmm_smmfunction kernel =
+      libxsmm_smmdispatch(product->columns, product->rows, product->depth, &panel,
+                          &product->a.stride, &panel, NULL, &beta, &flags, NULL);
+  if (kernel) {
+    kernel(product->b, product->a.data, product->c);
+    return;
+  }
+#endif
+  int row = 0;
+  for (; row + BLOCK_ROWS <= product->rows; row += BLOCK_ROWS) {
+    multiply_rows(product, row, BLOCK_ROWS);
+  }
+  for (; row < product->rows; row++) multiply_rows(product, row, 1);
+}
+
+typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
+
+static inline void transpose_four(const float *from, int from_stride, float *to, int to_stride) {
+  four rows[4];
+  for (int i = 0; i < 4; i++) rows[i] = *(const four *)(from + offset(i, from_stride));
+  for (int round = 0; round < 2; round++) {
+    const four mixed[4] = {__builtin_shufflevector(rows[0], rows[2], 0, 4, 1, 5),
+                           __builtin_shufflevector(rows[0], rows[2], 2, 6, 3, 7),
+                           __builtin_shufflevector(rows[1], rows[3], 0, 4, 1, 5),
+                           __builtin_shufflevector(rows[1], rows[3], 2, 6, 3, 7)};
+    for (int i = 0; i < 4; i++) rows[i] = mixed[i];
+  }
+  for (int i = 0; i < 4; i++) *(four *)(to + offset(i, to_stride)) = rows[i];
+}
+
+static void transpose(tp_matrix from, int rows, int columns, float *to, int to_stride) {
+  const int whole_rows = rows / 4 * 4;
+  const int whole_columns = columns / 4 * 4;
+  for (int j = 0; j < whole_columns; j += 4) {
+    for (int i = 0; i < whole_rows; i += 4) {
+      transpose_four(matrix_from(from, i, j).data, from.stride, to + offset(i, to_stride) + j,
+                     to_stride);
+    }
+  }
+  for (int j = 0; j < columns; j++) {
+    for (int i = j < whole_columns ? whole_rows : 0; i < rows; i++) {
+      to[offset(i, to_stride) + j] = *matrix_from(from, i, j).data;
+    }
+  }
+}
+
+void TP_LEVEL(copy_tile)(tp_matrix from, int rows, int columns, float *to, int to_stride) {
+  if (from.transposed) {
+    transpose(from, rows, columns, to, to_stride);
+    return;
+  }
+  for (int i = 0; i < rows; i++) {
+    const float *source = from.data + offset(i, from.stride);
+    float *target = to + offset(i, to_stride);
+    int j = 0;
+    for (; j + LANES <= columns; j += LANES) store(target + j, load(source + j));
+    for (; j < columns; j++) target[j] = source[j];
+  }
+}

@@ -1,2 +1,0 @@
-// The kernels layer's first source file replaces this one.
-typedef int tp_kernels_placeholder;

@@ -1,0 +1,88 @@
+#include "tests/support/device.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Guards are NaN too, so that reading one spoils the result.
+enum { GUARD_BYTES = 256, FILL = 0xFF, SKIPPED = 77 };
+
+typedef struct guarded {
+  unsigned char *block;
+  size_t bytes;
+  tp_backend *backend;
+  struct guarded *next;
+} guarded;
+
+static guarded *arrays;
+
+int device_open(void **state) {
+  const char *device = getenv("THREAD_TEST_DEVICE");
+  const char *threads = getenv("THREAD_TEST_THREADS");
+  const bool cuda = device && strcmp(device, "cuda") == 0;
+  tp_backend *backend = NULL;
+  tp_error error;
+  if (tp_backend_open(cuda ? TP_DEVICE_CUDA : TP_DEVICE_CPU,
+                      threads ? (int)strtol(threads, NULL, 10) : 1, &backend, &error) != TP_OK) {
+    print_error("%s\n", error.message);
+    if (strcmp(error.reason, "no_such_level") == 0) exit(SKIPPED);
+    return -1;
+  }
+  print_message("on %s\n", backend->name);
+  *state = backend;
+  return 0;
+}
+
+int device_close(void **state) {
+  if (*state) device_clear(*state);
+  tp_backend_close(*state);
+  return 0;
+}
+
+void *device_put(tp_backend *backend, const void *from_host, size_t bytes) {
+  const size_t total = GUARD_BYTES + bytes + GUARD_BYTES;
+  unsigned char *image = malloc(total);
+  guarded *array = malloc(sizeof *array);
+  unsigned char *block = backend->ops->allocate(backend, total);
+  if (!image || !array || !block) abort();
+  memset(image, FILL, total);
+  if (from_host) memcpy(image + GUARD_BYTES, from_host, bytes);
+  backend->ops->upload(backend, block, image, total);
+  free(image);
+  *array = (guarded){.block = block, .bytes = bytes, .backend = backend, .next = arrays};
+  arrays = array;
+  return block + GUARD_BYTES;
+}
+
+static void check_guards(tp_backend *backend) {
+  tp_error error;
+  expect_ok(backend->ops->finish(backend, &error));
+  unsigned char intact[GUARD_BYTES];
+  unsigned char guard[GUARD_BYTES];
+  memset(intact, FILL, sizeof intact);
+  for (const guarded *array = arrays; array; array = array->next) {
+    if (array->backend != backend) continue;
+    backend->ops->download(backend, guard, array->block, GUARD_BYTES);
+    assert_memory_equal(guard, intact, GUARD_BYTES);
+    backend->ops->download(backend, guard, array->block + GUARD_BYTES + array->bytes, GUARD_BYTES);
+    assert_memory_equal(guard, intact, GUARD_BYTES);
+  }
+}
+
+void device_get(tp_backend *backend, void *to_host, const void *from, size_t bytes) {
+  check_guards(backend);
+  backend->ops->download(backend, to_host, from, bytes);
+}
+
+void device_clear(tp_backend *backend) {
+  check_guards(backend);
+  for (guarded **link = &arrays; *link;) {
+    guarded *array = *link;
+    if (array->backend == backend) {
+      *link = array->next;
+      backend->ops->release(backend, array->block);
+      free(array);
+    } else {
+      link = &array->next;
+    }
+  }
+}
