@@ -25,3 +25,6 @@ target_link_libraries(tp_dependencies INTERFACE
 
 add_library(tp_cli_dependencies INTERFACE)
 target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG)
+
+set(TP_DATA_DIR ${PROJECT_SOURCE_DIR} CACHE PATH "Where the program finds configs/ and models/")
+set_property(SOURCE core/files.c APPEND PROPERTY COMPILE_DEFINITIONS TP_DATA_DIR="${TP_DATA_DIR}")
