@@ -2,6 +2,22 @@
 #ifndef KERNELS_DIFFUSION_OPS_H_
 #define KERNELS_DIFFUSION_OPS_H_
 
-#define TP_DIFFUSION_OPS(X)
+#include "kernels/diffusion_frames.h"
+#include "kernels/diffusion_losses.h"
+#include "kernels/diffusion_optimiser.h"
+#include "kernels/diffusion_steps.h"
+
+#define TP_DIFFUSION_OPS(X) \
+  X(normalise_frames, 64)   \
+  X(encode_goal, 64)        \
+  X(frames_to_points, 32)   \
+  X(draw_noise, 128)        \
+  X(add_noise, 128)         \
+  X(encode_time, 128)       \
+  X(estimate_clean, 64)     \
+  X(ddim_step, 64)          \
+  X(diffusion_loss, 16)     \
+  X(chunk_norms, 64)        \
+  X(adamw, 16)
 
 #endif

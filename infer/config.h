@@ -1,0 +1,52 @@
+// A model's config: its size, its sampling and its training. docs/training.md lists the keys.
+#ifndef INFER_CONFIG_H_
+#define INFER_CONFIG_H_
+
+#include "core/robot.h"
+#include "kernels/diffusion_losses.h"
+
+enum { TP_POINT_LAYERS = 3, TP_MAX_TIMESTEPS = 4096 };
+
+typedef struct {
+  int width, layers, heads, feedforward;
+  int point_widths[TP_POINT_LAYERS];
+  int scene_tokens;
+  float token_radius;  // tokens spread within this of the goal, m; 0 draws them uniformly
+  bool predicts_noise;
+  bool anchored;  // every frame is told the start and goal, and is predicted relative to the start
+} tp_network_config;
+
+typedef struct {
+  int timesteps;
+  float first_beta, last_beta;
+  int steps;      // of DDIM
+  float spacing;  // the power that spaces them: 2 is quadratic
+  float guidance_strength, guidance_start;
+  float collision_weight;  // m
+} tp_diffusion_config;
+
+typedef struct {
+  int steps, batch;
+  float learning_rate, warm_up, weight_decay, gradient_clip, averaging;
+  float timestep_power;  // timesteps are drawn as a uniform number to this power
+  float restart_share;   // of trajectories, which begin part-way along
+  float blind_share;     // of trajectories, which are shown an empty cloud
+  float validation_share;
+  float loss_weights[TP_LOSS_TERMS];
+} tp_training_config;
+
+typedef struct {
+  char name[TP_NAME_SIZE];
+  tp_network_config network;
+  tp_diffusion_config diffusion;
+  tp_training_config training;
+  char *text;  // the YAML, owned
+} tp_model_config;
+
+// Takes a shipped config's name, a YAML file's path, or NULL for `compact`.
+tp_status tp_model_config_load(const char *name_or_path, tp_model_config *config, tp_error *error);
+tp_status tp_model_config_parse(const char *text, tp_model_config *config, tp_error *error);
+// Safe on a zeroed config and after a failed load.
+void tp_model_config_free(tp_model_config *config);
+
+#endif

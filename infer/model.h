@@ -1,0 +1,31 @@
+// A denoiser's weights, with all that is needed to run them, in the host's memory.
+#ifndef INFER_MODEL_H_
+#define INFER_MODEL_H_
+
+#include <stdint.h>
+
+#include "core/robot.h"
+#include "infer/config.h"
+#include "kernels/diffusion_frames.h"
+
+typedef struct tp_denoiser tp_denoiser;
+
+typedef struct {
+  tp_model_config config;
+  tp_robot robot;  // that it was made for
+  tp_normaliser normaliser;
+  tp_denoiser *denoiser;  // the network's description, which names the weights
+  float *weights;
+  int trained_steps;
+} tp_model;
+
+// Random weights, and a normaliser for poses near the robot's home. It copies the config and robot.
+tp_status tp_model_create(const tp_model_config *config, const tp_robot *robot, uint64_t seed,
+                          tp_model *model, tp_error *error);
+// A NULL path takes the shipped model.
+tp_status tp_model_load(const char *path, tp_model *model, tp_error *error);
+tp_status tp_model_save(const char *path, const tp_model *model, tp_error *error);
+// Safe on a zeroed model and after a failed load.
+void tp_model_free(tp_model *model);
+
+#endif
