@@ -1,7 +1,7 @@
 tp_layer(kernels tp_core)
 target_sources(tp_kernels PRIVATE cpu/cpu.c)
 # Programs look for the CUDA module in their own folder too.
-target_link_options(tp_kernels INTERFACE "LINKER:-rpath,$ORIGIN")
+set(CMAKE_BUILD_RPATH ${CMAKE_BUILD_RPATH} $ORIGIN PARENT_SCOPE)
 
 # Compiles cpu/level/ for one instruction level. Neither flag lets the compiler reorder a sum: one
 # allows fused multiply-adds, and the other lets loops with comparisons vectorise.
