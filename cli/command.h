@@ -1,0 +1,39 @@
+// What a command is. Each has a file of its own, a line here and a line in main.c's table.
+#ifndef CLI_COMMAND_H_
+#define CLI_COMMAND_H_
+
+#include <stdint.h>
+
+#include "core/status.h"
+#include "kernels/backend.h"
+
+typedef struct cli_call cli_call;
+
+typedef struct {
+  const char *name;     // one word, or two as in "train planner"
+  const char *usage;    // what follows the name
+  const char *summary;  // one line
+  const char *example;  // a whole command line
+  // Starts with cli_parse (cli/options.h), and gives its results through cli/report.h.
+  tp_status (*run)(cli_call *call, tp_error *error);
+} cli_command;
+
+// One run of the program.
+struct cli_call {
+  const cli_command *command;
+  int argc;  // from the last word of the command's name on
+  const char **argv;
+
+  // The flags that every command takes, set by cli_parse.
+  bool json;
+  uint64_t seed;  // 0 unless given
+  bool seed_given;
+  int threads;  // 0 for every core; OpenMP's default is already set to it
+  tp_device device;
+
+  struct cJSON *results;
+};
+
+extern const cli_command cli_info;
+
+#endif

@@ -1,0 +1,264 @@
+#include "cli/options.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <omp.h>
+#include <popt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/report.h"
+#include "core/files.h"
+#include "core/text.h"
+
+enum { MAX_OPTIONS = 48, MAX_THREADS = 1024, NUMBER_SIZE = 64 };
+
+// A command's own options, then the common ones.
+typedef struct {
+  cli_call *call;
+  int count;
+  cli_option options[MAX_OPTIONS];
+  const char *given[MAX_OPTIONS];
+  struct poptOption flags[MAX_OPTIONS + 1];
+  poptContext context;
+} parser;
+
+void cli_point_to_help(const cli_call *call, tp_error *error) {
+  const tp_error cause = *error;
+  tp_error_set(error, cause.reason, "%s (see 'thread %s%s--help')", cause.message,
+               call->command ? call->command->name : "", call->command ? " " : "");
+}
+
+static bool is_flag(const cli_option *option) {
+  return option->name[0] == '-';
+}
+
+static void add_options(parser *parse, const cli_option *options) {
+  for (; options->name; options++) {
+    assert(parse->count < MAX_OPTIONS);
+    parse->options[parse->count++] = *options;
+  }
+}
+
+static void make_flags(parser *parse) {
+  struct poptOption *flag = parse->flags;
+  for (int i = 0; i < parse->count; i++) {
+    const cli_option *option = &parse->options[i];
+    if (!is_flag(option)) continue;
+    *flag = (struct poptOption){.longName = option->name + 2,
+                                .argInfo = option->on ? POPT_ARG_NONE : POPT_ARG_STRING,
+                                .val = i + 1,
+                                .descrip = option->help,
+                                .argDescrip = option->on ? NULL : option->value};
+    if (strcmp(option->name, "--output") == 0) flag->shortName = 'o';
+    if (strcmp(option->name, "--help") == 0) flag->shortName = 'h';
+    flag++;
+  }
+}
+
+// popt frees its copies of the arguments, so values are found again in argv, which lasts.
+static const char *original_of(const cli_call *call, const char *value) {
+  const size_t length = strlen(value);
+  for (int i = 1; i < call->argc; i++) {
+    const size_t whole = strlen(call->argv[i]);
+    if (whole >= length && strcmp(call->argv[i] + whole - length, value) == 0) {
+      return call->argv[i] + whole - length;
+    }
+  }
+  return "";
+}
+
+static tp_status reject_flag(const parser *parse, int code, tp_error *error) {
+  const char *argument = poptBadOption(parse->context, POPT_BADOPTION_NOALIAS);
+  if (code != POPT_ERROR_BADOPT) {
+    return CLI_MISUSE(parse->call, error, "%s: %s", argument, poptStrerror(code));
+  }
+  char typed[NUMBER_SIZE];
+  char known[TP_HINT_SIZE] = "";
+  char hint[TP_HINT_SIZE];
+  snprintf(typed, sizeof typed, "%.*s", (int)strcspn(argument, "="), argument);
+  for (int i = 0; i < parse->count; i++) {
+    if (is_flag(&parse->options[i])) tp_word_append(known, sizeof known, parse->options[i].name);
+  }
+  return CLI_MISUSE(parse->call, error, "unknown flag %s; %s", typed,
+                    tp_word_hint(known, typed, hint));
+}
+
+static tp_status gather_flags(parser *parse, tp_error *error) {
+  int code = 0;
+  while ((code = poptGetNextOpt(parse->context)) > 0) {
+    const cli_option *option = &parse->options[code - 1];
+    char *copy = poptGetOptArg(parse->context);
+    const char *value = copy ? original_of(parse->call, copy) : "";
+    free(copy);
+    if (!option->on && (!value[0] || strncmp(value, "--", 2) == 0)) {
+      return CLI_MISUSE(parse->call, error, "%s needs a value", option->name);
+    }
+    parse->given[code - 1] = value;
+  }
+  return code == -1 ? TP_OK : reject_flag(parse, code, error);
+}
+
+static tp_status gather_positions(parser *parse, tp_error *error) {
+  for (int i = 0; i < parse->count && poptPeekArg(parse->context); i++) {
+    if (is_flag(&parse->options[i])) continue;
+    parse->given[i] = original_of(parse->call, poptGetArg(parse->context));
+  }
+  const char *stray = poptPeekArg(parse->context);
+  return stray ? CLI_MISUSE(parse->call, error, "unexpected argument '%s'", stray) : TP_OK;
+}
+
+static bool in_range(const cli_option *option, double value) {
+  return (option->low == 0 && option->high == 0) || (value >= option->low && value <= option->high);
+}
+
+static tp_status take_number(const cli_call *call, const cli_option *option, const char *text,
+                             tp_error *error) {
+  double value = 0;
+  if (!tp_parse_number(text, &value) || (option->integer && value != floor(value))) {
+    return CLI_MISUSE(call, error, "%s: '%s' is not a %s number", option->name, text,
+                      option->integer ? "whole" : "finite");
+  }
+  // A limit may have been written as a float or as a double.
+  if (!in_range(option, value) && !(option->number && in_range(option, (float)value))) {
+    return CLI_MISUSE(call, error, "%s: %s is not between %g and %g", option->name, text,
+                      option->low, option->high);
+  }
+  if (!option->integer) {
+    *option->number = (float)value;
+    return TP_OK;
+  }
+  if (fabs(value) > INT_MAX)
+    return CLI_MISUSE(call, error, "%s: %s is too large", option->name, text);
+  *option->integer = (int)value;
+  return TP_OK;
+}
+
+static tp_status take_numbers(const cli_call *call, const cli_option *option, const char *text,
+                              tp_error *error) {
+  cli_numbers *numbers = option->numbers;
+  numbers->count = 0;
+  for (const char *item = text;; item++) {
+    item += strspn(item, " ");
+    const int length = (int)strcspn(item, ",");
+    char word[NUMBER_SIZE];
+    double value = 0;
+    if (snprintf(word, sizeof word, "%.*s", length, item) >= NUMBER_SIZE ||
+        !tp_parse_number(word, &value)) {
+      return CLI_MISUSE(call, error, "%s: '%s' is not a finite number; expected %s", option->name,
+                        word, option->value);
+    }
+    if (numbers->count == CLI_MAX_NUMBERS) {
+      return CLI_MISUSE(call, error, "%s: over %d numbers", option->name, CLI_MAX_NUMBERS);
+    }
+    numbers->values[numbers->count++] = (float)value;
+    item += length;
+    if (!*item) break;
+  }
+  if (in_range(option, numbers->count)) return TP_OK;
+  return CLI_MISUSE(call, error, "%s: got %d numbers; expected %s", option->name, numbers->count,
+                    option->value);
+}
+
+static tp_status take_value(const cli_call *call, const cli_option *option, const char *text,
+                            tp_error *error) {
+  if (!text)
+    return option->required ? CLI_MISUSE(call, error, "%s is required", option->name) : TP_OK;
+  if (option->integer || option->number) return take_number(call, option, text, error);
+  if (option->numbers) return take_numbers(call, option, text, error);
+  if (option->on) *option->on = true;
+  if (option->text) *option->text = text;
+  if (option->input) *option->input = text;
+  if (option->output) *option->output = text;
+  return TP_OK;
+}
+
+static tp_status check_output(const parser *parse, const char *path, tp_error *error) {
+  for (int i = 0; i < parse->count; i++) {
+    const cli_option *other = &parse->options[i];
+    if (other->input && *other->input && tp_same_file(*other->input, path)) {
+      return TP_REJECT(error, "%s: the output would replace the input given as %s", path,
+                       other->name);
+    }
+  }
+  return tp_file_check_writable(path, error);
+}
+
+static tp_status take_values(parser *parse, tp_error *error) {
+  TP_TRY(gather_positions(parse, error));
+  for (int i = 0; i < parse->count; i++) {
+    TP_TRY(take_value(parse->call, &parse->options[i], parse->given[i], error));
+  }
+  for (int i = 0; i < parse->count; i++) {
+    const char **output = parse->options[i].output;
+    if (output && *output) TP_TRY(check_output(parse, *output, error));
+  }
+  return TP_OK;
+}
+
+static tp_status take_seed(cli_call *call, const char *text, tp_error *error) {
+  if (!text) return TP_OK;
+  errno = 0;
+  call->seed = strtoull(text, NULL, 10);
+  call->seed_given = true;
+  if (errno == 0 && text[strspn(text, "0123456789")] == '\0') return TP_OK;
+  return CLI_MISUSE(call, error, "--seed: '%s' is not a whole number from 0 to 2^64 - 1", text);
+}
+
+static tp_status take_device(cli_call *call, const char *text, tp_error *error) {
+  static const tp_device devices[] = {TP_DEVICE_AUTO, TP_DEVICE_CPU, TP_DEVICE_CUDA};
+  const int index = tp_word_index("auto cpu cuda", text);
+  if (index < 0) return CLI_MISUSE(call, error, "--device: '%s' is not auto, cpu or cuda", text);
+  call->device = devices[index];
+  return TP_OK;
+}
+
+static _Noreturn void show_help(parser *parse) {
+  const cli_command *command = parse->call->command;
+  char usage[TP_HINT_SIZE];
+  char *flags = NULL;
+  size_t size = 0;
+  snprintf(usage, sizeof usage, "%s %s [FLAG...]\n\n%s.\n", command->name, command->usage,
+           command->summary);
+  poptSetOtherOptionHelp(parse->context, usage);
+  FILE *stream = open_memstream(&flags, &size);
+  if (stream) {
+    poptPrintHelp(parse->context, stream, 0);
+    fclose(stream);
+    cli_report_message(parse->call, "%s\nExample:\n  %s", flags, command->example);
+  }
+  free(flags);
+  poptFreeContext(parse->context);
+  exit(cli_report_finish(parse->call, TP_OK, NULL));
+}
+
+tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error) {
+  bool help = false;
+  const char *seed = NULL;
+  const char *device = "auto";
+  const cli_option common[] = {
+      {"--json", .help = "print the results as one JSON object", .on = &call->json},
+      {"--seed", "N", "seed of every random draw", .text = &seed},
+      {"--threads", "N", "CPU threads (default: every core)", .integer = &call->threads, .low = 1,
+       .high = MAX_THREADS},
+      {"--device", "NAME", "auto (default), cpu or cuda", .text = &device},
+      {"--help", .help = "print this help", .on = &help},
+      {0}};
+  parser parse = {.call = call};
+  add_options(&parse, options);
+  add_options(&parse, common);
+  make_flags(&parse);
+  call->argv[0] = "thread";  // how popt starts the usage line
+  parse.context = poptGetContext("thread", call->argc, call->argv, parse.flags, 0);
+  if (!parse.context) return TP_NO_MEMORY(error);
+  tp_status status = gather_flags(&parse, error);
+  if (parse.given[parse.count - 1]) show_help(&parse);
+  if (status == TP_OK) status = take_values(&parse, error);
+  poptFreeContext(parse.context);
+  TP_TRY(status);
+  TP_TRY(take_seed(call, seed, error));
+  if (call->threads > 0) omp_set_num_threads(call->threads);
+  return take_device(call, device, error);
+}

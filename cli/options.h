@@ -1,0 +1,49 @@
+// Reading a command's arguments.
+//
+//   const char *cloud = NULL;
+//   int steps = 4;
+//   cli_numbers goal = {0};
+//   const cli_option options[] = {
+//       {"CLOUD", .input = &cloud, .required = true},
+//       {"--goal", "X,Y,Z", "where the tip ends", .numbers = &goal, .low = 3, .high = 3},
+//       {"--steps", "N", "denoising steps", .integer = &steps, .low = 1, .high = 1000},
+//       {0}};
+//   TP_TRY(cli_parse(call, options, error));
+#ifndef CLI_OPTIONS_H_
+#define CLI_OPTIONS_H_
+
+#include "cli/command.h"
+
+enum { CLI_MAX_NUMBERS = 64 };
+
+typedef struct {
+  int count;
+  float values[CLI_MAX_NUMBERS];
+} cli_numbers;
+
+typedef struct {
+  const char *name;   // "--flag", or "WORD" for an argument that is known by its position
+  const char *value;  // what the help calls a flag's value
+  const char *help;
+
+  // Set exactly one. It keeps its value if the option is not given.
+  bool *on;
+  const char **text;
+  const char **input;   // a file that is read, or a shipped file's name
+  const char **output;  // also spelt -o if named --output; must be writable, and no input
+  int *integer;
+  float *number;
+  cli_numbers *numbers;
+
+  double low, high;  // the range of a number or of a list's length; both 0 for any
+  bool required;
+} cli_option;
+
+// `options` ends with {0}. After --help this ends the program, so call it before anything else.
+tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error);
+// Bad usage. Adds where to find help.
+#define CLI_MISUSE(call, error, ...) \
+  (tp_error_set(error, "bad_usage", __VA_ARGS__), cli_point_to_help(call, error), TP_BAD_INPUT)
+void cli_point_to_help(const cli_call *call, tp_error *error);
+
+#endif
