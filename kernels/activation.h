@@ -8,25 +8,31 @@
 #include "core/vec3.h"
 #include "kernels/tensor_ops.h"
 
-// e^x for x in [-87, 88], and the value at the nearer end beyond. A loop that calls it vectorises,
-// which one that calls expf does not.
-TP_INLINE float tp_exp(float x) {
-  x = tp_clamp(x, -87, 88);
+#define TP_LOG2_E 1.44269504F
+
+// 2^x for x in [-126, 126], and the value at the nearer end beyond. A loop that calls it vectorises,
+// which one that calls exp2f does not.
+TP_INLINE float tp_exp2(float x) {
+  x = copysignf(tp_min(126, fabsf(x)), x);  // GCC turns tp_clamp's two ends into slow branches
 #ifdef __CUDA_ARCH__
-  return __expf(x);
+  return exp2f(x);
 #else
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits with 2^n's bias.
+  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits with a float's bias.
   const float shift = 12582912.0F + 127;
-  float power = x * 1.44269504F + shift;
-  const float whole = power - shift;
-  const float r = x - whole * 0.693359375F + whole * 2.12194440e-4F;  // ln 2, in two parts
+  float power = x + shift;
+  const float r = x - (power - shift);
   uint32_t bits = 0;
   memcpy(&bits, &power, sizeof bits);
   bits <<= 23U;
   memcpy(&power, &bits, sizeof bits);
-  const float tail = 1.0F / 6 + r * (1.0F / 24 + r * (1.0F / 120 + r * (1.0F / 720)));
-  return power * (1 + r * (1 + r * (0.5F + r * tail)));
+  // The minimax polynomial for 2^r on [-1/2, 1/2]; its relative error is 1e-7.
+  const float tail = 0.0555073401F + r * (0.00967151662F + r * 0.00132646759F);
+  return power * (1 + r * (0.693146977F + r * (0.24022242F + r * tail)));
 #endif
+}
+
+TP_INLINE float tp_exp(float x) {
+  return tp_exp2(x * TP_LOG2_E);
 }
 
 // GELU's tanh form equals x sigmoid(x (LINEAR + CUBIC x^2)).
@@ -34,7 +40,7 @@ TP_INLINE float tp_exp(float x) {
 #define TP_GELU_CUBIC (TP_GELU_LINEAR * 0.044715F)
 
 TP_INLINE float tp_gelu_gate(float x) {
-  return 1 / (1 + tp_exp(-x * (TP_GELU_LINEAR + TP_GELU_CUBIC * x * x)));
+  return 1 / (1 + tp_exp2(x * (-TP_LOG2_E * TP_GELU_LINEAR - TP_LOG2_E * TP_GELU_CUBIC * x * x)));
 }
 
 TP_INLINE float tp_activate(tp_activation activation, float x) {

@@ -71,10 +71,11 @@ static void auto_takes_the_cpu_unless_cuda_opens(void **state) {
 
 static void the_exponential_is_accurate(void **state) {
   (void)state;
-  for (int i = -8700; i <= 8800; i++) {
+  for (int i = -12600; i <= 12600; i++) {
     const float x = (float)i / 100;
-    expect_near(tp_exp(x) / exp((double)x), 1, 4e-7);
+    expect_near(tp_exp2(x) / exp2((double)x), 1, 3e-7);
   }
+  expect_near(tp_exp(1), M_E, 1e-6);
   expect_between(tp_exp(-INFINITY), 0, 2e-38);
   assert_true(isnan(tp_exp(NAN)));
 }

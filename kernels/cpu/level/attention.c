@@ -102,7 +102,7 @@ static void attend(const block *b) {
   for (int i = 0; i < a->keys; i++) {
 #pragma omp simd
     for (int j = 0; j < BLOCK; j++) {
-      scores[i][j] = tp_exp((scores[i][j] - peak[j]) * scale);
+      scores[i][j] = tp_exp2((scores[i][j] - peak[j]) * (scale * TP_LOG2_E));
       total[j] += scores[i][j];
     }
   }
@@ -142,11 +142,11 @@ static void softmax_backward(const block *b) {
   float(*dp)[PANEL] = b->work->dscores;
   float log_sum[BLOCK] = {0};
   float mean[BLOCK] = {0};
-  for (int j = 0; j < b->queries; j++) log_sum[j] = *log_sum_of(b, j);
+  for (int j = 0; j < b->queries; j++) log_sum[j] = *log_sum_of(b, j) * TP_LOG2_E;
   for (int i = 0; i < keys; i++) {
 #pragma omp simd
     for (int j = 0; j < BLOCK; j++) {
-      p[i][j] = tp_exp(p[i][j] * scale - log_sum[j]);
+      p[i][j] = tp_exp2(p[i][j] * (scale * TP_LOG2_E) - log_sum[j]);
       mean[j] += p[i][j] * dp[i][j];
     }
   }

@@ -1,9 +1,5 @@
 #include "kernels/cpu/level/tile.h"
 
-#ifdef TP_LIBXSMM
-#include <libxsmm.h>
-#endif
-
 enum { BLOCK_ROWS = 3, BLOCK_VECTORS = PANEL / LANES };
 
 // Inlined with a constant `rows`, so that the sums stay in registers.
@@ -31,18 +27,7 @@ static inline __attribute__((always_inline)) void multiply_rows(const tp_product
 
 void TP_LEVEL(multiply)(const tp_product *product) {
 #ifdef TP_LIBXSMM
-  // libxsmm is column-major, so it is asked for c^T = b^T a^T. It has no kernel to give where the
-  // system forbids generated code.
-  const int panel = PANEL;
-  const int flags = product->a.transposed ? LIBXSMM_GEMM_FLAG_TRANS_B : LIBXSMM_GEMM_FLAG_NONE;
-  const float beta = product->accumulate ? 1 : 0;
-  const libxsmm_smmfunction kernel =
-      libxsmm_smmdispatch(product->columns, product->rows, product->depth, &panel,
-                          &product->a.stride, &panel, NULL, &beta, &flags, NULL);
-  if (kernel) {
-    kernel(product->b, product->a.data, product->c);
-    return;
-  }
+  if (TP_LEVEL(multiply_by_xsmm)(product)) return;
 #endif
   int row = 0;
   for (; row + BLOCK_ROWS <= product->rows; row += BLOCK_ROWS) {

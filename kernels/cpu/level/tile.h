@@ -7,6 +7,9 @@
 // The width of every product: as many columns as the registers hold for a few rows.
 enum { PANEL = 4 * LANES };
 
+// The most rows, and the greatest depth, of one product.
+enum { MAX_TILE = TP_MAX_KEYS };
+
 typedef struct {
   const float *data;
   int stride;       // floats between the rows that are stored
@@ -29,6 +32,9 @@ typedef struct {
 } tp_product;
 
 void TP_LEVEL(multiply)(const tp_product *product);
+
+// False, with nothing done, where the system forbids generated code.
+bool TP_LEVEL(multiply_by_xsmm)(const tp_product *product);
 
 // to[row * to_stride + column] = from(row, column)
 void TP_LEVEL(copy_tile)(tp_matrix from, int rows, int columns, float *to, int to_stride);
