@@ -5,6 +5,8 @@
 #include "core/driver.h"
 #include "core/plan.h"
 
+#define TP_EPISODE_FORMAT "thread.episode"
+
 // Every pointer is owned.
 typedef struct {
   int frame_count;

@@ -31,6 +31,8 @@ typedef struct {
 #define TP_H5_SHAPE(...) \
   ((tp_h5_shape){(int)(sizeof((int[]){__VA_ARGS__}) / sizeof(int)), {__VA_ARGS__}})
 
+size_t tp_h5_count(tp_h5_shape shape);
+
 // Both need tp_h5_close even if they fail. A new file reaches the disk at its close, whole or not
 // at all. A file that states another `format` is rejected; NULL takes any.
 void tp_h5_create(tp_h5 *file, const char *path, const char *format, tp_error *error);
@@ -54,13 +56,9 @@ void tp_h5_write_floats(tp_h5 *file, const char *name, tp_h5_shape shape, const 
 void tp_h5_read_floats(tp_h5 *file, const char *name, tp_h5_shape shape, void *values);
 // The same, into memory for the caller to free.
 void *tp_h5_load_floats(tp_h5 *file, const char *name, tp_h5_shape shape);
-// Rows `first` to `first + count - 1` of the first axis. Any value may be NaN or infinite.
-typedef struct {
-  int first, count;
-} tp_h5_rows;
-void tp_h5_read_rows(tp_h5 *file, const char *name, tp_h5_shape shape, tp_h5_rows rows,
-                     void *values);
-// For times, which outgrow a float.
+// The same, but any value may be NaN or infinite.
+void *tp_h5_load_padded(tp_h5 *file, const char *name, tp_h5_shape shape);
+// For times, which outgrow a float. These too may be NaN or infinite.
 void tp_h5_write_doubles(tp_h5 *file, const char *name, tp_h5_shape shape, const double *values);
 double *tp_h5_load_doubles(tp_h5 *file, const char *name, tp_h5_shape shape);
 

@@ -61,7 +61,7 @@ static hid_t space_of(tp_h5_shape shape) {
   return H5Screate_simple(shape.rank, sizes, NULL);
 }
 
-static size_t count_of(tp_h5_shape shape) {
+size_t tp_h5_count(tp_h5_shape shape) {
   size_t count = 1;
   for (int i = 0; i < shape.rank; i++) count *= (size_t)shape.sizes[i];
   return count;
@@ -77,7 +77,7 @@ void tp_h5_write_dataset(tp_h5 *file, const char *name, tp_h5_shape shape, hid_t
   H5Pset_obj_track_times(creation, false);  // so that equal results are equal files
   const hid_t dataset =
       tp_h5_check(file, name, H5Dcreate2(file->id, name, type, space, link, creation, H5P_DEFAULT));
-  if (count_of(shape) > 0) {
+  if (tp_h5_count(shape) > 0) {
     tp_h5_check(file, name, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   }
   tp_h5_release(dataset);
@@ -139,21 +139,12 @@ tp_h5_shape tp_h5_shape_of(tp_h5 *file, const char *name, tp_h5_shape wanted) {
   return file->status == TP_OK ? shape : (tp_h5_shape){0};
 }
 
-static void read_numbers(tp_h5 *file, const char *name, tp_h5_shape shape, tp_h5_rows rows,
-                         hid_t type, void *values) {
-  shape = tp_h5_shape_of(file, name, shape);
-  if (file->status != TP_OK || rows.count == 0) return;
+// `shape` is the dataset's own.
+static void read_numbers(tp_h5 *file, const char *name, tp_h5_shape shape, hid_t type,
+                         void *values) {
+  if (file->status != TP_OK || tp_h5_count(shape) == 0) return;
   const hid_t dataset = H5Dopen2(file->id, name, H5P_DEFAULT);
-  const hid_t stored = space_of(shape);
-  shape.sizes[0] = rows.count;
-  const hid_t part = space_of(shape);
-  const hsize_t start[TP_H5_MAX_RANK] = {(hsize_t)rows.first};
-  hsize_t sizes[TP_H5_MAX_RANK];
-  H5Sget_simple_extent_dims(part, sizes, NULL);
-  H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, sizes, NULL);
-  tp_h5_check(file, name, H5Dread(dataset, type, part, stored, H5P_DEFAULT, values));
-  tp_h5_release(part);
-  tp_h5_release(stored);
+  tp_h5_check(file, name, H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   tp_h5_release(dataset);
 }
 
@@ -171,15 +162,10 @@ void tp_h5_write_floats(tp_h5 *file, const char *name, tp_h5_shape shape, const 
   tp_h5_write_dataset(file, name, shape, H5T_NATIVE_FLOAT, values);
 }
 
-void tp_h5_read_rows(tp_h5 *file, const char *name, tp_h5_shape shape, tp_h5_rows rows,
-                     void *values) {
-  read_numbers(file, name, shape, rows, H5T_NATIVE_FLOAT, values);
-}
-
 void tp_h5_read_floats(tp_h5 *file, const char *name, tp_h5_shape shape, void *values) {
   shape = tp_h5_shape_of(file, name, shape);
-  tp_h5_read_rows(file, name, shape, (tp_h5_rows){.count = shape.sizes[0]}, values);
-  const size_t count = file->status == TP_OK ? count_of(shape) : 0;
+  read_numbers(file, name, shape, H5T_NATIVE_FLOAT, values);
+  const size_t count = file->status == TP_OK ? tp_h5_count(shape) : 0;
   size_t index = 0;
   while (index < count && isfinite(((const float *)values)[index])) index++;
   if (index < count) reject_value(file, name, shape, index);
@@ -193,7 +179,7 @@ static void *keep_if_ok(const tp_h5 *file, void *values) {
 
 void *tp_h5_load_floats(tp_h5 *file, const char *name, tp_h5_shape shape) {
   shape = tp_h5_shape_of(file, name, shape);
-  float *values = tp_h5_allocate(file, count_of(shape), sizeof *values);
+  float *values = tp_h5_allocate(file, tp_h5_count(shape), sizeof *values);
   if (values) tp_h5_read_floats(file, name, shape, values);
   return keep_if_ok(file, values);
 }
@@ -202,14 +188,17 @@ void tp_h5_write_doubles(tp_h5 *file, const char *name, tp_h5_shape shape, const
   tp_h5_write_dataset(file, name, shape, H5T_NATIVE_DOUBLE, values);
 }
 
-double *tp_h5_load_doubles(tp_h5 *file, const char *name, tp_h5_shape shape) {
+static void *load_numbers(tp_h5 *file, const char *name, tp_h5_shape shape, hid_t type) {
   shape = tp_h5_shape_of(file, name, shape);
-  const size_t count = count_of(shape);
-  double *values = tp_h5_allocate(file, count, sizeof *values);
-  if (!values) return NULL;
-  read_numbers(file, name, shape, (tp_h5_rows){.count = shape.sizes[0]}, H5T_NATIVE_DOUBLE, values);
-  size_t index = 0;
-  while (index < count && isfinite(values[index])) index++;
-  if (index < count) reject_value(file, name, shape, index);
+  void *values = tp_h5_allocate(file, tp_h5_count(shape), H5Tget_size(type));
+  read_numbers(file, name, shape, type, values);
   return keep_if_ok(file, values);
+}
+
+void *tp_h5_load_padded(tp_h5 *file, const char *name, tp_h5_shape shape) {
+  return load_numbers(file, name, shape, H5T_NATIVE_FLOAT);
+}
+
+double *tp_h5_load_doubles(tp_h5 *file, const char *name, tp_h5_shape shape) {
+  return load_numbers(file, name, shape, H5T_NATIVE_DOUBLE);
 }

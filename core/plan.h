@@ -4,6 +4,8 @@
 
 #include "core/robot.h"
 
+#define TP_PLAN_FORMAT "thread.plan"
+
 // Frames are one control period apart, and the arm moves linearly from each to the next.
 typedef struct {
   int frame_count;
@@ -18,6 +20,8 @@ tp_status tp_plan_write(const char *path, const tp_plan *plan, const tp_robot *r
                         tp_error *error);
 // A zeroed `robot` is filled from the file, or with the default robot if the file holds none.
 // A loaded one is used as it is. Either way the caller frees it.
+// Of a file from elsewhere only `joints` and `soft` are required. The goal then defaults to the
+// last frame's tip, the margin and the floor to 0, and the clearance to NaN.
 tp_status tp_plan_read(const char *path, tp_plan *plan, tp_robot *robot, tp_error *error);
 void tp_plan_free(tp_plan *plan);
 

@@ -1,0 +1,119 @@
+#include "core/cloud.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/cloud_reader.h"
+#include "core/files.h"
+#include "core/text.h"
+
+#define MAX_FILE_BYTES ((size_t)2047 << 20U)
+
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+static tp_status read_any_format(tp_cloud_reader *reader) {
+  if (strncmp(reader->at, byte_order_mark, 3) == 0) reader->at += 3;
+  const char *start = reader->at + strspn(reader->at, " \t\r\n");
+  if (start == reader->end) {
+    return TP_FAIL(reader->error, TP_BAD_INPUT, "empty_cloud", "%s: the file is empty",
+                   reader->path);
+  }
+  if (strncasecmp(start, "ply", 3) == 0) return tp_cloud_read_ply(reader);
+  while (*start == '#') {
+    start += strcspn(start, "\n");
+    start += strspn(start, " \t\r\n");
+  }
+  if (strncasecmp(start, "VERSION ", 8) == 0 || strncasecmp(start, "FIELDS", 6) == 0 ||
+      strncasecmp(start, "VERSION\t", 8) == 0 || strncmp(reader->at, "# .PCD", 6) == 0) {
+    return tp_cloud_read_pcd(reader);
+  }
+  return TP_FAIL(reader->error, TP_BAD_INPUT, "not_a_cloud",
+                 "%s: not a point cloud; it starts as neither PLY nor PCD does", reader->path);
+}
+
+static tp_status check_not_empty(const tp_cloud_reader *reader) {
+  if (reader->cloud->count > 0) return TP_OK;
+  if (reader->facts->stored_count == 0) {
+    return TP_FAIL(reader->error, TP_BAD_INPUT, "empty_cloud",
+                   "%s: the cloud is empty; its header declares no points", reader->path);
+  }
+  return TP_FAIL(reader->error, TP_BAD_INPUT, "no_finite_points",
+                 "%s: all %d points are NaN or infinite", reader->path,
+                 reader->facts->stored_count);
+}
+
+tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
+                                   tp_error *error) {
+  *cloud = (tp_cloud){0};
+  *facts = (tp_cloud_facts){.min = {INFINITY, INFINITY, INFINITY},
+                            .max = {-INFINITY, -INFINITY, -INFINITY}};
+  char *data = NULL;
+  size_t size = 0;
+  TP_TRY(tp_file_read(path, MAX_FILE_BYTES, &data, &size, error));
+  tp_cloud_reader reader = {
+      .path = path, .at = data, .end = data + size, .cloud = cloud, .facts = facts, .error = error};
+  tp_status status = read_any_format(&reader);
+  free(data);
+  if (status == TP_OK) status = check_not_empty(&reader);
+  if (status != TP_OK) tp_cloud_free(cloud);
+  return status;
+}
+
+tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error) {
+  tp_cloud_facts facts;
+  return tp_cloud_read_with_facts(path, cloud, &facts, error);
+}
+
+void tp_cloud_free(tp_cloud *cloud) {
+  free(cloud->points);
+  free(cloud->views);
+  *cloud = (tp_cloud){0};
+}
+
+tp_status tp_cloud_header_line(tp_cloud_reader *reader, tp_cloud_line *line) {
+  for (line->count = 0; line->count == 0;) {
+    char *end = memchr(reader->at, '\n', (size_t)(reader->end - reader->at));
+    if (!end)
+      return TP_CLOUD_CUT_OFF(reader, "it ends in its header, on line %d", reader->line + 1);
+    *end = '\0';
+    char *rest = NULL;
+    for (const char *word = strtok_r(reader->at, " \t\r", &rest); word;
+         word = strtok_r(NULL, " \t\r", &rest)) {
+      if (line->count <= TP_CLOUD_MAX_COLUMNS) line->words[line->count] = word;
+      line->count++;
+    }
+    reader->at = end + 1;
+    reader->line++;
+  }
+  return TP_OK;
+}
+
+tp_status tp_cloud_header_count(tp_cloud_reader *reader, const char *word, int *count) {
+  double value = 0;
+  if (!tp_parse_number(word, &value) || value != floor(value) || value < 0 ||
+      value > TP_CLOUD_MAX_ROWS) {
+    return TP_CLOUD_REJECT_LINE(reader, "'%.32s' is not a count from 0 to %d", word,
+                                TP_CLOUD_MAX_ROWS);
+  }
+  *count = (int)value;
+  return TP_OK;
+}
+
+tp_status tp_cloud_find_axes(tp_cloud_reader *reader, tp_cloud_table *table) {
+  static const char *const names[] = {"x", "y", "z"};
+  table->holds_points = true;
+  for (int axis = 0; axis < 3; axis++) {
+    int values = 0;
+    for (int i = 0; i < table->column_count; i++) {
+      tp_cloud_column *column = &table->columns[i];
+      if (strcasecmp(column->name, names[axis]) != 0) continue;
+      column->axis = axis;
+      values += column->repeat == 1 && column->list_length.size == 0 ? 1 : 2;
+    }
+    if (values == 1) continue;
+    return TP_REJECT(reader->error, "%s: the header gives each point %s %s", reader->path,
+                     values ? "more than one" : "no", names[axis]);
+  }
+  return TP_OK;
+}

@@ -1,0 +1,143 @@
+#include "core/plan.h"
+
+#include <stdlib.h>
+
+#include "core/hdf5_motion.h"
+#include "core/kinematics.h"
+
+// Room for another program's rounding, far below any margin.
+#define TIME_TOLERANCE 2e-4       // s
+#define BACKBONE_TOLERANCE 2e-4F  // m
+
+static const float *frame_of(const tp_plan *plan, const tp_arm *arm, int frame) {
+  return plan->configs + (size_t)frame * arm->dof;
+}
+
+static void write_times(tp_h5 *file, const char *group, int frames) {
+  double *times = tp_h5_allocate(file, (size_t)frames, sizeof *times);
+  for (int f = 0; times && f < frames; f++) times[f] = f * TP_CONTROL_PERIOD;
+  tp_h5_write_doubles(file, tp_h5_join(group, "time").text, TP_H5_SHAPE(frames), times);
+  free(times);
+}
+
+// Central differences, and rest at both ends.
+static void write_velocities(tp_h5 *file, const char *group, const tp_plan *plan,
+                             const tp_arm *arm) {
+  const tp_h5_shape shape = TP_H5_SHAPE(plan->frame_count, arm->joint_count);
+  float *velocities = tp_h5_allocate(file, tp_h5_count(shape), sizeof *velocities);
+  for (int f = 1; velocities && f + 1 < plan->frame_count; f++) {
+    for (int j = 0; j < arm->joint_count; j++) {
+      const float change = frame_of(plan, arm, f + 1)[j] - frame_of(plan, arm, f - 1)[j];
+      velocities[f * arm->joint_count + j] = (float)(change / (2 * TP_CONTROL_PERIOD));
+    }
+  }
+  tp_h5_write_floats(file, tp_h5_join(group, "joint_velocities").text, shape, velocities);
+  free(velocities);
+}
+
+static void write_backbones(tp_h5 *file, const char *group, const tp_plan *plan,
+                            const tp_arm *arm) {
+  const tp_h5_shape shape = TP_H5_SHAPE(plan->frame_count, TP_BACKBONE_POINTS, 3);
+  tp_vec3 *backbones = tp_h5_allocate(file, tp_h5_count(shape) / 3, sizeof *backbones);
+  for (int f = 0; backbones && f < plan->frame_count; f++) {
+    tp_pose pose;
+    tp_pose_arm(arm, frame_of(plan, arm, f), &pose);
+    tp_pose_backbone(arm, &pose, backbones + (size_t)f * TP_BACKBONE_POINTS);
+  }
+  tp_h5_write_floats(file, tp_h5_join(group, "backbone").text, shape, backbones);
+  free(backbones);
+}
+
+void tp_h5_write_plan(tp_h5 *file, const char *group, const tp_plan *plan, const tp_arm *arm) {
+  if (plan->frame_count < 1) {
+    tp_h5_reject(file, "the plan has no frames");
+    return;
+  }
+  write_times(file, group, plan->frame_count);
+  tp_h5_write_configs(file, group, TP_H5_SHAPE(plan->frame_count), arm, plan->configs);
+  write_velocities(file, group, plan, arm);
+  write_backbones(file, group, plan, arm);
+  tp_h5_write_floats(file, tp_h5_join(group, "goal").text, TP_H5_SHAPE(3), &plan->goal);
+  tp_h5_write_configs(file, tp_h5_join(group, "start/").text, (tp_h5_shape){0}, arm, plan->configs);
+  tp_h5_write_number(file, tp_h5_join(group, "margin").text, plan->margin);
+  tp_h5_write_number(file, tp_h5_join(group, "floor").text, plan->floor);
+  tp_h5_write_number(file, tp_h5_join(group, "clearance").text, plan->clearance);
+}
+
+tp_status tp_plan_write(const char *path, const tp_plan *plan, const tp_robot *robot,
+                        tp_error *error) {
+  tp_h5 file;
+  tp_h5_create(&file, path, TP_PLAN_FORMAT, error);
+  tp_h5_write_plan(&file, "", plan, &robot->arm);
+  tp_h5_write_robot(&file, robot);
+  return tp_h5_close(&file);
+}
+
+static void check_times(tp_h5 *file, tp_h5_name name, int frames) {
+  if (!tp_h5_has(file, name.text)) return;
+  double *times = tp_h5_load_doubles(file, name.text, TP_H5_SHAPE(frames));
+  for (int f = 0; times && f < frames; f++) {
+    const double due = times[0] + f * TP_CONTROL_PERIOD;
+    if (fabs(times[f] - due) <= TIME_TOLERANCE) continue;
+    tp_h5_reject(file, "%s[%d] is %.10g, not %.10g: frames must be one control step, %g s, apart",
+                 name.text, f, times[f], due, TP_CONTROL_PERIOD);
+  }
+  free(times);
+}
+
+static void check_backbones(tp_h5 *file, tp_h5_name name, const tp_plan *plan,
+                            const tp_robot *robot) {
+  if (!tp_h5_has(file, name.text)) return;
+  tp_vec3 *stored =
+      tp_h5_load_floats(file, name.text, TP_H5_SHAPE(plan->frame_count, TP_BACKBONE_POINTS, 3));
+  for (int f = 0; f < plan->frame_count && file->status == TP_OK; f++) {
+    tp_pose pose;
+    tp_vec3 backbone[TP_BACKBONE_POINTS];
+    tp_pose_arm(&robot->arm, frame_of(plan, &robot->arm, f), &pose);
+    tp_pose_backbone(&robot->arm, &pose, backbone);
+    for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
+      const float gap = tp_distance(backbone[k], stored[f * TP_BACKBONE_POINTS + k]);
+      if (gap <= BACKBONE_TOLERANCE) continue;
+      tp_h5_reject(file, "%s[%d, %d] is %.1f mm from where joints and soft put it on the robot %s",
+                   name.text, f, k, 1000 * gap, robot->name);
+    }
+  }
+  free(stored);
+}
+
+static float read_length(tp_h5 *file, tp_h5_name name) {
+  const float length = (float)tp_h5_read_number(file, name.text, 0);
+  if (!isfinite(length)) tp_h5_reject(file, "the attribute %s is not finite", name.text);
+  return length;
+}
+
+void tp_h5_read_plan(tp_h5 *file, const char *group, tp_plan *plan, const tp_robot *robot) {
+  const int frames = tp_h5_frame_count(file, group, &robot->arm);
+  *plan = (tp_plan){.frame_count = frames};
+  plan->configs = tp_h5_load_configs(file, group, TP_H5_SHAPE(frames), robot, tp_h5_load_floats);
+  if (!plan->configs) return;
+  check_times(file, tp_h5_join(group, "time"), frames);
+  check_backbones(file, tp_h5_join(group, "backbone"), plan, robot);
+  tp_pose last;
+  tp_pose_arm(&robot->arm, frame_of(plan, &robot->arm, frames - 1), &last);
+  plan->goal = tp_pose_tip(&robot->arm, &last);
+  const tp_h5_name goal = tp_h5_join(group, "goal");
+  if (tp_h5_has(file, goal.text)) tp_h5_read_floats(file, goal.text, TP_H5_SHAPE(3), &plan->goal);
+  plan->margin = read_length(file, tp_h5_join(group, "margin"));
+  plan->floor = read_length(file, tp_h5_join(group, "floor"));
+  plan->clearance = (float)tp_h5_read_number(file, tp_h5_join(group, "clearance").text, NAN);
+}
+
+tp_status tp_plan_read(const char *path, tp_plan *plan, tp_robot *robot, tp_error *error) {
+  tp_h5 file;
+  tp_h5_open(&file, path, TP_PLAN_FORMAT, error);
+  tp_h5_read_robot(&file, robot);
+  tp_h5_read_plan(&file, "", plan, robot);
+  if (tp_h5_close(&file) != TP_OK) tp_plan_free(plan);
+  return file.status;
+}
+
+void tp_plan_free(tp_plan *plan) {
+  free(plan->configs);
+  *plan = (tp_plan){0};
+}
