@@ -1,0 +1,209 @@
+// The module's one entry, and the GPU's memory and failures.
+#include <cstdio>
+#include <cstring>
+#include <new>
+
+#include "kernels/cuda/device.cuh"
+
+namespace tp_cuda {
+
+static void keep(Device &device, tp_status status, const char *reason, const char *action,
+                 const char *cause) {
+  if (device.status != TP_OK) return;
+  device.status = TP_FAIL(&device.error, status, reason, "CUDA failed at %s: %s", action, cause);
+}
+
+void fail(Device &device, const char *action, const char *cause) {
+  keep(device, TP_DEVICE, "cuda_failed", action, cause);
+}
+
+static void run_out_of_memory(Device &device, const char *action) {
+  constexpr int kMebibyteBits = 20;
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  char cause[96] = "the GPU is out of memory";
+  if (cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess) {
+    snprintf(cause, sizeof cause, "the GPU is out of memory (%zu of its %zu MiB are free)",
+             free_bytes >> kMebibyteBits, total_bytes >> kMebibyteBits);
+  }
+  keep(device, TP_SYSTEM, "out_of_memory", action, cause);
+}
+
+bool check(Device &device, const char *action, cudaError_t result) {
+  if (result == cudaErrorMemoryAllocation) run_out_of_memory(device, action);
+  if (result != cudaSuccess) fail(device, action, cudaGetErrorString(result));
+  return device.status == TP_OK;
+}
+
+bool check(Device &device, const char *action, cublasStatus_t result) {
+  if (result == CUBLAS_STATUS_ALLOC_FAILED) run_out_of_memory(device, action);
+  if (result != CUBLAS_STATUS_SUCCESS) fail(device, action, cublasLtGetStatusString(result));
+  return device.status == TP_OK;
+}
+
+namespace {
+
+bool wait(Device &device) {
+  return check(device, "an earlier operation", cudaStreamSynchronize(device.stream));
+}
+
+bool copy(Device &device, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+  return device.status == TP_OK &&
+         (bytes == 0 ||
+          check(device, "a copy", cudaMemcpyAsync(to, from, bytes, kind, device.stream)));
+}
+
+void zero(tp_backend *backend, void *memory, size_t bytes) {
+  Device &device = device_of(backend);
+  if (bytes > 0) check(device, "zeroing memory", cudaMemsetAsync(memory, 0, bytes, device.stream));
+}
+
+void *allocate(tp_backend *backend, size_t bytes) {
+  void *memory = nullptr;
+  const cudaError_t result = cudaMalloc(&memory, bytes > 0 ? bytes : 1);
+  if (result != cudaSuccess) {
+    char action[64];
+    snprintf(action, sizeof action, "allocating %zu bytes", bytes);
+    check(device_of(backend), action, result);
+    return nullptr;
+  }
+  zero(backend, memory, bytes);
+  return memory;
+}
+
+void release(tp_backend *backend, void *memory) {
+  if (!memory) return;
+  wait(device_of(backend));
+  check(device_of(backend), "freeing memory", cudaFree(memory));
+}
+
+// Waits, since the caller may change its array at once, and CUDA may not have read it yet.
+void upload(tp_backend *backend, void *to, const void *from_host, size_t bytes) {
+  Device &device = device_of(backend);
+  if (copy(device, to, from_host, bytes, cudaMemcpyHostToDevice)) wait(device);
+}
+
+// Gives zeros after a failure, so that the caller reads nothing undefined before `finish`.
+void download(tp_backend *backend, void *to_host, const void *from, size_t bytes) {
+  Device &device = device_of(backend);
+  const bool copied = copy(device, to_host, from, bytes, cudaMemcpyDeviceToHost) && wait(device);
+  if (!copied && bytes > 0) memset(to_host, 0, bytes);
+}
+
+// cuBLASLt reads a weight as it lies.
+void *pack(tp_backend *backend, const float *weight, int outputs, int inputs) {
+  const size_t bytes = sizeof(float) * outputs * inputs;
+  void *packed = allocate(backend, bytes);
+  if (packed) copy(device_of(backend), packed, weight, bytes, cudaMemcpyDeviceToDevice);
+  return packed;
+}
+
+tp_status finish(tp_backend *backend, tp_error *error) {
+  Device &device = device_of(backend);
+  if (wait(device)) return TP_OK;
+  const tp_status status = device.status;
+  *error = device.error;
+  device.status = TP_OK;
+  return status;
+}
+
+void close(tp_backend *backend) {
+  Device &device = device_of(backend);
+  release(backend, device.scratch);
+  release(backend, device.workspace);
+  if (device.blas) cublasLtDestroy(device.blas);
+  if (device.stream) cudaStreamDestroy(device.stream);
+  delete &device;
+}
+
+constexpr tp_ops make_ops() {
+  tp_ops ops = {};
+#define TP_FILL(name) ops.name = name;
+#define TP_FILL_ELEMENT(name, grain) TP_FILL(name)
+  ops.allocate = allocate;
+  ops.release = release;
+  ops.upload = upload;
+  ops.download = download;
+  ops.zero = zero;
+  ops.finish = finish;
+  ops.close = close;
+  ops.pack = pack;
+  TP_TENSOR_OPS(TP_FILL)
+  TP_ELEMENT_OPS(TP_FILL_ELEMENT)
+#undef TP_FILL_ELEMENT
+#undef TP_FILL
+  return ops;
+}
+
+constexpr tp_ops kOps = make_ops();
+
+// One small layer with a known answer, through the library and through a kernel of ours. It fails
+// where the build has no code for the GPU, or the driver is too old to compile the PTX.
+void try_out(Device &device) {
+  struct Layer {
+    float x[2][3], weight[2][3], bias[2], y[2][2];
+  };
+  const Layer wanted = {
+      {{1, 2, 3}, {-4, 5, 6}}, {{7, 1, 2}, {1, -1, 3}}, {1, 2}, {{16, 10}, {0, 11}}};
+  Layer got = {};
+  auto *layer = static_cast<Layer *>(allocate(&device.backend, sizeof wanted));
+  if (!layer) return;
+  tp_linear_args args = {};
+  args.rows = args.outputs = 2;
+  args.inputs = 3;
+  args.x = layer->x[0];
+  args.weight = layer->weight[0];
+  args.bias = layer->bias;
+  args.activation = TP_RELU;
+  args.y = layer->y[0];
+  upload(&device.backend, layer, &wanted, offsetof(Layer, y));
+  linear(&device.backend, &args);
+  download(&device.backend, &got, layer, sizeof got);
+  release(&device.backend, layer);
+  for (int i = 0; i < 4; i++) {
+    if (got.y[i / 2][i % 2] != wanted.y[i / 2][i % 2]) fail(device, "a trial", "a wrong result");
+  }
+}
+
+void start(Device &device) {
+  if (!check(device, "starting",
+             cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking)) ||
+      !check(device, "starting cuBLASLt", cublasLtCreate(&device.blas))) {
+    return;
+  }
+  device.workspace = allocate(&device.backend, kWorkspaceBytes);
+  device.scratch = static_cast<float *>(allocate(&device.backend, kScratchFloats * sizeof(float)));
+  try_out(device);
+}
+
+}  // namespace
+}  // namespace tp_cuda
+
+extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_backend **backend,
+                                                                         tp_error *error) {
+  int index = 0;
+  cudaDeviceProp gpu = {};
+  cudaError_t result = cudaGetDevice(&index);
+  if (result == cudaSuccess) result = cudaGetDeviceProperties(&gpu, index);
+  if (result != cudaSuccess) {
+    return TP_FAIL(error, TP_DEVICE, "no_cuda",
+                   "CUDA finds no GPU, or no driver as new as its toolkit (%s)",
+                   cudaGetErrorString(result));
+  }
+
+  auto *device = new (std::nothrow) tp_cuda::Device();
+  if (!device) return TP_NO_MEMORY(error);
+  device->backend.ops = &tp_cuda::kOps;
+  device->backend.threads = 1;
+  device->backend.state = device;
+  snprintf(device->backend.name, sizeof device->backend.name, "cuda (%.80s)", gpu.name);
+  tp_cuda::start(*device);
+  if (tp_cuda::finish(&device->backend, error) != TP_OK) {
+    tp_error_prefix(error, "cannot use the GPU %s (sm_%d%d; this build is for %s)", gpu.name,
+                    gpu.major, gpu.minor, TP_CUDA_ARCHITECTURES);
+    tp_cuda::close(&device->backend);
+    return TP_DEVICE;
+  }
+  *backend = &device->backend;
+  return TP_OK;
+}

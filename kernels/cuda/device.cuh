@@ -1,0 +1,106 @@
+// What the CUDA back end's files share: its state, its failures and the launch of a kernel.
+#ifndef KERNELS_CUDA_DEVICE_CUH_
+#define KERNELS_CUDA_DEVICE_CUH_
+
+#include <cublasLt.h>
+#include <cuda_runtime.h>
+#include <math.h>
+
+extern "C" {
+#include "kernels/activation.h"
+#include "kernels/ops.h"
+}
+
+namespace tp_cuda {
+
+constexpr int kWarp = 32;
+constexpr int kBlock = 256;
+
+// Everything on which cuBLASLt's choice of an algorithm depends.
+struct ProductShape {
+  int m, n, k;
+  cublasOperation_t a_operation, b_operation;
+  cublasLtEpilogue_t epilogue;
+  unsigned alignment;  // in bytes, of the least aligned array
+  unsigned bias_alignment;
+};
+
+struct ProductPlan {
+  ProductShape shape;
+  bool supported;
+  cublasLtMatmulAlgo_t algorithm;
+};
+
+constexpr int kMaxPlans = 256;
+constexpr size_t kWorkspaceBytes = 32 << 20;
+constexpr int kScratchFloats = 1 << 22;
+
+struct Device {
+  tp_backend backend;
+  cudaStream_t stream;
+  cublasLtHandle_t blas;
+  void *workspace;  // cuBLASLt's
+  float *scratch;   // ours, for the span of one operation
+  ProductPlan plans[kMaxPlans];
+  size_t plans_made;  // the newest replace the oldest
+  tp_status status;   // the first failure; operations do nothing until `finish` has reported it
+  tp_error error;
+};
+
+inline Device &device_of(tp_backend *backend) {
+  return *static_cast<Device *>(backend->state);
+}
+
+// These keep the first failure. `check` returns whether there has been none.
+void fail(Device &device, const char *action, const char *cause);
+bool check(Device &device, const char *action, cudaError_t result);
+bool check(Device &device, const char *action, cublasStatus_t result);
+
+#define TP_DECLARE(name) void name(tp_backend *backend, const tp_##name##_args *args);
+#define TP_DECLARE_ELEMENT(name, grain) TP_DECLARE(name)
+TP_TENSOR_OPS(TP_DECLARE)
+TP_ELEMENT_OPS(TP_DECLARE_ELEMENT)
+#undef TP_DECLARE_ELEMENT
+#undef TP_DECLARE
+
+inline __host__ __device__ unsigned groups_of(size_t count, int size) {
+  return static_cast<unsigned>((count + size - 1) / size);
+}
+
+struct Launch {
+  const char *name;
+  dim3 blocks;
+  int threads;
+  int shared_floats;
+};
+
+inline Launch thread_each(const char *name, size_t count, int threads = kBlock) {
+  return {name, dim3(groups_of(count, threads)), threads, 0};
+}
+
+// An empty grid is no work, where CUDA would call it an error.
+template <class... Parameters, class... Arguments>
+void launch(Device &device, const Launch &shape, void (*kernel)(Parameters...),
+            const Arguments &...arguments) {
+  constexpr size_t kUsualSharedBytes = 48 << 10;
+  constexpr int kRaisedSharedBytes = 64 << 10;
+  if (device.status != TP_OK || shape.blocks.x == 0 || shape.blocks.y == 0) return;
+  cudaLaunchConfig_t config = {};
+  config.gridDim = shape.blocks;
+  config.blockDim = dim3(shape.threads);
+  config.dynamicSmemBytes = shape.shared_floats * sizeof(float);
+  config.stream = device.stream;
+  if (config.dynamicSmemBytes > kUsualSharedBytes) {
+    check(device, shape.name,
+          cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               kRaisedSharedBytes));
+  }
+  check(device, shape.name, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+}  // namespace tp_cuda
+
+// Kernels take all their shared memory from here, sized by Launch::shared_floats.
+extern __shared__ float tp_shared[];
+
+#endif
