@@ -1,0 +1,94 @@
+// The part of the CUDA language and runtime that kernels/cuda uses, for a C++ compiler and no GPU.
+#ifndef TESTS_CUDA_SHIM_INCLUDE_CUDA_RUNTIME_H_
+#define TESTS_CUDA_SHIM_INCLUDE_CUDA_RUNTIME_H_
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "tests/cuda_shim/pointer_fields.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.
+#define __host__
+#define __device__
+#define __global__
+#define __grid_constant__
+#define __launch_bounds__(...)
+// Only an extern array can be weak. A static one, which could not be poisoned, fails to compile.
+#define __shared__ __attribute__((weak))
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x_size = 1, unsigned y_size = 1, unsigned z_size = 1)
+      : x(x_size), y(y_size), z(z_size) {}
+};
+
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+// The line tells one barrier from another. Only whole warps may meet.
+void __syncthreads(int line = __builtin_LINE());
+void __syncwarp(int line = __builtin_LINE());
+float __shfl_xor_sync(unsigned mask, float value, int lane_mask, int line = __builtin_LINE());
+
+enum cudaError_t {
+  cudaSuccess,
+  cudaErrorInvalidValue,
+  cudaErrorMemoryAllocation,
+  cudaErrorInvalidConfiguration,
+  cudaErrorInsufficientDriver,
+  cudaErrorNoKernelImageForDevice,
+  cudaErrorLaunchFailure,
+};
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
+constexpr unsigned cudaStreamNonBlocking = 1;
+using cudaStream_t = struct CUstream_st *;
+
+struct cudaDeviceProp {
+  char name[256];
+  int major, minor;
+};
+
+struct cudaLaunchConfig_t {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  cudaStream_t stream;
+};
+
+const char *cudaGetErrorString(cudaError_t error);
+cudaError_t cudaGetDevice(int *device);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaDeviceReset();
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
+cudaError_t cudaMalloc(void **memory, size_t bytes);
+cudaError_t cudaFree(void *memory);
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream);
+
+namespace shim {
+cudaError_t raise_shared_limit(const void *kernel, int bytes);
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
+                   const std::vector<const void *> &pointers, const std::function<void()> &thread);
+}  // namespace shim
+
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute /*attribute*/, int value) {
+  return shim::raise_shared_limit(reinterpret_cast<const void *>(kernel), value);
+}
+
+template <class... Parameters, class... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
+                               const Arguments &...arguments) {
+  static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel's arguments may take 4 KB");
+  std::vector<const void *> pointers;
+  (shim::collect_pointers<Parameters>(arguments, pointers), ...);
+  return shim::launch(*config, reinterpret_cast<const void *>(kernel), pointers,
+                      [=] { kernel(arguments...); });
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+#endif

@@ -1,0 +1,162 @@
+// Device memory: one range of addresses that faults when the host touches it. Blocks start as NaNs
+// and lie between guard zones.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <map>
+
+#include "tests/cuda_shim/shim.h"
+
+namespace shim {
+namespace {
+
+constexpr size_t kCapacity = size_t{4} << 30;
+constexpr size_t kAlignment = 256;
+constexpr size_t kGuardBytes = 1024;
+
+std::map<const unsigned char *, size_t> blocks;  // their sizes, by address
+size_t reach;                                    // the bytes of the arena that were ever used
+
+unsigned char *arena() {
+  static void *const kStart =
+      mmap(nullptr, kCapacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (kStart == MAP_FAILED) abort();
+  return static_cast<unsigned char *>(kStart);
+}
+
+size_t with_guards(size_t bytes) {
+  return (bytes + kAlignment - 1) / kAlignment * kAlignment + 2 * kGuardBytes;
+}
+
+// The offset of the first gap that is wide enough, or of the space after the last block.
+size_t find_gap(size_t span) {
+  size_t gap = 0;
+  for (const auto &[start, bytes] : blocks) {
+    const size_t taken = start - kGuardBytes - arena();
+    if (taken - gap >= span) break;
+    gap = taken + with_guards(bytes);
+  }
+  return gap;
+}
+
+// Passes over the host's memory.
+void expose(const void *memory, size_t bytes) {
+  const size_t offset = reinterpret_cast<uintptr_t>(memory) - reinterpret_cast<uintptr_t>(arena());
+  if (offset >= kCapacity) return;
+  const size_t in_page = offset % sysconf(_SC_PAGESIZE);
+  if (mprotect(arena() + offset - in_page, in_page + bytes, PROT_READ | PROT_WRITE) != 0) abort();
+}
+
+size_t capacity() {
+  return simulates("full_memory") ? 0 : kCapacity;
+}
+
+}  // namespace
+
+bool poisoned(const unsigned char *bytes, size_t count) {
+  return bytes[0] == kPoison && memcmp(bytes, bytes + 1, count - 1) == 0;
+}
+
+bool on_device(const void *memory, size_t bytes) {
+  const auto *first = static_cast<const unsigned char *>(memory);
+  const auto after = blocks.upper_bound(first);
+  if (after == blocks.begin()) return false;
+  const auto &[start, size] = *std::prev(after);
+  return bytes <= size && static_cast<size_t>(first - start) <= size - bytes;
+}
+
+void expose_all() {
+  expose(arena(), reach);
+}
+
+void conceal() {
+  if (mprotect(arena(), reach, PROT_NONE) != 0) abort();
+}
+
+}  // namespace shim
+
+using namespace shim;
+
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+  const auto held = lock();
+  *free_bytes = capacity() - std::min(capacity(), find_gap(kCapacity));
+  *total_bytes = kCapacity;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void **memory, size_t bytes) {
+  const auto held = lock();
+  if (bytes == 0) {
+    *memory = nullptr;
+    return cudaSuccess;
+  }
+  const size_t span = with_guards(std::min(bytes, kCapacity));
+  const size_t gap = find_gap(span);
+  if (gap + span > capacity()) return refuse(cudaErrorMemoryAllocation, "out of memory");
+  reach = std::max(reach, gap + span);
+
+  unsigned char *guarded = arena() + gap;
+  expose(guarded, span);
+  SHIM_IF_ASAN(__asan_unpoison_memory_region(guarded, span);)
+  memset(guarded, kPoison, span);
+  SHIM_IF_ASAN(__asan_poison_memory_region(guarded, span);
+               __asan_unpoison_memory_region(guarded + kGuardBytes, bytes);)
+  conceal();
+  blocks[guarded + kGuardBytes] = bytes;
+  *memory = guarded + kGuardBytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void *memory) {
+  const auto held = lock();
+  if (!memory) return cudaSuccess;
+  const auto block = blocks.find(static_cast<unsigned char *>(memory));
+  if (block == blocks.end()) return refuse(cudaErrorInvalidValue, "cudaFree of no live block");
+  const unsigned char *start = block->first;
+  const size_t bytes = block->second;
+  enqueue([=] {
+    expose(start - kGuardBytes, kGuardBytes);
+    expose(start + bytes, kGuardBytes);
+    SHIM_IF_ASAN(__asan_unpoison_memory_region(start - kGuardBytes, with_guards(bytes));)
+    const bool intact =
+        poisoned(start - kGuardBytes, kGuardBytes) && poisoned(start + bytes, kGuardBytes);
+    SHIM_IF_ASAN(__asan_poison_memory_region(start - kGuardBytes, with_guards(bytes));)
+    return intact ? nullptr : "a write outside a block of device memory";
+  });
+  const cudaError_t result = cudaStreamSynchronize(nullptr);
+  blocks.erase(block);
+  return result;
+}
+
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t /*stream*/) {
+  const auto held = lock();
+  if (!on_device(memory, bytes)) {
+    return refuse(cudaErrorInvalidValue, "cudaMemset outside a block of device memory");
+  }
+  enqueue([=] {
+    expose(memory, bytes);
+    memset(memory, value, bytes);
+    return nullptr;
+  });
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t /*stream*/) {
+  const auto held = lock();
+  if (on_device(to, bytes) == (kind == cudaMemcpyDeviceToHost) ||
+      on_device(from, bytes) == (kind == cudaMemcpyHostToDevice)) {
+    return refuse(cudaErrorInvalidValue,
+                  "cudaMemcpy in the wrong direction, or past a block's end");
+  }
+  enqueue([=] {
+    expose(to, bytes);
+    expose(from, bytes);
+    memcpy(to, from, bytes);
+    return nullptr;
+  });
+  return cudaSuccess;
+}
