@@ -2,6 +2,10 @@
 #ifndef KERNELS_PATH_OPS_H_
 #define KERNELS_PATH_OPS_H_
 
-#define TP_PATH_OPS(X)
+#include "kernels/fit.h"
+#include "kernels/refine.h"
+#include "kernels/sweep.h"
+
+#define TP_PATH_OPS(X) X(fit, 1) X(price, 2) X(improve, 1) X(sweep, 2)
 
 #endif

@@ -1,0 +1,203 @@
+#include "infer/checker.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "infer/limits.h"
+#include "infer/reach.h"
+
+enum { INTERVALS_AT_ONCE = 256 };
+
+// A robot's own links pass the floor and each other closely by design, and no sensor's error
+// applies to them, so a wide margin is not asked of them. m
+static const float kMostOwnMargin = 0.01F;
+static const float kLargestMargin = 0.5F;
+
+tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_safety *safety,
+                          tp_checker *checker, tp_error *error) {
+  *checker = (tp_checker){
+      .backend = backend, .robot = robot, .safety = *safety, .memory = {.backend = backend}};
+  if (!(safety->margin >= 0 && safety->margin <= kLargestMargin)) {
+    return TP_REJECT(error, "the margin is %g; give it in metres, from 0 to %g", safety->margin,
+                     kLargestMargin);
+  }
+  if (!(safety->wall_thickness >= 0 && safety->wall_thickness <= kLargestMargin)) {
+    return TP_REJECT(error, "the wall thickness is %g; give it in metres, from 0 to %g",
+                     safety->wall_thickness, kLargestMargin);
+  }
+  tp_pool *memory = &checker->memory;
+  checker->device_arm = tp_pool_copy(memory, &robot->arm, 1, sizeof(tp_arm));
+  checker->device_configs = tp_pool_take(memory, INTERVALS_AT_ONCE + 1, sizeof(float[TP_MAX_DOF]));
+  checker->device_contacts =
+      tp_pool_take(memory, INTERVALS_AT_ONCE, sizeof(tp_contact[TP_HAZARD_COUNT]));
+  return tp_pool_status(memory, error);
+}
+
+void tp_checker_close(tp_checker *checker) {
+  tp_world_free(&checker->world);
+  tp_pool_release(&checker->memory);
+}
+
+// Stray points near the origin do not hide the units: most of a scene in millimetres lies hundreds
+// of reaches away.
+static bool looks_like_millimetres(const tp_cloud *cloud, float reach) {
+  const int stride = 1 + cloud->count / 1024;
+  int sampled = 0;
+  int far = 0;
+  for (int i = 0; i < cloud->count; i += stride) {
+    const float reaches = tp_norm(cloud->points[i]) / reach;
+    sampled += reaches > 0;  // sensors write a missing return as the origin
+    far += reaches > 100 && reaches < 5000;
+  }
+  return 2 * far > sampled;
+}
+
+tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float *start,
+                         tp_error *error) {
+  const tp_arm *arm = &checker->robot->arm;
+  const float reach = tp_reach_bound(arm);
+  if (looks_like_millimetres(cloud, reach)) {
+    return TP_FAIL(error, TP_BAD_INPUT, "cloud_units",
+                   "most points lie over %.0f m from the base, so the cloud seems to be in "
+                   "millimetres; give it in metres",
+                   100 * reach);
+  }
+  tp_pose pose;
+  tp_pose_arm(arm, start, &pose);
+  const tp_world_settings settings = {.reach = reach + checker->safety.margin + TP_COMFORT,
+                                      .floor = checker->safety.floor,
+                                      .wall_thickness = checker->safety.wall_thickness,
+                                      .viewpoint = pose.bases[0].origin};
+  TP_TRY(tp_world_build(checker->backend, cloud, &settings, &checker->world, error));
+  if (checker->world.points_in_reach > 0 || checker->safety.empty_world) return TP_OK;
+  return TP_FAIL(error, TP_BAD_INPUT, "cloud_out_of_reach",
+                 "no point lies within the arm's reach of %.2f m; the cloud must be in metres and "
+                 "in the base frame (if the world really is empty, say so with --empty-world)",
+                 reach);
+}
+
+static float margin_for(const tp_checker *checker, int hazard) {
+  const bool own = hazard == TP_HAZARD_FLOOR || hazard == TP_HAZARD_SELF;
+  return own ? tp_min(checker->safety.margin, kMostOwnMargin) : checker->safety.margin;
+}
+
+// A clearance found at or above this proves the margin.
+static float passing_clearance(const tp_checker *checker, int hazard) {
+  return margin_for(checker, hazard) + TP_SWEEP_TOLERANCE;
+}
+
+// The closest approach to each hazard. That to the cloud is exact up to `cloud_limit`, and the
+// others only where they fail.
+static tp_status sweep(tp_checker *checker, const float *configs, int frame_count,
+                       float cloud_limit, tp_contact *least, tp_error *error) {
+  tp_backend *backend = checker->backend;
+  const size_t dof = (size_t)checker->robot->arm.dof;
+  tp_sweep_args args = {.arm = checker->device_arm,
+                        .obstacles = checker->world.device,
+                        .floor = checker->safety.floor,
+                        .configs = checker->device_configs,
+                        .contacts = checker->device_contacts};
+  for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
+    args.limit[hazard] =
+        tp_max(passing_clearance(checker, hazard), hazard == TP_HAZARD_CLOUD ? cloud_limit : 0);
+    least[hazard] = (tp_contact){.clearance = args.limit[hazard]};
+  }
+  for (int first = 0; first < frame_count - 1; first += INTERVALS_AT_ONCE) {
+    const int left = frame_count - 1 - first;
+    args.count = left < INTERVALS_AT_ONCE ? left : INTERVALS_AT_ONCE;
+    tp_contact contacts[INTERVALS_AT_ONCE][TP_HAZARD_COUNT];
+    backend->ops->upload(backend, checker->device_configs, configs + (size_t)first * dof,
+                         (size_t)(args.count + 1) * dof * sizeof(float));
+    backend->ops->sweep(backend, &args);
+    backend->ops->download(backend, contacts, args.contacts, (size_t)args.count * sizeof *contacts);
+    TP_TRY(backend->ops->finish(backend, error));
+    for (int i = 0; i < args.count; i++) {
+      for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
+        if (contacts[i][hazard].clearance >= least[hazard].clearance) continue;
+        least[hazard] = contacts[i][hazard];
+        least[hazard].time += (float)first;
+      }
+    }
+  }
+  return TP_OK;
+}
+
+static tp_status sweep_pose(tp_checker *checker, const float *config, float cloud_limit,
+                            tp_contact *least, tp_error *error) {
+  const int dof = checker->robot->arm.dof;
+  float twice[2 * TP_MAX_DOF];
+  memcpy(twice, config, (size_t)dof * sizeof(float));
+  memcpy(twice + dof, config, (size_t)dof * sizeof(float));
+  return sweep(checker, twice, 2, cloud_limit, least, error);
+}
+
+// The first hazard whose margin is broken, or TP_HAZARD_COUNT.
+static int broken_hazard(const tp_checker *checker, const tp_contact *least) {
+  int hazard = 0;
+  while (hazard < TP_HAZARD_COUNT &&
+         least[hazard].clearance >= passing_clearance(checker, hazard)) {
+    hazard++;
+  }
+  return hazard;
+}
+
+static void name_part(const tp_robot *robot, float arc, char *name, size_t size) {
+  const int piece = tp_place_at(&robot->arm, arc).piece;
+  const int segment = piece - tp_rigid_pieces(&robot->arm);
+  if (segment >= 0) {
+    snprintf(name, size, "soft segment %d", segment + 1);
+  } else {
+    snprintf(name, size, "link %s", robot->link_names[robot->arm.nodes[piece + 1].link]);
+  }
+}
+
+static tp_status describe(const tp_checker *checker, int hazard, const tp_contact *contact,
+                          tp_error *error) {
+  char part[2 * TP_NAME_SIZE];
+  char other_part[2 * TP_NAME_SIZE];
+  name_part(checker->robot, contact->arc, part, sizeof part);
+  name_part(checker->robot, contact->other_arc, other_part, sizeof other_part);
+  const char *const others[TP_HAZARD_COUNT] = {
+      "the cloud",
+      "an unseen part of a scanned surface (past its edge, between its points or behind it)",
+      "the floor", other_part};
+  if (contact->clearance < 0) {
+    return TP_FAIL(error, TP_UNSAFE, "collision", "%s is in collision with %s, by %.1f mm", part,
+                   others[hazard], -1000 * contact->clearance);
+  }
+  return TP_FAIL(error, TP_UNSAFE, "collision",
+                 "%s is %.1f mm from %s, which does not clear the margin of %.1f mm", part,
+                 1000 * contact->clearance, others[hazard], 1000 * margin_for(checker, hazard));
+}
+
+tp_status tp_check_pose(tp_checker *checker, const float *config, tp_error *error) {
+  TP_TRY(tp_check_range(checker->robot, config, error));
+  tp_contact least[TP_HAZARD_COUNT];
+  TP_TRY(sweep_pose(checker, config, 0, least, error));
+  const int hazard = broken_hazard(checker, least);
+  return hazard == TP_HAZARD_COUNT ? TP_OK : describe(checker, hazard, &least[hazard], error);
+}
+
+tp_status tp_check_plan(tp_checker *checker, tp_plan *plan, tp_error *error) {
+  const tp_arm *arm = &checker->robot->arm;
+  plan->margin = checker->safety.margin;
+  plan->floor = checker->safety.floor;
+  plan->clearance = NAN;
+  TP_TRY(tp_check_motion_limits(checker->robot, plan->configs, plan->frame_count, error));
+
+  // The last frame's clearance bounds the plan's, which spares most of the search.
+  tp_contact least[TP_HAZARD_COUNT];
+  const int last = plan->frame_count - 1;
+  TP_TRY(sweep_pose(checker, plan->configs + (ptrdiff_t)last * arm->dof, 2 * tp_reach_bound(arm),
+                    least, error));
+  if (last > 0) {
+    const float bound = least[TP_HAZARD_CLOUD].clearance;
+    TP_TRY(sweep(checker, plan->configs, plan->frame_count, bound, least, error));
+  }
+  plan->clearance = checker->world.host.seen.count ? least[TP_HAZARD_CLOUD].clearance : INFINITY;
+  const int hazard = broken_hazard(checker, least);
+  if (hazard == TP_HAZARD_COUNT) return TP_OK;
+  const tp_status status = describe(checker, hazard, &least[hazard], error);
+  tp_error_prefix(error, "at %.2f s", least[hazard].time * TP_CONTROL_PERIOD);
+  return status;
+}

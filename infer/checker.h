@@ -1,0 +1,45 @@
+// The check that every returned or executed plan has passed.
+#ifndef INFER_CHECKER_H_
+#define INFER_CHECKER_H_
+
+#include "core/plan.h"
+#include "infer/world.h"
+
+typedef struct {
+  float margin;          // m, the least clearance from the cloud and the surfaces it implies
+  float floor;           // m, the floor's height
+  float wall_thickness;  // m, the least that a seen surface is taken to have
+  bool empty_world;      // accept a cloud with no point within reach
+} tp_safety;
+
+// The margin suits the benchmark's sensor, whose noise is 1 mm.
+#define TP_DEFAULT_SAFETY ((tp_safety){.margin = 0.002F, .wall_thickness = 0.02F})
+
+// Its fields are for reading.
+typedef struct {
+  tp_backend *backend;
+  const tp_robot *robot;
+  tp_safety safety;
+  tp_world world;
+  const tp_arm *device_arm;
+  float *device_configs;
+  tp_contact *device_contacts;
+  tp_pool memory;
+} tp_checker;
+
+// The back end and the robot must outlive the checker. Close it even if this fails.
+tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_safety *safety,
+                          tp_checker *checker, tp_error *error);
+void tp_checker_close(tp_checker *checker);
+
+// Takes in the cloud that later checks are against. `start` [dof] is where the arm stands.
+tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float *start,
+                         tp_error *error);
+
+// These fail with TP_UNSAFE and say which part of the body is where.
+tp_status tp_check_pose(tp_checker *checker, const float *config, tp_error *error);
+// Checks the limits and the swept body, and sets the plan's margin, floor and clearance. The
+// clearance is NaN if a limit is broken, and infinite in an empty world.
+tp_status tp_check_plan(tp_checker *checker, tp_plan *plan, tp_error *error);
+
+#endif

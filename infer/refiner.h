@@ -1,0 +1,37 @@
+// A batch of candidate paths on a back end: seeded, ranked, and refined one by one.
+#ifndef INFER_REFINER_H_
+#define INFER_REFINER_H_
+
+#include "infer/checker.h"
+
+typedef struct {
+  tp_backend *backend;
+  int dof;
+  tp_refinement *states;  // [most paths], the host's copy
+  tp_refine_batch batch;
+  float *device_start;
+  tp_pool memory, host_memory;
+} tp_refiner;
+
+// Close it even if this fails.
+tp_status tp_refiner_open(const tp_checker *checker, int most_paths, tp_refiner *refiner,
+                          tp_error *error);
+void tp_refiner_close(tp_refiner *refiner);
+
+// Sets what the paths are refined for.
+void tp_refiner_aim(tp_refiner *refiner, const tp_checker *checker, tp_vec3 goal);
+
+// Seeds the first `count` paths from sampled backbones in the back end's memory.
+void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *backbones, int count);
+// Seeds one path from the host's `configs` [TP_PATH_FRAMES, dof].
+void tp_refiner_seed(tp_refiner *refiner, int path, const float *configs);
+
+// Prices the first `count` seeds, each on its route [count], and writes their numbers to `order`,
+// the most promising first.
+void tp_refiner_rank(tp_refiner *refiner, const tp_route *routes, int count, int *order);
+// Refines one ranked path until it settles.
+void tp_refiner_refine(tp_refiner *refiner, int path);
+// The best that a ranked path has been: `configs` [TP_PATH_FRAMES, dof].
+void tp_refiner_fetch(tp_refiner *refiner, int path, float *configs);
+
+#endif
