@@ -10,8 +10,8 @@
 
 #define TP_LOG2_E 1.44269504F
 
-// 2^x for x in [-126, 126], and the value at the nearer end beyond. A loop that calls it vectorises,
-// which one that calls exp2f does not.
+// 2^x for x in [-126, 126], and the value at the nearer end beyond. A loop that calls it
+// vectorises, which one that calls exp2f does not.
 TP_INLINE float tp_exp2(float x) {
   x = copysignf(tp_min(126, fabsf(x)), x);  // GCC turns tp_clamp's two ends into slow branches
 #ifdef __CUDA_ARCH__

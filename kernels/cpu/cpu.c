@@ -60,8 +60,15 @@ void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
 #pragma omp parallel num_threads(backend->threads)
   {
     const unsigned mode = flush_denormals();
+    const int thread = omp_get_thread_num();
+    if (loop->uneven) {  // NOLINT(bugprone-branch-clone): the schedules differ
 #pragma omp for schedule(dynamic) nowait
-    for (int i = 0; i < spans; i++) run_span(cpu, loop, i, omp_get_thread_num());
+      for (int i = 0; i < spans; i++) run_span(cpu, loop, i, thread);
+    } else {
+      // A thread keeps its rows, and so its cache, from one operation to the next.
+#pragma omp for schedule(static) nowait
+      for (int i = 0; i < spans; i++) run_span(cpu, loop, i, thread);
+    }
     restore_denormals(mode);
   }
 }

@@ -12,7 +12,7 @@ void tp_cpu_fill_baseline(tp_ops *ops);
 void tp_cpu_fill_avx2(tp_ops *ops);
 void tp_cpu_fill_avx512(tp_ops *ops);
 
-enum { TP_SCRATCH_FLOATS = 1 << 19 };
+enum { TP_SCRATCH_FLOATS = 1U << 19U };
 
 // Items [begin, end) of a loop, and the scratch of the thread that runs them.
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
   int count;
   int grain;    // the items of one span
   bool serial;  // the whole is too little work to share
+  bool uneven;  // spans differ in cost, so threads take them as they come free
 } tp_loop;
 
 // The spans do not depend on the number of threads, so neither do the results.

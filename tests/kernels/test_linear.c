@@ -8,8 +8,9 @@ typedef struct {
   int rows, inputs, outputs;
 } shape;
 
-static const shape shapes[] = {{1, 1, 1},     {1, 189, 130}, {130, 3, 64}, {33, 130, 189},
-                               {189, 130, 1}, {32, 128, 64}, {530, 5, 17}, {5, 530, 7}};
+static const shape shapes[] = {{1, 1, 1},      {1, 189, 130}, {130, 3, 64},
+                               {33, 130, 189}, {189, 130, 1}, {32, 128, 64},
+                               {530, 5, 17},   {5, 530, 7},   {131, 2, 1030}};
 enum { SHAPES = sizeof shapes / sizeof *shapes };
 
 typedef struct {

@@ -8,7 +8,7 @@
 enum {
   BLOCK = PANEL < 32 ? PANEL : 32,  // queries
   HEAD_PANELS = TP_MAX_HEAD_SIZE / PANEL,
-  SHARED_WORK = 1 << 16,  // the fewest multiplications for scores that repay waking threads
+  SHARED_WORK = 1U << 16U,  // the fewest multiplications for scores that repay waking threads
 };
 
 typedef struct {

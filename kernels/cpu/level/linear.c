@@ -3,13 +3,22 @@
 #include "kernels/cpu/level/tile.h"
 
 enum {
-  DEPTH_BLOCK = 128,  // a panel this deep stays in the first-level cache
-  PACKED_ROWS = 66,
-  UNPACKED_ROWS = 258,    // taller, since each tile has to pack its panels
-  SHARED_WORK = 1 << 18,  // the fewest multiplications that repay waking threads
+  DEPTH_BLOCK = 128,    // a panel this deep stays in the first-level cache
+  ROW_STEP = 6,         // kernels take three or six rows at a time
+  PACKED_ROWS = 66,     // the most rows of a tile
+  UNPACKED_ROWS = 258,  // more, since each tile has to pack its panels
+  FAR_STRIDE = 1024,    // rows this far apart evict each other from the cache
+  NEAR_STRIDE = 272,
+  SHARED_WORK = 1U << 18U,  // the fewest multiplications that repay waking threads
 };
 
-_Static_assert((UNPACKED_ROWS + DEPTH_BLOCK) * PANEL <= TP_SCRATCH_FLOATS, "a tile must fit");
+typedef struct {
+  float panel[DEPTH_BLOCK * PANEL];
+  float sums[UNPACKED_ROWS * PANEL];
+  float near[DEPTH_BLOCK * NEAR_STRIDE];
+} workspace;
+
+_Static_assert(sizeof(workspace) <= TP_SCRATCH_FLOATS * sizeof(float), "a tile must fit");
 
 // y = activation(a b + bias) + residual
 typedef struct {
@@ -25,24 +34,35 @@ typedef struct {
 
 typedef struct {
   int row, column, rows, columns;
-  float *sums;  // [rows, PANEL]
+  workspace *work;
 } tile;
 
-static void sum_tile(const product_job *job, const tile *t, float *panel) {
-  if (job->depth == 0) memset(t->sums, 0, offset(t->rows, PANEL) * sizeof(float));
+// The tile's rows of a, from column k. Kernels walk down a transposed one, so a wide one is copied.
+static tp_matrix block_of_a(const product_job *job, const tile *t, int k, int depth) {
+  const tp_matrix a = matrix_from(job->a, t->row, k);
+  if (!a.transposed || a.stride < FAR_STRIDE) return a;
+  const tp_matrix stored = {a.data, a.stride, false};
+  TP_LEVEL(copy_tile)(stored, depth, t->rows, t->work->near, NEAR_STRIDE);
+  return (tp_matrix){t->work->near, NEAR_STRIDE, true};
+}
+
+static const float *block_of_b(const product_job *job, const tile *t, int k, int depth) {
+  if (job->packed) return job->packed + offset(t->column, job->depth) + offset(k, PANEL);
+  pack_panel(matrix_from(job->b, k, t->column), depth, t->columns, t->work->panel);
+  return t->work->panel;
+}
+
+static void sum_tile(const product_job *job, const tile *t) {
+  if (job->depth == 0) memset(t->work->sums, 0, sizeof t->work->sums);
   for (int k = 0; k < job->depth; k += DEPTH_BLOCK) {
-    tp_product product = {.rows = t->rows,
-                          .columns = whole_lanes(t->columns),
-                          .depth = least(DEPTH_BLOCK, job->depth - k),
-                          .a = matrix_from(job->a, t->row, k),
-                          .b = panel,
-                          .c = t->sums,
-                          .accumulate = k > 0};
-    if (job->packed) {
-      product.b = job->packed + offset(t->column, job->depth) + offset(k, PANEL);
-    } else {
-      pack_panel(matrix_from(job->b, k, t->column), product.depth, t->columns, panel);
-    }
+    const int depth = least(DEPTH_BLOCK, job->depth - k);
+    const tp_product product = {.rows = t->rows,
+                                .columns = whole_lanes(t->columns),
+                                .depth = depth,
+                                .a = block_of_a(job, t, k, depth),
+                                .b = block_of_b(job, t, k, depth),
+                                .c = t->work->sums,
+                                .accumulate = k > 0};
     TP_LEVEL(multiply)(&product);
   }
 }
@@ -54,7 +74,7 @@ static inline __attribute__((always_inline)) void finish_rows(const product_job 
   if (job->bias) memcpy(bias, job->bias + t->column, width * sizeof(float));
   for (int i = 0; i < t->rows; i++) {
     const ptrdiff_t at = offset(t->row + i, job->columns) + t->column;
-    const float *sums = t->sums + offset(i, PANEL);
+    const float *sums = t->work->sums + offset(i, PANEL);
     float *y = job->y + at;
     if (job->pre_activation) {
       float *kept = job->pre_activation + at;
@@ -90,10 +110,10 @@ static void product_span(const void *context, tp_span span) {
   for (int i = span.begin; i < span.end; i++) {
     tile t = {.row = i / panels * job.tile_rows,
               .column = i % panels * PANEL,
-              .sums = span.scratch + offset(DEPTH_BLOCK, PANEL)};
+              .work = (workspace *)span.scratch};
     t.rows = least(job.tile_rows, job.rows - t.row);
     t.columns = least(PANEL, job.columns - t.column);
-    sum_tile(&job, &t, span.scratch);
+    sum_tile(&job, &t);
     if (t.columns == PANEL) {
       finish_tile(&job, &t, PANEL);
     } else {
@@ -103,7 +123,10 @@ static void product_span(const void *context, tp_span span) {
 }
 
 static void run_product(tp_backend *backend, product_job job) {
-  job.tile_rows = job.packed ? PACKED_ROWS : UNPACKED_ROWS;
+  if (job.rows <= 0) return;
+  // Bands of nearly equal height, since each thread takes the same number of tiles.
+  const int bands = blocks_of(job.rows, job.packed ? PACKED_ROWS : UNPACKED_ROWS);
+  job.tile_rows = blocks_of(job.rows, bands * ROW_STEP) * ROW_STEP;
   const int tiles = blocks_of(job.rows, job.tile_rows) * blocks_of(job.columns, PANEL);
   const bool small = (double)job.rows * job.columns * job.depth < SHARED_WORK;
   tp_cpu_run(backend, &(tp_loop){product_span, &job, .count = tiles, .grain = 1, .serial = small});

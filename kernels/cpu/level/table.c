@@ -2,14 +2,14 @@
 #include "kernels/cpu/level/level.h"
 
 // The copy of the arguments tells the compiler that no element changes them.
-#define DEFINE_LOOP(name, span_size)                                                       \
-  static void name##_span(const void *job, tp_span span) {                                 \
-    const tp_##name##_args args = *(const tp_##name##_args *)job;                          \
-    for (int i = span.begin; i < span.end; i++) tp_##name##_element(&args, i);             \
-  }                                                                                        \
-  static void name##_loop(tp_backend *backend, const tp_##name##_args *args) {             \
-    tp_cpu_run(backend,                                                                    \
-               &(tp_loop){name##_span, args, .count = args->count, .grain = (span_size)}); \
+#define DEFINE_LOOP(name, span_size)                                                              \
+  static void name##_span(const void *job, tp_span span) {                                        \
+    const tp_##name##_args args = *(const tp_##name##_args *)job;                                 \
+    for (int i = span.begin; i < span.end; i++) tp_##name##_element(&args, i);                    \
+  }                                                                                               \
+  static void name##_loop(tp_backend *backend, const tp_##name##_args *args) {                    \
+    tp_cpu_run(backend, &(tp_loop){name##_span, args, .count = args->count, .grain = (span_size), \
+                                   .uneven = true});                                              \
   }
 TP_ELEMENT_OPS(DEFINE_LOOP)
 
