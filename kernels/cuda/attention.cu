@@ -117,6 +117,7 @@ __device__ void mix(const Scores &weights, const Tile &streamed, float *exchange
   for (int c = 0; c < kColumnsOfLane; c++) {
     const int column = c * kWarp + lane_in_warp();
     if (column >= streamed.columns) break;
+#pragma unroll 8  // unrolled whole, it keeps every weight in a register
     for (int j = 0; j < kStreamedRows; j++) {
       const float value = streamed.row(j)[column];
 #pragma unroll

@@ -51,7 +51,7 @@ static void arrays_may_have_any_alignment(void **state) {
   const int offsets[] = {0, 2, 1};  // the best aligned first, so that its plan could be misapplied
   for (int i = 0; i < 3 * 3 * 3 * 3; i++) {
     check_layer(*state, put_pattern(*state, 200),
-                &(layer){8, 12, 16, offsets[i / 27], offsets[i / 9 % 3], offsets[i % 3],
+                &(layer){8, 12, 16, offsets[i % 3], offsets[i / 9 % 3], offsets[i / 27],
                          offsets[i / 3 % 3], TP_IDENTITY});
     device_clear(*state);
   }
