@@ -12,7 +12,11 @@ set(TP_MUJOCO_VERSION 3.12.0)
 find_package(mujoco ${TP_MUJOCO_VERSION} EXACT QUIET)
 if(NOT mujoco_FOUND)
   set(TP_MUJOCO_WHEEL ${PROJECT_SOURCE_DIR}/.deps/mujoco CACHE PATH "The unpacked MuJoCo wheel")
-  find_library(TP_MUJOCO_LIBRARY libmujoco.so.${TP_MUJOCO_VERSION} HINTS ${TP_MUJOCO_WHEEL} REQUIRED)
+  find_library(TP_MUJOCO_LIBRARY libmujoco.so.${TP_MUJOCO_VERSION} HINTS ${TP_MUJOCO_WHEEL})
+  if(NOT TP_MUJOCO_LIBRARY)
+    message(FATAL_ERROR "MuJoCo ${TP_MUJOCO_VERSION} was not found. Run scripts/build.sh, add its "
+      "prefix to CMAKE_PREFIX_PATH, or set TP_MUJOCO_WHEEL to the mujoco folder of its wheel.")
+  endif()
   add_library(mujoco::mujoco SHARED IMPORTED)
   set_target_properties(mujoco::mujoco PROPERTIES
     IMPORTED_LOCATION ${TP_MUJOCO_LIBRARY}

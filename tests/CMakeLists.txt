@@ -6,11 +6,51 @@ target_link_libraries(tp_test_support PUBLIC tp_train tp_cli_dependencies PkgCon
 target_compile_definitions(tp_test_support PUBLIC
   TP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TP_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
+# tests/tools/NAME.c becomes the program NAME, which Python tests run.
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.c)
+foreach(source ${tool_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE tp_train)
+endforeach()
+
+# tests/LAYER/test_NAME.py becomes the test LAYER_NAME_py.
+find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH
+  DOC "A Python with the packages of tests/requirements.txt")
+file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(source ${python_tests})
+  string(REGEX REPLACE "/test_(.*)\\.py$" "_\\1_py" name ${source})
+  add_test(NAME ${name} COMMAND ${TP_TEST_PYTHON} -m pytest tests/${source}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT THREAD_BUILD=${PROJECT_BINARY_DIR} LABELS python)
+  if(NOT TP_TEST_PYTHON)
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
+
+# A test of the operations runs at every instruction level, on one thread and on two. A program
+# exits with 77 when the machine lacks what it tests.
+function(tp_test program)
+  if(NOT program MATCHES "^kernels_")
+    add_test(NAME ${program} COMMAND ${program})
+    set_tests_properties(${program} PROPERTIES SKIP_RETURN_CODE 77)
+    return()
+  endif()
+  foreach(level baseline avx2 avx512)
+    foreach(threads 1 2)
+      add_test(NAME ${program}_${level}_${threads} COMMAND ${program})
+      set_tests_properties(${program}_${level}_${threads} PROPERTIES SKIP_RETURN_CODE 77
+        ENVIRONMENT "THREAD_CPU_LEVEL=${level};THREAD_TEST_THREADS=${threads}")
+    endforeach()
+  endforeach()
+endfunction()
+
 # tests/LAYER/test_NAME.c becomes the program and test LAYER_NAME.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
 foreach(source ${test_sources})
   string(REGEX REPLACE "/test_(.*)\\.c$" "_\\1" name ${source})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE tp_test_support)
-  add_test(NAME ${name} COMMAND ${name})
+  tp_test(${name})
 endforeach()

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+read_flags 'Installs what is missing and builds build/thread.' "$@"
+
+install_build_packages
+configure build
+build build thread

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+read_flags 'Builds, threads a simulated arm through a wall, and writes a replay to out/demo.gif.' "$@"
+
+scripts/build.sh "$@"
+mkdir -p out
+say 'Threading the arm'
+build/thread run configs/scenes/demo.yaml -o out/demo.h5
+say 'Drawing the replay'
+build/thread view out/demo.h5 -o out/demo.gif
+say "Open $PWD/out/demo.gif"

@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# What the other scripts source: installs what is missing, and builds.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+may_sudo=no
+
+say() {
+  echo "==> $*" >&2
+}
+
+# read_flags DESCRIPTION ARGUMENT...
+read_flags() {
+  local description=$1 flag
+  shift
+  for flag in "$@"; do
+    if [[ $flag == --sudo ]]; then
+      may_sudo=yes
+      continue
+    fi
+    printf 'Usage: %s [--sudo]\n\n%s\n\n  --sudo  %s\n' "$0" "$description" \
+      'install missing system packages with sudo, without asking'
+    [[ $flag == --help || $flag == -h ]] && exit 0
+    exit 2
+  done
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "This system has no apt. Assuming that it has its own forms of: $*"
+    return
+  fi
+  local missing=() as_root=() package answer
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "System packages to install: ${missing[*]}"
+  if ((EUID != 0)); then
+    if [[ $may_sudo == no && -t 0 ]]; then
+      read -r -p 'Install them with sudo? [y/N] ' answer
+      [[ $answer == [yY]* ]] && may_sudo=yes
+    fi
+    if [[ $may_sudo == no ]]; then
+      say "Pass --sudo, or first run: sudo apt-get update && sudo apt-get install ${missing[*]}"
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# install_build_packages [MORE...]
+install_build_packages() {
+  local packages=(build-essential cmake ninja-build pkg-config ca-certificates python3-venv
+    libcjson-dev libcmocka-dev libgif-dev libhdf5-dev liblzf-dev libosmesa6-dev libpng-dev
+    libpopt-dev libyaml-dev)
+  [[ $(uname -m) == x86_64 ]] && packages+=(libxsmm-dev)
+  install_packages "${packages[@]}" "$@"
+}
+
+pip_install() {
+  .deps/venv/bin/python -m pip --version &>/dev/null || python3 -m venv --clear .deps/venv
+  .deps/venv/bin/python -m pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
+# install_python_packages REQUIREMENTS_FILE
+install_python_packages() {
+  local installed=.deps/venv/${1//\//-}
+  cmp -s "$1" "$installed" && return
+  say "Python packages to install in .deps/venv: $(xargs <"$1")"
+  pip_install -r "$1"
+  cp "$1" "$installed"
+}
+
+fetch_mujoco() {
+  say "Unpacking the wheel of MuJoCo $1 in .deps/mujoco"
+  rm -rf .deps/wheel .deps/mujoco
+  pip_install --no-deps --no-compile --only-binary :all: --target .deps/wheel "mujoco==$1"
+  mv .deps/wheel/mujoco .deps/mujoco
+  rm -rf .deps/wheel
+}
+
+# configure FOLDER [CMAKE_FLAG...]
+configure() {
+  local folder=$1 version
+  shift
+  local command=(cmake -S . -B "$folder" --log-level=WARNING "$@")
+  # A folder that was configured by hand keeps its generator.
+  [[ ! -f $folder/CMakeCache.txt ]] && command -v ninja >/dev/null && command+=(-G Ninja)
+  version=$(sed -n 's/^set(TP_MUJOCO_VERSION \(.*\))$/\1/p' cmake/Dependencies.cmake)
+  # CMake gets the first try, since the system may have a MuJoCo of its own.
+  if [[ ! -e .deps/mujoco/libmujoco.so.$version ]] && ! "${command[@]}" &>/dev/null; then
+    fetch_mujoco "$version"
+  fi
+  "${command[@]}" >&2
+}
+
+# build FOLDER [TARGET...]
+build() {
+  local folder=$1
+  shift
+  say "Building in $folder"
+  cmake --build "$folder" --parallel "$jobs" ${1:+--target} "$@" >&2
+}

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+read_flags 'Runs every test in a release build, then under ASan and UBSan.' "$@"
+
+# run_tests FOLDER [CMAKE_FLAG...]
+run_tests() {
+  configure "$@" -DTP_TESTS=ON
+  build "$1"
+  # Tests share the cores, so their idle threads must not spin.
+  OMP_WAIT_POLICY=passive ctest --test-dir "$1" --parallel "$jobs" --output-on-failure \
+    --no-tests=error --timeout 600
+}
+
+install_build_packages
+install_python_packages tests/requirements.txt
+run_tests build
+run_tests build-sanitize -DTP_SANITIZE=ON
