@@ -38,6 +38,7 @@ typedef struct {
   // run out.
   void *(*pack)(tp_backend *backend, const float *weight, int outputs, int inputs);
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member
 #define TP_TENSOR_ENTRY(name) void (*name)(tp_backend * backend, const tp_##name##_args *args);
 #define TP_ELEMENT_ENTRY(name, grain) TP_TENSOR_ENTRY(name)
   TP_TENSOR_OPS(TP_TENSOR_ENTRY)

@@ -16,6 +16,7 @@ typedef struct {
   tp_backend backend;
   tp_ops ops;
   float *scratch;  // [threads, TP_SCRATCH_FLOATS]; only the pages in use become resident
+  const char *refusal;
 } cpu_state;
 
 // x86 takes a hundred cycles over a denormal number, so operations treat them as zero. The mode
@@ -95,10 +96,16 @@ static void zero(tp_backend *backend, void *memory, size_t bytes) {
   if (bytes > 0) memset(memory, 0, bytes);
 }
 
+void tp_cpu_refuse(tp_backend *backend, const char *message) {
+  cpu_state *cpu = backend->state;
+  if (!cpu->refusal) cpu->refusal = message;
+}
+
 static tp_status finish(tp_backend *backend, tp_error *error) {
-  (void)backend;
-  (void)error;
-  return TP_OK;
+  cpu_state *cpu = backend->state;
+  const char *refusal = cpu->refusal;
+  cpu->refusal = NULL;
+  return refusal ? TP_REJECT(error, "%s", refusal) : TP_OK;
 }
 
 static void close_cpu(tp_backend *backend) {

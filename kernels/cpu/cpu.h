@@ -12,6 +12,9 @@ void tp_cpu_fill_baseline(tp_ops *ops);
 void tp_cpu_fill_avx2(tp_ops *ops);
 void tp_cpu_fill_avx512(tp_ops *ops);
 
+// For an operation that cannot run: the next `finish` reports the first such static message.
+void tp_cpu_refuse(tp_backend *backend, const char *message);
+
 enum { TP_SCRATCH_FLOATS = 1U << 19U };
 
 // Items [begin, end) of a loop, and the scratch of the thread that runs them.

@@ -113,11 +113,28 @@ static void denormals_are_flushed_only_inside_operations(void **state) {
   assert_int_equal(kept, 2);
 }
 
+static void attention_past_its_limits_is_refused(void **state) {
+  tp_backend *backend = *state;
+  if (!backend->on_host) skip();
+  tp_error error;
+  tp_attention_args args = {
+      .batch = 1, .heads = 1, .head_size = 1, .queries = 1, .keys = TP_MAX_KEYS + 1, .sharing = 1};
+  backend->ops->attention(backend, &args);
+  args.keys = 1;
+  args.sharing = 0;
+  backend->ops->attention(backend, &args);
+  expect_failure(backend->ops->finish(backend, &error), TP_BAD_INPUT, "1024 keys");
+  TP_RUN(backend, attention_backward, .forward = args);
+  expect_failure(backend->ops->finish(backend, &error), TP_BAD_INPUT, "sharing");
+  expect_ok(backend->ops->finish(backend, &error));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(back_ends_work_side_by_side),
       cmocka_unit_test(results_do_not_depend_on_the_threads),
       cmocka_unit_test(denormals_are_flushed_only_inside_operations),
+      cmocka_unit_test(attention_past_its_limits_is_refused),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
 }

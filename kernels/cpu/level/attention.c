@@ -126,7 +126,20 @@ static bool is_small(const tp_attention_args *a) {
   return (double)a->batch * a->heads * a->queries * a->keys * a->head_size < SHARED_WORK;
 }
 
+static bool is_valid(tp_backend *backend, const tp_attention_args *a) {
+  if (a->keys < 1 || a->keys > TP_MAX_KEYS || a->head_size < 1 || a->head_size > TP_MAX_HEAD_SIZE) {
+    tp_cpu_refuse(backend, "attention takes 1 to 1024 keys, and heads 1 to 128 wide");
+    return false;
+  }
+  if (a->sharing < 1 || a->batch % a->sharing != 0) {
+    tp_cpu_refuse(backend, "attention needs a `sharing` that divides its batch");
+    return false;
+  }
+  return true;
+}
+
 void TP_LEVEL(attention)(tp_backend *backend, const tp_attention_args *args) {
+  if (!is_valid(backend, args)) return;
   const int blocks =
       args->batch / args->sharing * args->heads * blocks_of(args->sharing * args->queries, BLOCK);
   tp_cpu_run(backend,
@@ -208,6 +221,7 @@ static void backward_span(const void *job, tp_span span) {
 
 void TP_LEVEL(attention_backward)(tp_backend *backend, const tp_attention_backward_args *args) {
   const tp_attention_args *a = &args->forward;
+  if (!is_valid(backend, a)) return;
   const int heads = a->batch / a->sharing * a->heads;
   tp_cpu_run(backend,
              &(tp_loop){backward_span, args, .count = heads, .grain = 1, .serial = is_small(a)});

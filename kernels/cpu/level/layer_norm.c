@@ -74,13 +74,13 @@ static void backward_row(const tp_layer_norm_backward_args *a, int row) {
   const float level = sum / (float)width;
   const float tilt = moment * scale * scale / (float)width;
   float *dx = a->dx + offset(row, width);
-  if (a->accumulate) {
-#pragma omp simd
-    for (j = 0; j < width; j++) dx[j] += scale * (dy[j] * gain[j] - level - (x[j] - mean) * tilt);
-  } else {
+  if (!a->accumulate) {
 #pragma omp simd
     for (j = 0; j < width; j++) dx[j] = scale * (dy[j] * gain[j] - level - (x[j] - mean) * tilt);
+    return;
   }
+#pragma omp simd
+  for (j = 0; j < width; j++) dx[j] += scale * (dy[j] * gain[j] - level - (x[j] - mean) * tilt);
 }
 
 static void backward_span(const void *job, tp_span span) {
