@@ -11,6 +11,8 @@ enum { TP_MAX_WALLS = 8, TP_MAX_HOLES = 16, TP_MAX_POSTS = 16 };
 
 #define TP_WALL_HALF_WIDTH 0.6F
 #define TP_SCENE_HEIGHT 0.9F  // of walls and posts
+#define TP_USUAL_THICKNESS 0.02F
+#define TP_USUAL_SCAN_X 0.5F
 // Scoring uses consecutive seeds from here; demonstrations and tuning never do.
 #define TP_FIRST_SCORING_SEED 1000000U
 
@@ -58,11 +60,21 @@ const char *tp_family_name(tp_family family);
 tp_status tp_families_parse(const char *names, tp_family *families, int *count, tp_error *error);
 tp_status tp_scene_draw(tp_family family, uint64_t seed, const tp_arm *arm, tp_scene *scene,
                         tp_error *error);
+
 tp_status tp_scene_read(const char *path, const tp_arm *arm, tp_scene *scene, tp_error *error);
+tp_status tp_scene_parse(const char *text, const tp_arm *arm, tp_scene *scene, tp_error *error);
+// The text of a scene file that parses back to exactly this scene. The caller frees it.
+tp_status tp_scene_format(const tp_scene *scene, const tp_arm *arm, char **text, tp_error *error);
 
 // The wall fills x from 0 to its thickness in this frame.
 tp_frame tp_wall_frame(const tp_wall *wall);
 // Signed distance to the nearest wall or post.
 float tp_scene_distance(const tp_scene *scene, tp_vec3 point);
+// The same for one shape. A hole's is within the wall's face, and negative inside the hole.
+float tp_wall_distance(const tp_wall *wall, tp_vec3 point_in_wall_frame);
+float tp_post_distance(const tp_post *post, tp_vec3 point);
+float tp_hole_distance(const tp_hole *hole, float y, float z);
+// Half the hole's width and height, as y and z.
+tp_vec3 tp_hole_half_size(const tp_hole *hole);
 
 #endif

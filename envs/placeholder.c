@@ -1,2 +1,0 @@
-// The envs layer's first source file replaces this one.
-typedef int tp_envs_placeholder;
