@@ -1,0 +1,254 @@
+#include "core/rigid_model.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/files.h"
+#include "core/mujoco_guard.h"
+
+typedef struct {
+  const char *path, *text;  // one of the two
+  mjSpec *spec;
+  mjModel *model;
+  mjData *data;
+  tp_robot *robot;
+  tp_model_bodies *bodies;
+} loader;
+
+static void loader_free(loader *load) {
+  mj_deleteData(load->data);
+  mj_deleteModel(load->model);
+  mj_deleteSpec(load->spec);
+}
+
+// MuJoCo's messages span lines.
+static tp_status reject_model(const char *cause, tp_error *error) {
+  const tp_status status = TP_REJECT(error, "MuJoCo cannot load the model: %s", cause);
+  for (char *c = error->message; *c; c++) {
+    if (*c == '\n') *c = c[1] ? ' ' : '\0';
+  }
+  return status;
+}
+
+// Meshes matter only to a body that takes its inertia from them. The rest need not even exist,
+// which suits URDFs that name theirs by ROS package.
+static void drop_unused_meshes(mjSpec *spec) {
+  for (mjsElement *mesh = mjs_firstElement(spec, mjOBJ_MESH); mesh;) {
+    mjsElement *next_mesh = mjs_nextElement(spec, mesh);
+    bool needed = false;
+    for (mjsElement *geom = mjs_firstElement(spec, mjOBJ_GEOM); geom;) {
+      mjsElement *next_geom = mjs_nextElement(spec, geom);
+      const char *name = mjs_getString(mjs_asGeom(geom)->meshname);
+      if (strcmp(name, mjs_getString(mjs_getName(mesh))) == 0 && *name) {
+        const mjsBody *body = mjs_getParent(geom);
+        const bool moves = mjs_firstChild(body, mjOBJ_JOINT, 0) != NULL;
+        needed |= (moves && !body->explicitinertial) || mjs_delete(spec, geom) != 0;
+      }
+      geom = next_geom;
+    }
+    if (!needed && *mjs_getString(mjs_getName(mesh))) mjs_delete(spec, mesh);
+    mesh = next_mesh;
+  }
+}
+
+static const char *name_of(const mjModel *model, mjtObj type, int id) {
+  const char *name = mj_id2name(model, type, id);
+  return name ? name : "";
+}
+
+static tp_status check_name(const char *name, tp_error *error) {
+  if (strlen(name) < TP_NAME_SIZE && !strpbrk(name, "<>&\" ")) return TP_OK;
+  return TP_REJECT(error, "the name '%.80s' is over %d bytes long, or holds a space or one of <>&\"",
+                   name, TP_NAME_SIZE - 1);
+}
+
+static tp_status check_chain(const mjModel *model, tp_error *error) {
+  if (model->nbody > TP_MAX_BODIES) {
+    return TP_REJECT(error, "the model has over %d bodies", TP_MAX_BODIES - 1);
+  }
+  if (model->njnt < 1 || model->njnt > TP_MAX_JOINTS) {
+    return TP_REJECT(error, "the model has %d joints; expected 1 to %d", (int)model->njnt,
+                     TP_MAX_JOINTS);
+  }
+  for (int j = 0; j < model->njnt; j++) {
+    const char *name = name_of(model, mjOBJ_JOINT, j);
+    if (!*name) return TP_REJECT(error, "joint %d has no name", j + 1);
+    TP_TRY(check_name(name, error));
+    if (model->jnt_type[j] != mjJNT_HINGE && model->jnt_type[j] != mjJNT_SLIDE) {
+      return TP_REJECT(error, "the joint '%s' is neither a hinge nor a slide", name);
+    }
+    if (model->dof_parentid[j] != j - 1) {
+      return TP_REJECT(error, "the joint '%s' starts a branch; the arm must be one serial chain",
+                       name);
+    }
+  }
+  for (int b = 0; b < model->nbody; b++) TP_TRY(check_name(name_of(model, mjOBJ_BODY, b), error));
+  return TP_OK;
+}
+
+static tp_status compile(void *context, tp_error *error) {
+  loader *load = context;
+  char cause[400] = "";
+  load->spec = load->path ? mj_parseXML(load->path, NULL, cause, sizeof cause)
+                          : mj_parseXMLString(load->text, NULL, cause, sizeof cause);
+  if (!load->spec) return reject_model(cause, error);
+  drop_unused_meshes(load->spec);
+  mjsCompiler *options = &load->spec->compiler;
+  options->fusestatic = false;  // the robot file may name a fixed body
+  options->usethread = false;
+  options->balanceinertia = true;
+  options->boundmass = 1e-6;  // a model for kinematics alone has no masses
+  options->boundinertia = 1e-9;
+  load->spec->memory = 1 << 20;
+  load->spec->option.disableflags |= mjDSBL_CONSTRAINT;
+  load->model = mj_compile(load->spec, NULL);
+  if (!load->model) return reject_model(mjs_getError(load->spec), error);
+  return check_chain(load->model, error);
+}
+
+static void print_numbers(FILE *out, const char *attribute, const mjtNum *values, int count) {
+  fprintf(out, " %s=\"", attribute);
+  for (int i = 0; i < count; i++) fprintf(out, "%s%.12g", i ? " " : "", values[i]);
+  fputc('"', out);
+}
+
+static void print_joint(FILE *out, const mjModel *model, int j) {
+  fprintf(out, "<joint name=\"%s\" type=\"%s\"", name_of(model, mjOBJ_JOINT, j),
+          model->jnt_type[j] == mjJNT_SLIDE ? "slide" : "hinge");
+  print_numbers(out, "pos", &model->jnt_pos[3 * j], 3);
+  print_numbers(out, "axis", &model->jnt_axis[3 * j], 3);
+  print_numbers(out, "ref", &model->qpos0[j], 1);
+  if (model->jnt_limited[j]) print_numbers(out, "range", &model->jnt_range[2 * j], 2);
+  if (model->jnt_actfrclimited[j]) {
+    print_numbers(out, "actuatorfrcrange", &model->jnt_actfrcrange[2 * j], 2);
+  }
+  fputs("/>\n", out);
+}
+
+static void print_children(FILE *out, const mjModel *model, int parent) {
+  for (int b = parent + 1; b < model->nbody; b++) {
+    if (model->body_parentid[b] != parent) continue;
+    fprintf(out, "<body name=\"%s\"", name_of(model, mjOBJ_BODY, b));
+    print_numbers(out, "pos", &model->body_pos[3 * b], 3);
+    print_numbers(out, "quat", &model->body_quat[4 * b], 4);
+    fputs(">\n<inertial", out);
+    print_numbers(out, "pos", &model->body_ipos[3 * b], 3);
+    print_numbers(out, "quat", &model->body_iquat[4 * b], 4);
+    print_numbers(out, "mass", &model->body_mass[b], 1);
+    print_numbers(out, "diaginertia", &model->body_inertia[3 * b], 3);
+    fputs("/>\n", out);
+    for (int j = 0; j < model->body_jntnum[b]; j++) {
+      print_joint(out, model, model->body_jntadr[b] + j);
+    }
+    print_children(out, model, b);
+    fputs("</body>\n", out);
+  }
+}
+
+// MuJoCo's own writer keeps six digits, and the assets.
+static tp_status print_model(const mjModel *model, char **text, tp_error *error) {
+  size_t size = 0;
+  FILE *out = open_memstream(text, &size);
+  if (!out) return TP_NO_MEMORY(error);
+  fputs("<mujoco>\n<compiler angle=\"radian\"/>\n<worldbody>\n", out);
+  print_children(out, model, 0);
+  fputs("</worldbody>\n</mujoco>\n", out);
+  return fclose(out) == 0 ? TP_OK : TP_NO_MEMORY(error);
+}
+
+tp_status tp_rigid_model_read(const char *path, char **text, tp_error *error) {
+  if (access(path, R_OK) != 0) return tp_file_failure(path, "read", errno, error);
+  loader load = {.path = path};
+  tp_status status = tp_mujoco_guard(compile, &load, error);
+  if (status == TP_OK) status = print_model(load.model, text, error);
+  if (status != TP_OK) tp_error_prefix(error, "%s", path);
+  loader_free(&load);
+  return status;
+}
+
+static tp_frame relative_to(const tp_frame *parent, const tp_frame *frame) {
+  return (tp_frame){tp_unrotate(parent, frame->x), tp_unrotate(parent, frame->y),
+                    tp_unrotate(parent, frame->z), tp_untransform(parent, frame->origin)};
+}
+
+// `principal` is the body's inertial frame, in the link's.
+static void add_mass(tp_link_mass *link, const tp_frame *principal, double mass,
+                     const mjtNum *inertia) {
+  mjtNum centre[3];
+  mjtNum axes[3][3];
+  tp_to_mujoco(principal->origin, centre);
+  tp_to_mujoco(principal->x, axes[0]);
+  tp_to_mujoco(principal->y, axes[1]);
+  tp_to_mujoco(principal->z, axes[2]);
+  link->mass += mass;
+  for (int r = 0; r < 3; r++) {
+    link->moment[r] += mass * centre[r];
+    for (int c = 0; c < 3; c++) {
+      double *entry = &link->inertia[3 * r + c];
+      *entry += mass * ((r == c ? mju_dot3(centre, centre) : 0) - centre[r] * centre[c]);
+      for (int a = 0; a < 3; a++) *entry += inertia[a] * axes[a][r] * axes[a][c];
+    }
+  }
+}
+
+static void take_joint(const loader *load, int j, tp_frame *links) {
+  const mjModel *model = load->model;
+  tp_robot *robot = load->robot;
+  const int body = model->jnt_bodyid[j];
+  links[j + 1] = tp_frame_from_mujoco(&load->data->xanchor[3 * j], &load->data->xmat[9 * body]);
+  robot->arm.joints[j] = (tp_joint){
+      .origin = relative_to(&links[j], &links[j + 1]),
+      .axis = tp_unit(tp_unrotate(&links[j + 1], tp_from_mujoco(&load->data->xaxis[3 * j]))),
+      .slides = model->jnt_type[j] == mjJNT_SLIDE};
+  robot->arm.lower[j] = model->jnt_limited[j] ? (float)model->jnt_range[2 * j] : -INFINITY;
+  robot->arm.upper[j] = model->jnt_limited[j] ? (float)model->jnt_range[2 * j + 1] : INFINITY;
+  robot->max_effort[j] = model->jnt_actfrclimited[j] ? (float)model->jnt_actfrcrange[2 * j + 1] : 0;
+  snprintf(robot->joint_names[j], TP_NAME_SIZE, "%s", name_of(model, mjOBJ_JOINT, j));
+  const char *link_name = name_of(model, mjOBJ_BODY, body);
+  snprintf(robot->link_names[j + 1], TP_NAME_SIZE, "%s",
+           *link_name ? link_name : robot->joint_names[j]);
+}
+
+static void take_body(const loader *load, int b, const tp_frame *links) {
+  const mjModel *model = load->model;
+  const mjData *data = load->data;
+  tp_model_body *body = &load->bodies->bodies[b];
+  const int weld = model->body_weldid[b];
+  body->link = model->body_jntnum[weld] ? model->body_jntadr[weld] + model->body_jntnum[weld] : 0;
+  const tp_frame frame = tp_frame_from_mujoco(&data->xpos[3 * b], &data->xmat[9 * b]);
+  const tp_frame inertial = tp_frame_from_mujoco(&data->xipos[3 * b], &data->ximat[9 * b]);
+  const tp_frame principal = relative_to(&links[body->link], &inertial);
+  body->frame = relative_to(&links[body->link], &frame);
+  snprintf(body->name, TP_NAME_SIZE, "%s", name_of(model, mjOBJ_BODY, b));
+  add_mass(&load->robot->masses[body->link], &principal, model->body_mass[b],
+           &model->body_inertia[3 * b]);
+}
+
+// With every joint at zero, a link's frame is its body's, moved to the joint's anchor. That takes
+// in anchors, reference angles, fixed bodies and several joints on one body.
+static tp_status take_chain(void *context, tp_error *error) {
+  loader *load = context;
+  TP_TRY(compile(load, error));
+  const mjModel *model = load->model;
+  load->data = mj_makeData(model);
+  mju_zero(load->data->qpos, (int)model->nq);
+  mj_kinematics(model, load->data);
+  tp_frame links[TP_MAX_JOINTS + 1] = {tp_frame_identity()};
+  load->robot->arm.joint_count = (int)model->njnt;
+  for (int j = 0; j < model->njnt; j++) take_joint(load, j, links);
+  load->bodies->count = (int)model->nbody;
+  for (int b = 0; b < model->nbody; b++) take_body(load, b, links);
+  const char *base = name_of(model, mjOBJ_BODY, model->body_parentid[model->jnt_bodyid[0]]);
+  snprintf(load->robot->link_names[0], TP_NAME_SIZE, "%s", *base ? base : "world");
+  return TP_OK;
+}
+
+tp_status tp_rigid_model_parse(const char *text, tp_robot *robot, tp_model_bodies *bodies,
+                               tp_error *error) {
+  loader load = {.text = text, .robot = robot, .bodies = bodies};
+  const tp_status status = tp_mujoco_guard(take_chain, &load, error);
+  loader_free(&load);
+  return status;
+}

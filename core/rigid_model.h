@@ -1,0 +1,28 @@
+// The rigid arm's MJCF or URDF, reduced through MuJoCo to a serial chain.
+#ifndef CORE_RIGID_MODEL_H_
+#define CORE_RIGID_MODEL_H_
+
+#include "core/robot.h"
+
+enum { TP_MAX_BODIES = 128 };
+
+// A body of the model (a URDF's link), fixed in one of the chain's links.
+typedef struct {
+  char name[TP_NAME_SIZE];
+  int link;
+  tp_frame frame;  // in that link's
+} tp_model_body;
+
+typedef struct {
+  int count;
+  tp_model_body bodies[TP_MAX_BODIES];
+} tp_model_bodies;
+
+// Rewrites a model file as MJCF with only its bodies, joints and inertias, which needs no meshes
+// or includes. The caller frees the text.
+tp_status tp_rigid_model_read(const char *path, char **text, tp_error *error);
+// Fills the robot's joints, names, masses and efforts. A joint with no range has infinite limits.
+tp_status tp_rigid_model_parse(const char *text, tp_robot *robot, tp_model_bodies *bodies,
+                               tp_error *error);
+
+#endif
