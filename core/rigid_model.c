@@ -60,8 +60,9 @@ static const char *name_of(const mjModel *model, mjtObj type, int id) {
 
 static tp_status check_name(const char *name, tp_error *error) {
   if (strlen(name) < TP_NAME_SIZE && !strpbrk(name, "<>&\" ")) return TP_OK;
-  return TP_REJECT(error, "the name '%.80s' is over %d bytes long, or holds a space or one of <>&\"",
-                   name, TP_NAME_SIZE - 1);
+  return TP_REJECT(error,
+                   "the name '%.80s' is over %d bytes long, or holds a space or one of <>&\"", name,
+                   TP_NAME_SIZE - 1);
 }
 
 static tp_status check_chain(const mjModel *model, tp_error *error) {

@@ -125,8 +125,9 @@ static tp_segment read_segment(tp_yaml_node node) {
   const float sharpest = 2 * TP_PI / tp_max(segment.length, 0.01F);
   segment.max_curvature = tp_yaml_float(tp_yaml_get(node, "max_curvature"), 1e-3F, sharpest);
   segment.max_strain = tp_yaml_float(tp_yaml_get(node, "max_strain"), 0, 0.5F);
-  segment.command_curvature = tp_yaml_float_or(
-      tp_yaml_get(node, "command_curvature"), segment.max_curvature, sharpest, segment.max_curvature);
+  segment.command_curvature =
+      tp_yaml_float_or(tp_yaml_get(node, "command_curvature"), segment.max_curvature, sharpest,
+                       segment.max_curvature);
   segment.command_strain = tp_yaml_float_or(tp_yaml_get(node, "command_strain"), segment.max_strain,
                                             0.5F, segment.max_strain);
   segment.density = tp_yaml_float(tp_yaml_get(node, "density"), 1e-4F, 100);

@@ -43,7 +43,8 @@ static tp_hole read_hole(tp_yaml_node node) {
   const tp_vec3 half = tp_hole_half_size(&hole);
   if (fabsf(hole.y) + half.y > TP_WALL_HALF_WIDTH - SMALLEST ||
       fabsf(hole.z - TP_SCENE_HEIGHT / 2) + half.z > TP_SCENE_HEIGHT / 2 - SMALLEST) {
-    tp_yaml_reject(node, "the hole reaches the edge of the wall, which spans |y| < %g and z 0 to %g",
+    tp_yaml_reject(node,
+                   "the hole reaches the edge of the wall, which spans |y| < %g and z 0 to %g",
                    TP_WALL_HALF_WIDTH, TP_SCENE_HEIGHT);
   }
   return hole;
@@ -199,7 +200,8 @@ tp_status tp_scene_format(const tp_scene *scene, const tp_arm *arm, char **text,
   print_list(out, "goal: ", (float[]){scene->goal.x, scene->goal.y, scene->goal.z}, 3);
   print_list(out, "start:\n  joints: ", scene->start, arm->joint_count);
   fputs("  soft:\n", out);
-  for (int i = arm->joint_count; i < arm->dof; i += 3) print_list(out, "    - ", &scene->start[i], 3);
+  for (int i = arm->joint_count; i < arm->dof; i += 3)
+    print_list(out, "    - ", &scene->start[i], 3);
   print_number(out, "scan_x: ", scene->scan_x);
   fputc('\n', out);
   return fclose(out) == 0 ? TP_OK : TP_NO_MEMORY(error);
