@@ -17,11 +17,26 @@ tp_status tp_sim_open(const tp_robot *robot, const tp_scene *scene, uint64_t see
 void tp_sim_close(tp_sim *sim);
 
 // A soft command is a segment's rest (kx, ky, strain). `send` fails with TP_DEVICE and the reason
-// "diverged" if the simulation does, and from then on.
+// "diverged" if the simulation does, and from then on. It refuses a command that is not finite,
+// with the reason "bad_command". The caller ends the episode after TP_EPISODE_STEPS.
 tp_driver tp_sim_driver(tp_sim *sim);
 
 // For scoring and recording: no method may read these.
 void tp_sim_truth(const tp_sim *sim, tp_state *state);
 tp_score tp_sim_score(const tp_sim *sim);
+
+// What the seed draws and no method may read.
+typedef struct {
+  float stiffness;                   // a factor on every soft spring
+  float gains[3 * TP_MAX_SEGMENTS];  // factors on the soft commands
+} tp_sim_hidden;
+
+tp_sim_hidden tp_sim_draw_hidden(uint64_t seed);
+// tp_sim_open with chosen hidden values. The seed draws only the noise.
+tp_status tp_sim_open_with(const tp_robot *robot, const tp_scene *scene,
+                           const tp_sim_hidden *hidden, uint64_t seed, tp_sim **sim,
+                           tp_error *error);
+// The engine's model and state, for tests that disturb them.
+struct tp_physics *tp_sim_physics(tp_sim *sim);
 
 #endif
