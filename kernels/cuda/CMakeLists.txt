@@ -1,6 +1,8 @@
 option(TP_CUDA "Build the CUDA back end where nvcc is found" ON)
 # A bare number gives machine code and PTX, from which the driver serves newer GPUs.
 set(TP_CUDA_ARCHITECTURES "80;90" CACHE STRING "The GPUs to build for")
+# Always there, so that a script can ask for it.
+add_custom_target(cuda_if_found)
 if(NOT TP_CUDA OR TP_SANITIZE)
   return()
 endif()
@@ -23,6 +25,7 @@ enable_language(CUDA)
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(threadplan_cuda MODULE ${sources} ${PROJECT_SOURCE_DIR}/core/status.c)
 target_link_libraries(threadplan_cuda PRIVATE CUDA::cublasLt)
+add_dependencies(cuda_if_found threadplan_cuda)
 list(JOIN TP_CUDA_ARCHITECTURES " " architectures)
 target_compile_definitions(threadplan_cuda PRIVATE TP_CUDA_ARCHITECTURES="${architectures}")
 target_compile_options(threadplan_cuda PRIVATE

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarp;
+constexpr int kResidentBlocks = 4;  // on a multiprocessor, which allows 128 registers a thread
 constexpr int kRowsOfWarp = 4;
 constexpr int kOwnedRows = kWarps * kRowsOfWarp;
 constexpr int kStreamedRows = kWarp;
@@ -134,7 +135,7 @@ __device__ void rescale(float (&columns)[kColumnsOfLane], float factor) {
 
 // The softmax runs online: each row keeps its highest score so far, and rescales what it has
 // gathered whenever that rises.
-__global__ void __launch_bounds__(kThreads) attention_kernel(tp_attention_args a) {
+__global__ void __launch_bounds__(kThreads, kResidentBlocks) attention_kernel(tp_attention_args a) {
   const Work work = find_work(a, queries_of_group(a));
   const Tile q = {tp_shared, kOwnedRows, a.head_size};
   const Tile k = q.next(kStreamedRows);
@@ -218,7 +219,7 @@ __device__ void load_queries(const Side &side, const tp_attention_backward_args 
 // With p = softmax(s) rebuilt from log_sum, ds = p (dy . v - dy . y). The owners of queries gather
 // dq = ds k, and the owners of keys gather dk = ds^T q and dv = p^T dy.
 template <bool kOwnsKeys>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, kResidentBlocks)
     attention_backward_kernel(tp_attention_backward_args a) {
   const int columns = a.forward.head_size;
   const Work work = find_work(a.forward, kOwnsKeys ? a.forward.keys : queries_of_group(a.forward));
