@@ -5,7 +5,7 @@
 #include "core/robot.h"
 #include "kernels/diffusion_losses.h"
 
-enum { TP_POINT_LAYERS = 3, TP_MAX_TIMESTEPS = 4096 };
+enum { TP_POINT_LAYERS = 3, TP_MAX_LAYERS = 24, TP_MAX_TIMESTEPS = 4096 };
 
 typedef struct {
   int width, layers, heads, feedforward;

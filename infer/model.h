@@ -28,4 +28,7 @@ tp_status tp_model_save(const char *path, const tp_model *model, tp_error *error
 // Safe on a zeroed model and after a failed load.
 void tp_model_free(tp_model *model);
 
+// A normaliser whose mean is one pose. backbone: [TP_BACKBONE_POINTS]
+void tp_normaliser_around(const tp_vec3 *backbone, float deviation, tp_normaliser *normaliser);
+
 #endif

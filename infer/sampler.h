@@ -7,17 +7,18 @@
 #include "core/cloud.h"
 #include "infer/model.h"
 #include "kernels/backend.h"
+#include "kernels/index.h"
 
 typedef struct tp_sampler tp_sampler;
 
 typedef struct {
-  int candidates;
-  int steps;  // of DDIM; 0 takes the model's own number
+  int candidates;  // at most the number that the sampler was opened for
+  int steps;       // of DDIM; 0 takes the model's own number
   uint64_t seed;
   const tp_vec3 *start;  // [TP_BACKBONE_POINTS], on the host
   tp_vec3 goal;
   // Guidance keeps backbone point k `keep_off[k]` from the indexed points. NULL turns it off.
-  const tp_index *index;
+  const tp_index *index;  // on the host, with its arrays in the back end's memory
   const float *keep_off;  // [TP_BACKBONE_POINTS], on the host
 } tp_sample_request;
 
@@ -31,7 +32,7 @@ void tp_sampler_close(tp_sampler *sampler);
 void tp_sampler_see(tp_sampler *sampler, const tp_cloud *cloud, tp_vec3 goal, uint64_t seed);
 
 // Returns [candidates, TP_PATH_FRAMES, TP_BACKBONE_POINTS] in the back end's memory, which holds
-// until the next call.
+// until the next call. Every first frame is the start.
 const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request);
 
 #endif

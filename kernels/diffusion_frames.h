@@ -99,6 +99,25 @@ TP_INLINE void tp_encode_goal_element(const tp_encode_goal_args *args, int index
   features[1] = tp_scale(tp_sub(excerpt->goal, mean_tip), 1 / TP_GOAL_UNIT);
 }
 
+TP_INLINE void tp_frame_deltas(const tp_normaliser *normaliser, const float *frame, float *deltas) {
+  for (int i = 0; i < TP_FRAME_SIZE; i++) {
+    deltas[i] = normaliser->mean[i] + normaliser->deviation[i] * frame[i];
+  }
+}
+
+// An element is a frame.
+typedef struct {
+  int count;
+  const float *frames;
+  const tp_normaliser *normaliser;
+  tp_vec3 *deltas;  // [count, TP_DELTAS], m
+} tp_frames_to_deltas_args;
+
+TP_INLINE void tp_frames_to_deltas_element(const tp_frames_to_deltas_args *args, int index) {
+  tp_frame_deltas(args->normaliser, args->frames + (size_t)index * TP_FRAME_SIZE,
+                  (float *)(args->deltas + (size_t)index * TP_DELTAS));
+}
+
 // An element is a frame.
 typedef struct {
   int count;
@@ -109,19 +128,11 @@ typedef struct {
 } tp_frames_to_points_args;
 
 TP_INLINE void tp_frames_to_points_element(const tp_frames_to_points_args *args, int index) {
-  const float *frame = args->frames + (size_t)index * TP_FRAME_SIZE;
-  const float *mean = args->normaliser->mean;
-  const float *deviation = args->normaliser->deviation;
   tp_vec3 *points = args->backbones + (size_t)index * TP_BACKBONE_POINTS;
-  tp_vec3 point = args->base;
-  points[0] = point;
-  for (int k = 0; k < TP_DELTAS; k++) {
-    const int i = 3 * k;
-    point.x += mean[i] + deviation[i] * frame[i];
-    point.y += mean[i + 1] + deviation[i + 1] * frame[i + 1];
-    point.z += mean[i + 2] + deviation[i + 2] * frame[i + 2];
-    points[k + 1] = point;
-  }
+  tp_frame_deltas(args->normaliser, args->frames + (size_t)index * TP_FRAME_SIZE,
+                  (float *)(points + 1));
+  points[0] = args->base;
+  for (int k = 1; k < TP_BACKBONE_POINTS; k++) points[k] = tp_add(points[k - 1], points[k]);
 }
 
 #endif

@@ -53,9 +53,7 @@ TP_INLINE float tp_lane_dot(const float *a, const float *b, int count) {
 // bends: [TP_STENCIL_VALUES], m
 TP_INLINE void tp_frame_bends(const tp_normaliser *normaliser, const float *frame, float *bends) {
   float deltas[TP_FRAME_SIZE];
-  for (int i = 0; i < TP_FRAME_SIZE; i++) {
-    deltas[i] = normaliser->mean[i] + normaliser->deviation[i] * frame[i];
-  }
+  tp_frame_deltas(normaliser, frame, deltas);
   for (int i = 0; i < TP_STENCIL_VALUES; i++) {
     bends[i] = deltas[i] - 2 * deltas[i + 3] + deltas[i + 6];
   }

@@ -10,6 +10,7 @@
 #define TP_DIFFUSION_OPS(X) \
   X(normalise_frames, 64)   \
   X(encode_goal, 64)        \
+  X(frames_to_deltas, 64)   \
   X(frames_to_points, 32)   \
   X(draw_noise, 128)        \
   X(add_noise, 128)         \

@@ -52,10 +52,9 @@ TP_INLINE void tp_adamw_element(const tp_adamw_args *args, int index) {
   const float unbias = 1 / a.correction2;
   const float decay = a.learning_rate * a.weight_decay;
   for (int i = first; i < end; i++) {
-    // The tiny terms keep an idle weight's moments out of the slow denormal range.
     const float gradient = shrink * a.gradient[i];
-    a.moment1[i] = a.beta1 * a.moment1[i] + (1 - a.beta1) * gradient + 1e-30F;
-    a.moment2[i] = a.beta2 * a.moment2[i] + (1 - a.beta2) * gradient * gradient + 1e-30F;
+    a.moment1[i] = a.beta1 * a.moment1[i] + (1 - a.beta1) * gradient;
+    a.moment2[i] = a.beta2 * a.moment2[i] + (1 - a.beta2) * gradient * gradient;
     a.gradient[i] = 0;
   }
   for (int i = first; i < end; i++) {

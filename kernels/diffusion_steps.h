@@ -27,7 +27,11 @@ TP_INLINE float tp_series_log(float x) {
   return 0.69314718F * (float)exponent + s * (2 + q * (2.0F / 3 + q * (0.4F + q * (2.0F / 7))));
 }
 
-enum { TP_NOISE_PAIRS = 16, TP_NOISE_CHUNK = 2 * TP_NOISE_PAIRS };
+enum {
+  TP_NOISE_PAIRS = 16,
+  TP_NOISE_CHUNK = 2 * TP_NOISE_PAIRS,
+  TP_TRAJECTORY_CHUNKS = TP_TRAJECTORY_SIZE / TP_NOISE_CHUNK,
+};
 
 // Standard normal numbers by Box and Muller's method. An element is a chunk with its own stream.
 typedef struct {
@@ -134,9 +138,9 @@ typedef struct {
   int count;
   tp_noise_level from, to;
   const float *estimate;
-  const float *start;     // one frame
-  const float *gradient;  // with respect to the deltas in metres, or NULL
-  float guidance;         // m
+  const float *start;       // one frame
+  const tp_vec3 *gradient;  // with respect to the deltas in metres, or NULL
+  float guidance;           // m
   const tp_normaliser *normaliser;
   float *noisy;  // updated in place
 } tp_ddim_step_args;
@@ -154,7 +158,7 @@ TP_INLINE void tp_ddim_step_element(const tp_ddim_step_args *args, int index) {
     noisy[i] = new_signal * clean[i] + kept * (noisy[i] - old_signal * estimate[i]);
   }
   if (first || args->gradient == NULL) return;
-  const float *gradient = args->gradient + row;
+  const float *gradient = (const float *)args->gradient + row;
   const float *deviation = args->normaliser->deviation;
   const float push = new_signal * args->guidance;
   for (int i = 0; i < TP_FRAME_SIZE; i++) noisy[i] -= push * gradient[i] / deviation[i];

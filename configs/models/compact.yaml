@@ -1,0 +1,34 @@
+# The shipped model, which trains on a CPU. docs/training.md explains each key.
+name: compact
+network:
+  width: 128
+  layers: 3
+  heads: 4
+  feedforward: 256
+  point_widths: [32, 64, 64]
+  scene_tokens: 62  # 64 keys, with the start and the goal
+  token_radius: 0.4
+  predicts: trajectory
+  anchored: true
+diffusion:
+  timesteps: 1000
+  first_beta: 0.0001
+  last_beta: 0.02
+  steps: 2
+  spacing: 0.5
+  guidance_strength: 0.05
+  guidance_start: 0.5
+  collision_weight: 0.0005
+training:
+  steps: 12000
+  batch: 32
+  learning_rate: 0.002
+  warm_up: 0.04
+  weight_decay: 0.01
+  gradient_clip: 1
+  averaging: 0.995
+  timestep_power: 0.5
+  restart_share: 0.3
+  blind_share: 0.03
+  validation_share: 0.05
+losses: {data: 1, curvature: 0.1, temporal: 0.05, rigid: 0.5, tip: 0.3}

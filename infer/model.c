@@ -1,0 +1,138 @@
+#include "infer/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/files.h"
+#include "core/hdf5.h"
+#include "core/kinematics.h"
+#include "infer/denoiser.h"
+
+static const char format[] = "thread.model";
+
+typedef struct {
+  char text[sizeof "weights/" + TP_PARAMETER_NAME_SIZE];
+  tp_h5_shape shape;
+} dataset;
+
+static dataset dataset_of(const tp_parameter *parameter) {
+  dataset set = {.shape = parameter->rows ? TP_H5_SHAPE(parameter->rows, parameter->width)
+                                          : TP_H5_SHAPE(parameter->width)};
+  (void)snprintf(set.text, sizeof set.text, "weights/%s", parameter->name);
+  return set;
+}
+
+static tp_status describe(const char *config_text, tp_model *model, tp_error *error) {
+  TP_TRY(tp_model_config_parse(config_text, &model->config, error));
+  model->denoiser = calloc(1, sizeof *model->denoiser);
+  if (!model->denoiser) return TP_NO_MEMORY(error);
+  return tp_denoiser_describe(&model->config.network, model->denoiser, error);
+}
+
+void tp_normaliser_around(const tp_vec3 *backbone, float deviation, tp_normaliser *normaliser) {
+  const float *points = (const float *)backbone;
+  for (int i = 0; i < TP_FRAME_SIZE; i++) {
+    normaliser->mean[i] = points[i + 3] - points[i];
+    normaliser->deviation[i] = deviation;
+  }
+}
+
+static tp_status create(const tp_model_config *config, const tp_robot *robot, uint64_t seed,
+                        tp_model *model, tp_error *error) {
+  TP_TRY(describe(config->text, model, error));
+  TP_TRY(tp_robot_parse(robot->description, robot->rigid_model, &model->robot, error));
+  model->weights = malloc((size_t)model->denoiser->network.size * sizeof(float));
+  if (!model->weights) return TP_NO_MEMORY(error);
+  tp_denoiser_initialise(model->denoiser, seed, model->weights);
+
+  const tp_arm *arm = &model->robot.arm;
+  tp_pose pose;
+  tp_vec3 home[TP_BACKBONE_POINTS];
+  tp_pose_arm(arm, arm->home, &pose);
+  tp_pose_backbone(arm, &pose, home);
+  tp_normaliser_around(home, 0.2F * tp_arm_length(arm) / TP_DELTAS, &model->normaliser);
+  return TP_OK;
+}
+
+tp_status tp_model_create(const tp_model_config *config, const tp_robot *robot, uint64_t seed,
+                          tp_model *model, tp_error *error) {
+  memset(model, 0, sizeof *model);
+  const tp_status status = create(config, robot, seed, model, error);
+  if (status != TP_OK) tp_model_free(model);
+  return status;
+}
+
+static void read_description(tp_h5 *file, tp_model *model) {
+  char *text = tp_h5_read_text(file, "config");
+  if (text) {
+    file->status = describe(text, model, file->error);
+    if (file->status != TP_OK) tp_error_prefix(file->error, "%s", file->path);
+  }
+  free(text);
+}
+
+static void read_normaliser(tp_h5 *file, tp_normaliser *normaliser) {
+  const tp_h5_shape shape = TP_H5_SHAPE(TP_DELTAS, 3);
+  tp_h5_read_floats(file, "normaliser/mean", shape, normaliser->mean);
+  tp_h5_read_floats(file, "normaliser/deviation", shape, normaliser->deviation);
+  for (int i = 0; i < TP_FRAME_SIZE; i++) {
+    if (normaliser->deviation[i] <= 0) {
+      tp_h5_reject(file, "normaliser/deviation: row %d is not positive", i / 3);
+    }
+  }
+}
+
+static void read_weights(tp_h5 *file, tp_model *model) {
+  const tp_network *net = &model->denoiser->network;
+  model->weights = tp_h5_allocate(file, (size_t)net->size, sizeof(float));
+  for (int i = 0; i < net->parameter_count && file->status == TP_OK; i++) {
+    const dataset set = dataset_of(&net->parameters[i]);
+    tp_h5_read_floats(file, set.text, set.shape, model->weights + net->parameters[i].offset);
+  }
+}
+
+tp_status tp_model_load(const char *path, tp_model *model, tp_error *error) {
+  memset(model, 0, sizeof *model);
+  char shipped[TP_PATH_SIZE];
+  if (!path)
+    TP_TRY(tp_data_find((tp_data_kind){"model", "models", ".h5"}, "compact", shipped, error));
+  tp_h5 file;
+  tp_h5_open(&file, path ? path : shipped, format, error);
+  read_description(&file, model);
+  read_normaliser(&file, &model->normaliser);
+  if (file.status == TP_OK) read_weights(&file, model);
+  tp_h5_read_robot(&file, &model->robot);
+  model->trained_steps = (int)tp_h5_read_integer(&file, "trained_steps", 0);
+  const tp_status status = tp_h5_close(&file);
+  if (status != TP_OK) tp_model_free(model);
+  return status;
+}
+
+static void write_model(tp_h5 *file, const tp_model *model) {
+  const tp_h5_shape shape = TP_H5_SHAPE(TP_DELTAS, 3);
+  tp_h5_write_text(file, "config", model->config.text);
+  tp_h5_write_robot(file, &model->robot);
+  tp_h5_write_integer(file, "trained_steps", model->trained_steps);
+  tp_h5_write_floats(file, "normaliser/mean", shape, model->normaliser.mean);
+  tp_h5_write_floats(file, "normaliser/deviation", shape, model->normaliser.deviation);
+  const tp_network *net = &model->denoiser->network;
+  for (int i = 0; i < net->parameter_count; i++) {
+    const dataset set = dataset_of(&net->parameters[i]);
+    tp_h5_write_floats(file, set.text, set.shape, model->weights + net->parameters[i].offset);
+  }
+}
+
+tp_status tp_model_save(const char *path, const tp_model *model, tp_error *error) {
+  tp_h5 file;
+  tp_h5_create(&file, path, format, error);
+  write_model(&file, model);
+  return tp_h5_close(&file);
+}
+
+void tp_model_free(tp_model *model) {
+  tp_model_config_free(&model->config);
+  tp_robot_free(&model->robot);
+  free(model->denoiser);
+  free(model->weights);
+  memset(model, 0, sizeof *model);
+}
