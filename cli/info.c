@@ -1,22 +1,185 @@
+#include <string.h>
+#include <strings.h>
+
 #include "cli/options.h"
 #include "cli/report.h"
+#include "core/cloud.h"
+#include "core/demos.h"
+#include "core/episode.h"
+#include "core/files.h"
 #include "core/hdf5.h"
+#include "core/kinematics.h"
+#include "core/yaml.h"
+#include "envs/scene.h"
+
+static void report_start(cli_call *call, const tp_arm *arm, const float *config) {
+  cli_report_floats(call, "start_joints", config, arm->joint_count, "%g");
+  cli_report_floats(call, "start_soft", config + arm->joint_count, 3 * arm->segment_count, "%g");
+}
+
+static tp_status describe_cloud(cli_call *call, const char *path, tp_error *error) {
+  tp_cloud cloud;
+  tp_cloud_facts facts;
+  TP_TRY(tp_cloud_read_with_facts(path, &cloud, &facts, error));
+  cli_report_text(call, "kind", "cloud");
+  cli_report_text(call, "format", facts.format);
+  cli_report_count(call, "points", cloud.count);
+  cli_report_count(call, "not_finite", facts.stored_count - cloud.count);
+  cli_report_doubles(call, "min", facts.min, 3, "%.4f");
+  cli_report_doubles(call, "max", facts.max, 3, "%.4f");
+  if (cloud.view_count > 0) cli_report_vec3(call, "sensor_origin", cloud.views[0].origin, "%g");
+  tp_cloud_free(&cloud);
+  return TP_OK;
+}
+
+static tp_status describe_plan(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
+  tp_plan plan;
+  TP_TRY(tp_plan_read(path, &plan, robot, error));
+  cli_report_text(call, "kind", "plan");
+  cli_report_text(call, "robot", robot->name);
+  cli_report_count(call, "frames", plan.frame_count);
+  cli_report_number(call, "duration", (plan.frame_count - 1) * TP_CONTROL_PERIOD, "%.2f s");
+  report_start(call, &robot->arm, plan.configs);
+  cli_report_vec3(call, "goal", plan.goal, "%g");
+  cli_report_number(call, "margin", plan.margin, "%g m");
+  cli_report_number(call, "floor", plan.floor, "%g m");
+  cli_report_number(call, "clearance", plan.clearance, isnan(plan.clearance) ? NULL : "%.4f m");
+  tp_plan_free(&plan);
+  return TP_OK;
+}
+
+static tp_status describe_episode(cli_call *call, const char *path, tp_robot *robot,
+                                  tp_error *error) {
+  tp_episode episode;
+  TP_TRY(tp_episode_read(path, &episode, robot, error));
+  const double duration = episode.states[episode.frame_count - 1].time - episode.states[0].time;
+  cli_report_text(call, "kind", "episode");
+  cli_report_text(call, "robot", robot->name);
+  cli_report_count(call, "frames", episode.frame_count);
+  cli_report_number(call, "duration", duration, "%.2f s");
+  cli_report_count(call, "plans", episode.plan_count);
+  cli_report_vec3(call, "goal", episode.goal, "%g");
+  cli_report_bool(call, "success", episode.success);
+  cli_report_bool(call, "collision", episode.collision);
+  cli_report_number(call, "tip_distance", episode.tip_distance, "%.4f m");
+  tp_episode_free(&episode);
+  return TP_OK;
+}
+
+static tp_status describe_demos(cli_call *call, const char *path, tp_robot *robot,
+                                tp_error *error) {
+  tp_demos demos;
+  TP_TRY(tp_demos_read(path, &demos, robot, error));
+  cli_report_text(call, "kind", "demos");
+  cli_report_text(call, "robot", robot->name);
+  cli_report_count(call, "count", demos.count);
+  cli_report_count(call, "cloud_size", demos.cloud_size);
+  cli_report_bool(call, "has_time", demos.times != NULL);
+  cli_report_bool(call, "has_joints", demos.configs != NULL);
+  tp_demos_free(&demos);
+  return TP_OK;
+}
+
+static tp_status describe_robot(cli_call *call, const char *name, tp_robot *robot,
+                                tp_error *error) {
+  TP_TRY(tp_robot_load(name, robot, error));
+  const tp_arm *arm = &robot->arm;
+  tp_pose home;
+  tp_pose_arm(arm, arm->home, &home);
+  cli_report_text(call, "kind", "robot");
+  cli_report_text(call, "robot", robot->name);
+  cli_report_count(call, "joints", arm->joint_count);
+  cJSON *names = cJSON_CreateArray();
+  for (int j = 0; names && j < arm->joint_count; j++) {
+    cJSON_AddItemToArray(names, cJSON_CreateString(robot->joint_names[j]));
+    cli_report_line(call, "  %s: %g to %g, at up to %g a second", robot->joint_names[j],
+                    arm->lower[j], arm->upper[j], arm->max_speed[j]);
+  }
+  cli_report_json(call, "joint_names", names);
+  cli_report_count(call, "segments", arm->segment_count);
+  cli_report_number(call, "length", tp_arm_length(arm), "%.4f m");
+  cli_report_floats(call, "home", arm->home, arm->joint_count, "%g");
+  cli_report_vec3(call, "tip_at_home", tp_pose_tip(arm, &home), "%.4f");
+  return TP_OK;
+}
+
+static tp_status describe_scene(cli_call *call, const char *path, tp_robot *robot,
+                                tp_error *error) {
+  tp_scene scene;
+  if (robot->arm.dof == 0) TP_TRY(tp_robot_load(NULL, robot, error));
+  TP_TRY(tp_scene_read(path, &robot->arm, &scene, error));
+  int holes = 0;
+  for (int i = 0; i < scene.wall_count; i++) holes += scene.walls[i].hole_count;
+  cli_report_text(call, "kind", "scene");
+  cli_report_count(call, "walls", scene.wall_count);
+  cli_report_count(call, "holes", holes);
+  cli_report_count(call, "posts", scene.post_count);
+  cli_report_vec3(call, "goal", scene.goal, "%g");
+  report_start(call, &robot->arm, scene.start);
+  return TP_OK;
+}
+
+static tp_status describe_hdf5(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
+  tp_h5 file;
+  tp_h5_open(&file, path, NULL, error);
+  const char *guess = tp_h5_has(&file, "cloud") ? TP_DEMOS_FORMAT : TP_PLAN_FORMAT;
+  TP_TRY(tp_h5_close(&file));
+  const char *format = file.format[0] ? file.format : guess;
+  if (strcmp(format, TP_PLAN_FORMAT) == 0) return describe_plan(call, path, robot, error);
+  if (strcmp(format, TP_EPISODE_FORMAT) == 0) return describe_episode(call, path, robot, error);
+  if (strcmp(format, TP_DEMOS_FORMAT) == 0) return describe_demos(call, path, robot, error);
+  return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path, format);
+}
+
+static tp_status describe_yaml(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
+  tp_yaml yaml;
+  const tp_yaml_node root = tp_yaml_open(&yaml, path, error);
+  const bool is_robot = tp_yaml_present(tp_yaml_get(root, "rigid_model")) ||
+                        tp_yaml_present(tp_yaml_get(root, "segments"));
+  TP_TRY(tp_yaml_close(&yaml));
+  if (!is_robot) return describe_scene(call, path, robot, error);
+  tp_robot_free(robot);
+  return describe_robot(call, path, robot, error);
+}
+
+static bool ends_in(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcasecmp(dot, extension) == 0;
+}
+
+static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
+  if (tp_h5_recognise(path) || ends_in(path, ".h5") || ends_in(path, ".hdf5")) {
+    return describe_hdf5(call, path, robot, error);
+  }
+  if (ends_in(path, ".yaml") || ends_in(path, ".yml") || ends_in(path, ".json")) {
+    return describe_yaml(call, path, robot, error);
+  }
+  if (strpbrk(path, "/.") || tp_file_exists(path)) return describe_cloud(call, path, error);
+  tp_robot_free(robot);
+  return describe_robot(call, path, robot, error);
+}
 
 static tp_status run(cli_call *call, tp_error *error) {
   const char *path = NULL;
-  const cli_option options[] = {{"FILE", .input = &path, .required = true}, {0}};
+  const char *robot_name = NULL;
+  const cli_option options[] = {
+      {"FILE", .input = &path, .required = true},
+      {"--robot", "NAME|FILE",
+       "the robot that the file is for (default: its own, or the shipped one)",
+       .input = &robot_name},
+      {0}};
   TP_TRY(cli_parse(call, options, error));
-  tp_h5 file;
-  tp_h5_open(&file, path, NULL, error);
-  TP_TRY(tp_h5_close(&file));
-  cli_report_text(call, "format", file.format);
-  return TP_OK;
+  tp_robot robot = {0};
+  tp_status status = robot_name ? tp_robot_load(robot_name, &robot, error) : TP_OK;
+  if (status == TP_OK) status = describe(call, path, &robot, error);
+  tp_robot_free(&robot);
+  return status;
 }
 
 const cli_command cli_info = {
     .name = "info",
     .usage = "FILE",
-    .summary = "Describe a cloud, plan, episode, set of demonstrations, model, robot or scene",
+    .summary = "Describe a cloud, robot, scene or any of this program's files",
     .example = "thread info scan.ply --json",
     .run = run,
 };
