@@ -11,8 +11,9 @@ file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.c)
 foreach(source ${tool_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE tp_train)
+  target_link_libraries(${name} PRIVATE tp_train tp_cli_dependencies)
 endforeach()
+target_sources(echo_options PRIVATE ../cli/options.c ../cli/progress.c ../cli/report.c)
 
 # tests/LAYER/test_NAME.py becomes the test LAYER_NAME_py.
 find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH

@@ -54,6 +54,12 @@ def rewrite(tmp_path):
     return Program(BUILD / "tests" / "rewrite", tmp_path)
 
 
+@pytest.fixture
+def echo_options(tmp_path):
+    """tests/tools/echo_options.c"""
+    return Program(BUILD / "tests" / "echo_options", tmp_path)
+
+
 @pytest.fixture(scope="session")
 def root():
     """The repository."""
