@@ -13,6 +13,10 @@ function(tp_cpu_level name)
   target_compile_definitions(tp_cpu_${name} PRIVATE TP_LEVEL_NAME=${name})
   target_compile_options(tp_cpu_${name} PRIVATE
     -ffp-contract=fast -fno-trapping-math $<$<BOOL:${TP_WERROR}>:-Werror> ${ARGN})
+  if(TP_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES Clang)
+    # The sanitizers' checks keep loops from vectorising, which Clang would report.
+    target_compile_options(tp_cpu_${name} PRIVATE -Wno-pass-failed)
+  endif()
   target_sources(tp_kernels PRIVATE $<TARGET_OBJECTS:tp_cpu_${name}>)
 endfunction()
 
