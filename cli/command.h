@@ -34,6 +34,7 @@ struct cli_call {
   struct cJSON *results;
 };
 
+extern const cli_command cli_train_planner;
 extern const cli_command cli_info;
 
 #endif

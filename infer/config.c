@@ -119,3 +119,11 @@ void tp_model_config_free(tp_model_config *config) {
   free(config->text);
   config->text = NULL;
 }
+
+bool tp_same_network(const tp_network_config *a, const tp_network_config *b) {
+  return a->width == b->width && a->layers == b->layers && a->heads == b->heads &&
+         a->feedforward == b->feedforward &&
+         memcmp(a->point_widths, b->point_widths, sizeof a->point_widths) == 0 &&
+         (a->token_radius == 0) == (b->token_radius == 0) &&
+         a->predicts_noise == b->predicts_noise && a->anchored == b->anchored;
+}

@@ -48,5 +48,7 @@ tp_status tp_model_config_load(const char *name_or_path, tp_model_config *config
 tp_status tp_model_config_parse(const char *text, tp_model_config *config, tp_error *error);
 // Safe on a zeroed config and after a failed load.
 void tp_model_config_free(tp_model_config *config);
+// Whether the weights of one serve the other.
+bool tp_same_network(const tp_network_config *a, const tp_network_config *b);
 
 #endif

@@ -1,0 +1,86 @@
+#include "train/objective.h"
+
+#include <stdlib.h>
+
+tp_status tp_objective_open(tp_backend *backend, const tp_model *model, const tp_demos *demos,
+                            tp_objective *objective, tp_error *error) {
+  const int batch = model->config.training.batch;
+  const size_t frames = (size_t)batch * TP_PATH_FRAMES;
+  memset(objective, 0, sizeof *objective);
+  objective->terms_on_host = calloc(frames, TP_LOSS_TERMS * sizeof(float));
+  if (!objective->terms_on_host) return TP_NO_MEMORY(error);
+  TP_TRY(tp_denoising_open(backend, model,
+                           (tp_runner_settings){.most_items = batch, .trains = true},
+                           &objective->denoising, error));
+  tp_loss_settings settings;
+  tp_loss_settings_of(model, &settings);
+  tp_pool *memory = &objective->memory;
+  memory->backend = backend;
+  objective->backbones = tp_pool_copy(memory, demos->backbones, demos->count,
+                                      sizeof(tp_vec3) * TP_PATH_FRAMES * TP_BACKBONE_POINTS);
+  objective->settings = tp_pool_copy(memory, &settings, 1, sizeof settings);
+  objective->excerpts = tp_pool_take(memory, batch, sizeof(tp_excerpt));
+  objective->levels = tp_pool_take(memory, batch, sizeof(tp_noise_level));
+  objective->clean = tp_pool_take(memory, frames, TP_FRAME_SIZE * sizeof(float));
+  objective->noise = tp_pool_take(memory, frames, TP_FRAME_SIZE * sizeof(float));
+  objective->terms = tp_pool_take(memory, frames, TP_LOSS_TERMS * sizeof(float));
+  return tp_pool_status(memory, error);
+}
+
+void tp_objective_close(tp_objective *objective) {
+  tp_denoising_close(&objective->denoising);
+  tp_pool_release(&objective->memory);
+  free(objective->terms_on_host);
+  objective->terms_on_host = NULL;
+}
+
+static void prepare(const tp_objective *objective, const tp_batch *batch) {
+  const tp_denoising *denoising = &objective->denoising;
+  tp_backend *backend = denoising->backend;
+  const size_t count = (size_t)batch->count;
+  const size_t tokens = count * denoising->model->config.network.scene_tokens;
+  backend->ops->upload(backend, objective->excerpts, batch->excerpts, count * sizeof(tp_excerpt));
+  backend->ops->upload(backend, objective->levels, batch->levels, count * sizeof(tp_noise_level));
+  backend->ops->upload(backend, denoising->tokens, batch->tokens, tokens * sizeof(tp_vec3));
+
+  const int frames = batch->count * TP_PATH_FRAMES;
+  TP_RUN(backend, normalise_frames, .count = frames, .frames = TP_PATH_FRAMES,
+         .backbones = objective->backbones, .excerpts = objective->excerpts,
+         .normaliser = denoising->normaliser, .normalised = objective->clean);
+  TP_RUN(backend, draw_noise, .count = batch->count * TP_TRAJECTORY_CHUNKS,
+         .seed = batch->noise_seed, .noise = objective->noise);
+  TP_RUN(backend, add_noise, .count = frames, .levels = objective->levels,
+         .clean = objective->clean, .noise = objective->noise, .noisy = denoising->noisy);
+}
+
+static tp_loss collect(const tp_objective *objective, int frames) {
+  tp_backend *backend = objective->denoising.backend;
+  const float *weights = objective->denoising.model->config.training.loss_weights;
+  const int count = frames * TP_LOSS_TERMS;
+  backend->ops->download(backend, objective->terms_on_host, objective->terms,
+                         count * sizeof(float));
+  tp_loss loss = {0};
+  for (int i = 0; i < count; i++) loss.terms[i % TP_LOSS_TERMS] += objective->terms_on_host[i];
+  for (int i = 0; i < TP_LOSS_TERMS; i++) loss.total += weights[i] * loss.terms[i];
+  return loss;
+}
+
+tp_loss tp_objective_evaluate(tp_objective *objective, const tp_batch *batch, const float *weights,
+                              float *gradient) {
+  tp_denoising *denoising = &objective->denoising;
+  const tp_model *model = denoising->model;
+  const int frames = batch->count * TP_PATH_FRAMES;
+  prepare(objective, batch);
+  denoising->weights = weights;
+  tp_denoising_scene(denoising, batch->count);
+  tp_denoising_task(denoising, batch->count, objective->backbones, objective->excerpts);
+  tp_denoising_step(denoising, batch->count, objective->levels);
+  TP_RUN(denoising->backend, diffusion_loss, .count = frames,
+         .predicts_noise = model->config.network.predicts_noise, .settings = objective->settings,
+         .normaliser = denoising->normaliser, .levels = objective->levels,
+         .clean = objective->clean, .noise = objective->noise, .output = denoising->output,
+         .estimate = denoising->estimate, .terms = objective->terms,
+         .doutput = denoising->runner.gradients[model->denoiser->output]);
+  if (gradient) tp_runner_backward(&denoising->runner, weights, batch->count, gradient);
+  return collect(objective, frames);
+}

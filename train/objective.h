@@ -1,0 +1,34 @@
+// The denoiser's loss on a batch, and its gradient.
+#ifndef TRAIN_OBJECTIVE_H_
+#define TRAIN_OBJECTIVE_H_
+
+#include "infer/denoising.h"
+#include "train/examples.h"
+
+typedef struct {
+  double total;
+  double terms[TP_LOSS_TERMS];  // before their weights
+} tp_loss;
+
+typedef struct {
+  tp_denoising denoising;
+  float *terms_on_host;
+  // In the back end's memory.
+  const tp_vec3 *backbones;
+  const tp_loss_settings *settings;
+  tp_excerpt *excerpts;
+  tp_noise_level *levels;
+  float *clean, *noise, *terms;
+  tp_pool memory;
+} tp_objective;
+
+// For batches of the model's config, drawn from `demos`. Needs closing even after a failure.
+tp_status tp_objective_open(tp_backend *backend, const tp_model *model, const tp_demos *demos,
+                            tp_objective *objective, tp_error *error);
+// Safe on a zeroed objective.
+void tp_objective_close(tp_objective *objective);
+// Adds to `gradient`, unless it is NULL. Both blocks are in the back end's memory.
+tp_loss tp_objective_evaluate(tp_objective *objective, const tp_batch *batch, const float *weights,
+                              float *gradient);
+
+#endif
