@@ -2,6 +2,7 @@
 # loads it when this build folder is on LD_LIBRARY_PATH.
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 
