@@ -11,6 +11,8 @@
 #include "core/kinematics.h"
 #include "core/yaml.h"
 #include "envs/scene.h"
+#include "infer/denoiser.h"
+#include "infer/model.h"
 
 static void report_start(cli_call *call, const tp_arm *arm, const float *config) {
   cli_report_floats(call, "start_joints", config, arm->joint_count, "%g");
@@ -80,6 +82,41 @@ static tp_status describe_demos(cli_call *call, const char *path, tp_robot *robo
   return TP_OK;
 }
 
+static void report_config(cli_call *call, const tp_model_config *config) {
+  cli_report_text(call, "config", config->name);
+  cli_report_count(call, "width", config->network.width);
+  cli_report_count(call, "layers", config->network.layers);
+  cli_report_count(call, "scene_tokens", config->network.scene_tokens);
+  cli_report_count(call, "denoising_steps", config->diffusion.steps);
+}
+
+static tp_status describe_config(cli_call *call, const char *path, tp_error *error) {
+  tp_model_config config;
+  TP_TRY(tp_model_config_load(path, &config, error));
+  cli_report_text(call, "kind", "config");
+  report_config(call, &config);
+  tp_model_config_free(&config);
+  return TP_OK;
+}
+
+static tp_status describe_model(cli_call *call, const char *path, tp_error *error) {
+  tp_model model;
+  TP_TRY(tp_model_load(path, &model, error));
+  const tp_network *network = &model.denoiser->network;
+  int64_t weights = 0;
+  for (int i = 0; i < network->parameter_count; i++) {
+    const tp_parameter *parameter = &network->parameters[i];
+    weights += (int64_t)(parameter->rows ? parameter->rows : 1) * parameter->width;
+  }
+  cli_report_text(call, "kind", "model");
+  cli_report_text(call, "robot", model.robot.name);
+  report_config(call, &model.config);
+  cli_report_count(call, "parameters", weights);
+  cli_report_count(call, "trained_steps", model.trained_steps);
+  tp_model_free(&model);
+  return TP_OK;
+}
+
 static tp_status describe_robot(cli_call *call, const char *name, tp_robot *robot,
                                 tp_error *error) {
   TP_TRY(tp_robot_load(name, robot, error));
@@ -128,7 +165,8 @@ static tp_status describe_hdf5(cli_call *call, const char *path, tp_robot *robot
   if (strcmp(format, TP_PLAN_FORMAT) == 0) return describe_plan(call, path, robot, error);
   if (strcmp(format, TP_EPISODE_FORMAT) == 0) return describe_episode(call, path, robot, error);
   if (strcmp(format, TP_DEMOS_FORMAT) == 0) return describe_demos(call, path, robot, error);
-  return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path, format);
+  if (strcmp(format, "thread.model") == 0) return describe_model(call, path, error);
+  return TP_REJECT(error, "%s: cannot describe the format '%s'", path, format);
 }
 
 static tp_status describe_yaml(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
@@ -136,7 +174,9 @@ static tp_status describe_yaml(cli_call *call, const char *path, tp_robot *robot
   const tp_yaml_node root = tp_yaml_open(&yaml, path, error);
   const bool is_robot = tp_yaml_present(tp_yaml_get(root, "rigid_model")) ||
                         tp_yaml_present(tp_yaml_get(root, "segments"));
+  const bool is_config = tp_yaml_present(tp_yaml_get(root, "network"));
   TP_TRY(tp_yaml_close(&yaml));
+  if (is_config) return describe_config(call, path, error);
   if (!is_robot) return describe_scene(call, path, robot, error);
   tp_robot_free(robot);
   return describe_robot(call, path, robot, error);
@@ -179,7 +219,7 @@ static tp_status run(cli_call *call, tp_error *error) {
 const cli_command cli_info = {
     .name = "info",
     .usage = "FILE",
-    .summary = "Describe a cloud, robot, scene or any of this program's files",
+    .summary = "Describe a cloud, plan, episode, model, robot or other file",
     .example = "thread info scan.ply --json",
     .run = run,
 };

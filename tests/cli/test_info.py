@@ -1,4 +1,4 @@
-"""`thread info` on robots, scenes and plans. Clouds, episodes and demos are in tests/core."""
+"""`thread info` on all but clouds, episodes and demos, which tests/core covers."""
 
 import h5py
 import numpy as np
@@ -30,6 +30,28 @@ def test_plan(thread, tmp_path):
     found = thread.json("info", "plan")
     assert (found["kind"], found["frames"], found["duration"]) == ("plan", 21, 1)
     assert (found["start_joints"], found["clearance"]) == ([0.1] * 6, None)
+
+
+def test_model_and_its_config(thread, root, tmp_path):
+    with h5py.File(tmp_path / "demos.h5", "w") as file:
+        random = np.random.default_rng(0)
+        for name, shape in {
+            "joints": (2, 6),
+            "soft": (2, 2, 3),
+            "goal": (3,),
+            "cloud": (9, 3),
+        }.items():
+            file[name] = random.uniform(0, 0.1, (4, *shape))
+    thread("train", "planner", "--demos", "demos.h5", "--steps", 1, "-o", "model.h5")
+    found = thread.json("info", "model.h5")
+    with h5py.File(tmp_path / "model.h5") as file:
+        assert found["parameters"] == sum(weights.size for weights in file["weights"].values())
+    assert (found["kind"], found["robot"], found["trained_steps"]) == ("model", "ur5-soft2", 1)
+    config = thread.json("info", root / "configs/models/compact.yaml")
+    assert (config["kind"], config["width"]) == ("config", found["width"])
+
+    (tmp_path / "cut.h5").write_bytes((tmp_path / "model.h5").read_bytes()[:100000])
+    assert thread.json("info", "cut.h5", code=2)["status"] == "cut_off"
 
 
 def test_other_files(thread, tmp_path):
