@@ -10,10 +10,9 @@
 static const cli_command *const commands[] = {
     &cli_train_planner,
     &cli_info,
-    NULL,
 };
 
-enum { HELP_SIZE = 4096 };
+enum { COMMAND_COUNT = sizeof commands / sizeof(cli_command *), HELP_SIZE = 4096 };
 
 static bool has_argument(const cli_call *call, const char *argument) {
   for (int i = 1; i < call->argc && strcmp(call->argv[i], "--") != 0; i++) {
@@ -24,7 +23,7 @@ static bool has_argument(const cli_call *call, const char *argument) {
 
 static void show_commands(cli_call *call) {
   char list[HELP_SIZE] = "";
-  for (int i = 0; commands[i]; i++) {
+  for (int i = 0; i < COMMAND_COUNT; i++) {
     const size_t used = strlen(list);
     snprintf(list + used, sizeof list - used, "  %-15s%s\n", commands[i]->name,
              commands[i]->summary);
@@ -41,12 +40,12 @@ static void show_commands(cli_call *call) {
 // that would have fitted, and `*depth` the position of the argument that did not.
 static const cli_command *find_command(const cli_call *call, int *depth, char known[TP_HINT_SIZE]) {
   *depth = 1;
-  for (int i = 0; commands[i]; i++) {
+  for (int i = 0; i < COMMAND_COUNT; i++) {
     if (tp_word_index(commands[i]->name, call->argv[1]) == 0 && strchr(commands[i]->name, ' ')) {
       *depth = 2;
     }
   }
-  for (int i = 0; commands[i]; i++) {
+  for (int i = 0; i < COMMAND_COUNT; i++) {
     const char *name = commands[i]->name;
     if (*depth == 2 && tp_word_index(name, call->argv[1]) != 0) continue;
     if (*depth == 2) name += strlen(call->argv[1]) + 1;

@@ -71,11 +71,18 @@ void tp_cloud_free(tp_cloud *cloud) {
   *cloud = (tp_cloud){0};
 }
 
+static tp_status reject_unended_line(const tp_cloud_reader *reader) {
+  const char *carriage_return = strchr(reader->at, '\r');
+  if (carriage_return && carriage_return[1]) {
+    return TP_REJECT(reader->error, "%s: its lines end in CR alone; use LF or CRLF", reader->path);
+  }
+  return TP_CLOUD_CUT_OFF(reader, "it ends in its header, on line %d", reader->line + 1);
+}
+
 tp_status tp_cloud_header_line(tp_cloud_reader *reader, tp_cloud_line *line) {
   for (line->count = 0; line->count == 0;) {
     char *end = memchr(reader->at, '\n', (size_t)(reader->end - reader->at));
-    if (!end)
-      return TP_CLOUD_CUT_OFF(reader, "it ends in its header, on line %d", reader->line + 1);
+    if (!end) return reject_unended_line(reader);
     *end = '\0';
     char *rest = NULL;
     for (const char *word = strtok_r(reader->at, " \t\r", &rest); word;

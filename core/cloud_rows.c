@@ -40,28 +40,42 @@ static inline bool ends_word(char letter) {
   return (unsigned char)letter <= ' ';
 }
 
+static inline bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+
 static inline char *take_digits(char *at, uint64_t *digits) {
-  for (; *at >= '0' && *at <= '9'; at++) *digits = 10 * *digits + (uint64_t)(*at - '0');
+  for (; is_digit(*at); at++) *digits = 10 * *digits + (uint64_t)(*at - '0');
   return at;
 }
 
-// strtod, with a much faster path for plain decimals that is good to a double's last two places.
+// Takes only the form that printf writes, as in "e-03".
+static inline char *take_exponent(char *at, int *exponent) {
+  if ((*at != 'e' && *at != 'E') || (at[1] != '-' && at[1] != '+')) return at;
+  if (!is_digit(at[2]) || !is_digit(at[3])) return at;
+  *exponent = (at[1] == '-' ? -1 : 1) * (10 * (at[2] - '0') + at[3] - '0');
+  return at + 4;
+}
+
+// strtod, with a much faster path for usual numbers that is good to a double's last two places.
 static inline double parse_value(char *start, char **end) {
   static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
   enum { MOST_DIGITS = 19, MOST_PLACES = 22 };
   uint64_t digits = 0;
+  int exponent = 0;
   char *whole = start + (*start == '-');
   char *point = take_digits(whole, &digits);
   const bool below_one = point == whole + 1 && *whole == '0';
   char *fraction = point + (*point == '.');
   char *first_digit = fraction;
   while (below_one && *first_digit == '0') first_digit++;
-  *end = take_digits(first_digit, &digits);
-  const ptrdiff_t places = *end - fraction;
-  if (point == whole || !ends_word(**end) || places > MOST_PLACES ||
-      (point - whole) - below_one + (*end - first_digit) > MOST_DIGITS) {
+  char *digits_end = take_digits(first_digit, &digits);
+  *end = take_exponent(digits_end, &exponent);
+  const ptrdiff_t places = digits_end - fraction - exponent;
+  if (point == whole || !ends_word(**end) || places < 0 || places > MOST_PLACES ||
+      (point - whole) - below_one + (digits_end - first_digit) > MOST_DIGITS) {
     return strtod(start, end);
   }
   return (*start == '-' ? -1 : 1) * ((double)digits / powers[places]);

@@ -33,10 +33,16 @@ hid_t tp_h5_check(tp_h5 *file, const char *name, hid_t result) {
   if (file->writing) {
     file->status = TP_FAIL(file->error, TP_SYSTEM, "io_error", "%s: cannot write %s (%s)",
                            file->path, name, cause);
+  } else if (strstr(cause, "lock file")) {
+    tp_h5_reject(file, "another program has it open for writing");
   } else if (strstr(cause, "truncated")) {
-    tp_h5_reject(file, "the file is cut off");
+    file->status =
+        TP_FAIL(file->error, TP_BAD_INPUT, "cut_off", "%s: the file is cut off", file->path);
+  } else if (strstr(cause, "bad version number")) {
+    tp_h5_reject(file, "%s is damaged, or too new for HDF5 %d.%d; in h5py, leave out libver", name,
+                 H5_VERS_MAJOR, H5_VERS_MINOR);
   } else {
-    tp_h5_reject(file, "cannot read %s (%s)", name, cause);
+    tp_h5_reject(file, "cannot read %s, which is damaged or cut off (%s)", name, cause);
   }
   return result;
 }
@@ -119,8 +125,7 @@ void tp_h5_open(tp_h5 *file, const char *path, const char *format, tp_error *err
   } else if (!tp_h5_recognise(path)) {
     tp_h5_reject(file, "not an HDF5 file");
   } else {
-    file->id = tp_h5_check(file, "the file, which is cut off, damaged or being written",
-                           H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
+    file->id = tp_h5_check(file, "the file", H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
     check_format(file, format);
   }
 }

@@ -53,13 +53,12 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# install_build_packages [MORE...]
 install_build_packages() {
   local packages=(build-essential cmake ninja-build pkg-config ca-certificates python3-venv
-    libcjson-dev libcmocka-dev libgif-dev libhdf5-dev liblzf-dev libosmesa6 libpng-dev
-    libpopt-dev libyaml-dev)
+    libcjson-dev libcmocka-dev libgif-dev libhdf5-dev liblzf-dev libosmesa6 libpng-dev libpopt-dev
+    libyaml-dev)
   [[ $(uname -m) == x86_64 ]] && packages+=(libxsmm-dev)
-  install_packages "${packages[@]}" "$@"
+  install_packages "${packages[@]}"
 }
 
 pip_install() {

@@ -94,6 +94,7 @@ static void each_mistake_has_its_own_message(void **state) {
       {PLY(2) "nan nan nan\n0 inf 0\n", "no_finite_points", "all 2 points are NaN"},
       {PLY(400000000) "1 2 3\n", "cut_off", "holds 1 of the 400000000 vertex rows"},
       {"1 2 3\n", "not_a_cloud", "neither PLY nor PCD"},
+      {"ply\rformat ascii 1.0\r", "bad_input", "lines end in CR alone"},
       {PLY(-1), "bad_input", "scan:3: '-1' is not a count"},
       {PLY(2) "1 2 3\n\n1,5 2 3\n", "bad_input", "scan:10: '1,5' is not a number"},
       {PLY(2) "1 2\n3 4 5 6\n", "bad_input", "scan:8: fewer values"},
@@ -126,12 +127,13 @@ static void text_numbers_agree_with_strtod(void **state) {
   enum { COUNT = 3000, WORD_SIZE = 48 };
   static char text[200 + COUNT * WORD_SIZE] = PLY(1000);
   static float wanted[COUNT];
+  const char *formats[] = {"%.*f", "%.*g", "%.*e"};
   tp_random random = tp_random_stream(2, 0);
   char *end = text + strlen(text);
   for (int i = 0; i < COUNT; i++) {
     const double value = tp_random_normal(&random) * powf(10, tp_random_uniform(&random, -9, 9));
     const int digits = tp_random_below(&random, 26);
-    const int length = snprintf(end, WORD_SIZE, i % 2 ? "%.*f" : "%.*g", digits, value);
+    const int length = snprintf(end, WORD_SIZE, formats[i / 3 % 3], digits, value);
     wanted[i] = (float)strtod(end, NULL);
     end += length;
     *end++ = i % 3 == 2 ? '\n' : ' ';

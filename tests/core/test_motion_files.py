@@ -154,6 +154,13 @@ def test_a_cut_file(through, rewrite, tmp_path):
         assert "cut off" in rewrite("plan", "cut.h5", "out.h5", code=2).stderr
 
 
+def test_a_file_that_is_being_written(rewrite, tmp_path, monkeypatch):
+    monkeypatch.delenv("HDF5_USE_FILE_LOCKING", raising=False)
+    save(tmp_path / "in.h5", motion(4))
+    with h5py.File(tmp_path / "in.h5", "a", locking=True):
+        assert "open for writing" in rewrite("plan", "in.h5", "out.h5", code=2).stderr
+
+
 def test_a_full_disk_leaves_the_old_file(rewrite, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
