@@ -1,6 +1,7 @@
 #include "envs/judge.h"
 
-#define POINT_SPACING 0.0025F  // m, at most, between the centre-line points that are judged
+#define POINT_SPACING 0.0025F     // m, at most, between the centre-line points that are judged
+#define CONTACT_ALLOWANCE 0.002F  // m, for the simulated links' corners and for acceleration
 
 // A piece's points are numbered from 0 to `last`.
 typedef struct {
@@ -45,9 +46,13 @@ static float wall_distance(const tp_judge *judge, tp_vec3 point) {
   return distance;
 }
 
+static float near_gap(const tp_judge *judge) {
+  return judge->travel + CONTACT_ALLOWANCE;
+}
+
 // Gaps wider than this change nothing.
 static float gap_that_matters(const tp_judge *judge) {
-  return tp_max(judge->score.clearance, TP_NEAR_CONTACT);
+  return tp_max(judge->score.clearance, near_gap(judge));
 }
 
 static float measure_scene_gap(tp_judge *judge, int piece) {
@@ -95,7 +100,7 @@ static void judge_scene(tp_judge *judge, const float *travel) {
     float *gap = &judge->scene_gaps[piece];
     *gap -= travel[piece];
     if (*gap < gap_that_matters(judge)) *gap = measure_scene_gap(judge, piece);
-    judge->near_contact |= *gap < TP_NEAR_CONTACT;
+    judge->near_contact |= *gap < near_gap(judge);
   }
   judge->score.collision |= judge->score.clearance <= 0;
 }
@@ -109,7 +114,7 @@ static void judge_floor(tp_judge *judge) {
       lowest = tp_min(lowest, judge->body.vertices[v].z);
     }
     const float gap = lowest - tp_piece_radius(judge->arm, piece);
-    judge->near_contact |= gap < TP_NEAR_CONTACT;
+    judge->near_contact |= gap < near_gap(judge);
     judge->score.collision |= gap <= 0;
   }
 }
@@ -146,8 +151,10 @@ void tp_judge_start(tp_judge *judge, const tp_scene *scene, const tp_arm *arm,
 
 void tp_judge_observe(tp_judge *judge, const tp_body *body) {
   float travel[TP_MAX_PIECES] = {0};
+  judge->travel = 0;
   for (int piece = 0; piece < tp_piece_count(judge->arm); piece++) {
     travel[piece] = tp_body_travel(judge->arm, &judge->body, body, piece);
+    judge->travel = tp_max(judge->travel, travel[piece]);
   }
   judge->body = *body;
   judge->near_contact = false;

@@ -8,9 +8,6 @@
 #include "envs/body.h"
 #include "envs/score.h"
 
-// A body farther than this from the scene and the floor needs no contact forces. m
-#define TP_NEAR_CONTACT 0.003F
-
 typedef struct {
   const tp_scene *scene;
   const tp_arm *arm;
@@ -19,7 +16,8 @@ typedef struct {
   // Lower bounds on the latest distance from each piece to the scene, and to each later piece.
   float scene_gaps[TP_MAX_PIECES];
   float self_gaps[TP_MAX_PIECES][TP_MAX_PIECES];
-  bool near_contact;  // of the latest body
+  float travel;       // m, the farthest that any point moved to reach the latest body
+  bool near_contact;  // whether as much again could bring it to the scene or the floor
   tp_score score;     // the collisions and the clearance so far
 } tp_judge;
 

@@ -7,11 +7,12 @@
 #include "envs/judge.h"
 #include "envs/servo.h"
 
-enum { HIDDEN_STREAM = 0x51D0, NOISE_STREAM = 0x51D1 };
+enum { HIDDEN_STREAM = 0x51D0, NOISE_STREAM = 0x51D1, MAX_STEP_PARTS = 8 };
 
-#define SETTLING_TIME 1.0     // s
-#define SENSOR_NOISE 0.0005F  // m
-#define FASTEST 1e4           // rad/s or m/s; beyond it the numbers have blown up
+#define SETTLING_TIME 1.0      // s
+#define SENSOR_NOISE 0.0005F   // m
+#define CONTACT_TRAVEL 0.002F  // m, in one part of a step
+#define FASTEST 1e4            // rad/s or m/s; beyond it the numbers have blown up
 
 typedef tp_vec3 backbone_frame[TP_BACKBONE_POINTS];
 
@@ -111,14 +112,20 @@ static tp_status report_divergence(const tp_sim *sim, tp_error *error) {
                  sim->truth.time);
 }
 
-// Starts and ends with mj_step1 done for the current state.
+// Starts and ends with mj_step1 done for the current state. A fast body near the scene, such as a
+// buckling soft arm, takes the step in parts, so that it cannot leap into a wall.
 static tp_status step_physics(tp_sim *sim, tp_error *error) {
   TP_TRY(switch_contacts(sim, error));
   tp_servo_drive(&sim->servo, &sim->physics);
   drive_soft(sim);
-  mj_step2(sim->physics.model, sim->physics.data);
-  if (!is_sound(&sim->physics)) return report_divergence(sim, error);
-  mj_step1(sim->physics.model, sim->physics.data);
+  const float travel = sim->judge.near_contact ? sim->judge.travel : 0;
+  const int parts = 1 + (int)tp_min(travel / CONTACT_TRAVEL, MAX_STEP_PARTS - 1);
+  sim->physics.model->opt.timestep = TP_PHYSICS_PERIOD / parts;
+  for (int part = 0; part < parts; part++) {
+    mj_step2(sim->physics.model, sim->physics.data);
+    if (!is_sound(&sim->physics)) return report_divergence(sim, error);
+    mj_step1(sim->physics.model, sim->physics.data);
+  }
   tp_body body;
   tp_physics_body(&sim->physics, &sim->robot->arm, &body);
   tp_judge_observe(&sim->judge, &body);
