@@ -1,0 +1,51 @@
+#include "cli/file_kind.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "core/files.h"
+#include "core/hdf5.h"
+#include "core/text.h"
+#include "core/yaml.h"
+
+bool cli_ends_in(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcasecmp(dot, extension) == 0;
+}
+
+// A file made elsewhere may state no format.
+static tp_status kind_of_hdf5(const char *path, cli_file_kind *kind, tp_error *error) {
+  static const cli_file_kind kinds[] = {CLI_FILE_PLAN, CLI_FILE_EPISODE, CLI_FILE_DEMOS,
+                                        CLI_FILE_MODEL};
+  tp_h5 file;
+  tp_h5_open(&file, path, NULL, error);
+  *kind = tp_h5_has(&file, "cloud") ? CLI_FILE_DEMOS : CLI_FILE_PLAN;
+  TP_TRY(tp_h5_close(&file));
+  if (!file.format[0]) return TP_OK;
+  const int at = tp_word_index("thread.plan thread.episode thread.demos thread.model", file.format);
+  if (at < 0) {
+    return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path, file.format);
+  }
+  *kind = kinds[at];
+  return TP_OK;
+}
+
+static tp_status kind_of_yaml(const char *path, cli_file_kind *kind, tp_error *error) {
+  tp_yaml yaml;
+  const tp_yaml_node root = tp_yaml_open(&yaml, path, error);
+  const bool is_robot = tp_yaml_present(tp_yaml_get(root, "rigid_model")) ||
+                        tp_yaml_present(tp_yaml_get(root, "segments"));
+  *kind = is_robot ? CLI_FILE_ROBOT : CLI_FILE_SCENE;
+  return tp_yaml_close(&yaml);
+}
+
+tp_status cli_file_kind_of(const char *path, cli_file_kind *kind, tp_error *error) {
+  if (tp_h5_recognise(path) || cli_ends_in(path, ".h5") || cli_ends_in(path, ".hdf5")) {
+    return kind_of_hdf5(path, kind, error);
+  }
+  if (cli_ends_in(path, ".yaml") || cli_ends_in(path, ".yml") || cli_ends_in(path, ".json")) {
+    return kind_of_yaml(path, kind, error);
+  }
+  *kind = strpbrk(path, "/.") || tp_file_exists(path) ? CLI_FILE_CLOUD : CLI_FILE_ROBOT;
+  return TP_OK;
+}
