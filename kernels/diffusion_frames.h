@@ -92,7 +92,7 @@ TP_INLINE void tp_encode_goal_element(const tp_encode_goal_args *args, int index
   features[0] = tp_scale(tp_sub(excerpt->goal, tip), 1 / TP_GOAL_UNIT);
   if (!args->anchored) return;
   const float *mean = args->normaliser->mean;
-  tp_vec3 mean_tip = start.before[0];
+  tp_vec3 mean_tip = tp_lerp(start.before[0], start.after[0], start.fraction);
   for (int i = 0; i < TP_FRAME_SIZE; i += 3) {
     mean_tip = tp_add(mean_tip, tp_vec(mean[i], mean[i + 1], mean[i + 2]));
   }
