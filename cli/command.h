@@ -36,5 +36,6 @@ struct cli_call {
 
 extern const cli_command cli_train_planner;
 extern const cli_command cli_info;
+extern const cli_command cli_view;
 
 #endif

@@ -24,7 +24,8 @@ static tp_status kind_of_hdf5(const char *path, cli_file_kind *kind, tp_error *e
   if (!file.format[0]) return TP_OK;
   const int at = tp_word_index("thread.plan thread.episode thread.demos thread.model", file.format);
   if (at < 0) {
-    return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path, file.format);
+    return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path,
+                     file.format);
   }
   *kind = kinds[at];
   return TP_OK;

@@ -9,6 +9,7 @@
 // In the order of the help.
 static const cli_command *const commands[] = {
     &cli_train_planner,
+    &cli_view,
     &cli_info,
 };
 

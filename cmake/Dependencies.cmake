@@ -2,6 +2,7 @@ find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(PNG REQUIRED)
+find_package(GIF 5.1 REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
@@ -28,7 +29,7 @@ target_link_libraries(tp_dependencies INTERFACE
   mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
 add_library(tp_cli_dependencies INTERFACE)
-target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG)
+target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG GIF::GIF)
 
 set(TP_DATA_DIR ${PROJECT_SOURCE_DIR} CACHE PATH "Where the program finds configs/ and models/")
 set_property(SOURCE core/files.c APPEND PROPERTY COMPILE_DEFINITIONS TP_DATA_DIR="${TP_DATA_DIR}")

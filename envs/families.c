@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/random.h"
-#include "envs/body.h"
 #include "envs/scene.h"
+#include "envs/spine.h"
 
 enum { MAX_DRAWS = 20000, FIRST_STREAM = 0x5CE0 };
 
@@ -165,20 +165,20 @@ static bool draw_posts(tp_vec3 tip, tp_random *random, tp_scene *scene) {
   return tip.x > 0.64F && fabsf(apart) >= 0.2F && fabsf(apart) <= 0.4F;
 }
 
-static bool start_is_clear(const tp_scene *scene, const tp_arm *arm, const tp_body *body) {
+static bool start_is_clear(const tp_scene *scene, const tp_arm *arm, const tp_spine *body) {
   const tp_frame wall = tp_wall_frame(&scene->walls[0]);
   for (int piece = tp_piece_count(arm) - 1; piece >= 0; piece--) {
     const float room = tp_piece_radius(arm, piece) + START_CLEARANCE;
     const int last = (int)(tp_piece_length(arm, piece) / 0.0025F) + 1;
     for (int i = last; i >= 0; i--) {
-      const tp_vec3 point = tp_body_point(arm, body, tp_place_on(piece, (float)i / (float)last));
+      const tp_vec3 point = tp_spine_point(arm, body, tp_place_on(piece, (float)i / (float)last));
       if (tp_untransform(&wall, point).x > -room) return false;
       for (int p = 0; p < scene->post_count; p++) {
         if (tp_post_distance(&scene->posts[p], point) < room) return false;
       }
     }
   }
-  return tp_body_tip(arm, body).z > 0.1F;
+  return tp_spine_tip(arm, body).z > 0.1F;
 }
 
 tp_status tp_scene_draw(tp_family family, uint64_t seed, const tp_arm *arm, tp_scene *scene,
@@ -189,9 +189,9 @@ tp_status tp_scene_draw(tp_family family, uint64_t seed, const tp_arm *arm, tp_s
   for (int draw = 0; draw < MAX_DRAWS; draw++) {
     if (draw == 0 || has_posts) draw_walls(family, &random, scene);
     draw_start(arm, &random, scene->start);
-    tp_body body;
-    tp_body_pose(arm, scene->start, &body);
-    if (has_posts && !draw_posts(tp_body_tip(arm, &body), &random, scene)) continue;
+    tp_spine body;
+    tp_spine_pose(arm, scene->start, &body);
+    if (has_posts && !draw_posts(tp_spine_tip(arm, &body), &random, scene)) continue;
     if (start_is_clear(scene, arm, &body)) return TP_OK;
   }
   return TP_REJECT(error,

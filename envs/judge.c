@@ -26,7 +26,7 @@ static row row_of(const tp_judge *judge, int piece) {
 
 static tp_vec3 row_point(const tp_judge *judge, const row *points, int index) {
   const tp_place place = tp_place_on(points->piece, (float)index / (float)points->last);
-  return tp_body_point(judge->arm, &judge->body, place);
+  return tp_spine_point(judge->arm, &judge->body, place);
 }
 
 // Passes over the next points of a row, given one that is `gap` away from something, and lowers
@@ -134,14 +134,14 @@ static void judge_self(tp_judge *judge, const float *travel) {
 static void judge_backbone(tp_judge *judge) {
   if (!judge->near_contact || judge->score.clearance > 0 || judge->score.backbone_in_wall) return;
   tp_vec3 backbone[TP_BACKBONE_POINTS];
-  tp_body_backbone(judge->arm, &judge->body, backbone);
+  tp_spine_backbone(judge->arm, &judge->body, backbone);
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
     judge->score.backbone_in_wall |= wall_distance(judge, backbone[k]) < 0;
   }
 }
 
 void tp_judge_start(tp_judge *judge, const tp_scene *scene, const tp_arm *arm,
-                    const tp_body *body) {
+                    const tp_spine *body) {
   *judge = (tp_judge){.scene = scene, .arm = arm, .body = *body, .score.clearance = INFINITY};
   for (int w = 0; w < scene->wall_count; w++) {
     judge->wall_frames[w] = tp_wall_frame(&scene->walls[w]);
@@ -149,11 +149,11 @@ void tp_judge_start(tp_judge *judge, const tp_scene *scene, const tp_arm *arm,
   tp_judge_observe(judge, body);
 }
 
-void tp_judge_observe(tp_judge *judge, const tp_body *body) {
+void tp_judge_observe(tp_judge *judge, const tp_spine *body) {
   float travel[TP_MAX_PIECES] = {0};
   judge->travel = 0;
   for (int piece = 0; piece < tp_piece_count(judge->arm); piece++) {
-    travel[piece] = tp_body_travel(judge->arm, &judge->body, body, piece);
+    travel[piece] = tp_spine_travel(judge->arm, &judge->body, body, piece);
     judge->travel = tp_max(judge->travel, travel[piece]);
   }
   judge->body = *body;
@@ -193,7 +193,7 @@ static float smoothness(tp_backbone_source *source, const void *motion, int fram
 tp_score tp_judge_score(const tp_judge *judge, tp_backbone_source *source, const void *motion,
                         int frame_count) {
   tp_score score = judge->score;
-  score.tip_distance = tp_distance(tp_body_tip(judge->arm, &judge->body), judge->scene->goal);
+  score.tip_distance = tp_distance(tp_spine_tip(judge->arm, &judge->body), judge->scene->goal);
   score.success = !score.diverged && score.tip_distance <= TP_SUCCESS_DISTANCE;
   score.smoothness = smoothness(source, motion, frame_count);
   return score;

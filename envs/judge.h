@@ -5,14 +5,14 @@
 #ifndef ENVS_JUDGE_H_
 #define ENVS_JUDGE_H_
 
-#include "envs/body.h"
 #include "envs/score.h"
+#include "envs/spine.h"
 
 typedef struct {
   const tp_scene *scene;
   const tp_arm *arm;
   tp_frame wall_frames[TP_MAX_WALLS];
-  tp_body body;  // the latest
+  tp_spine body;  // the latest
   // Lower bounds on the latest distance from each piece to the scene, and to each later piece.
   float scene_gaps[TP_MAX_PIECES];
   float self_gaps[TP_MAX_PIECES][TP_MAX_PIECES];
@@ -25,8 +25,9 @@ typedef struct {
 typedef void tp_backbone_source(const void *motion, int frame, tp_vec3 *backbone);
 
 // `scene` and `arm` must outlive the judge.
-void tp_judge_start(tp_judge *judge, const tp_scene *scene, const tp_arm *arm, const tp_body *body);
-void tp_judge_observe(tp_judge *judge, const tp_body *body);
+void tp_judge_start(tp_judge *judge, const tp_scene *scene, const tp_arm *arm,
+                    const tp_spine *body);
+void tp_judge_observe(tp_judge *judge, const tp_spine *body);
 // The score if the motion ends at the latest body.
 tp_score tp_judge_score(const tp_judge *judge, tp_backbone_source *source, const void *motion,
                         int frame_count);

@@ -50,7 +50,7 @@ static tp_status add_scene(const tp_scene *scene, tp_physics *physics, tp_error 
   return TP_OK;
 }
 
-tp_status tp_physics_begin(const tp_scene *scene, tp_physics *physics, tp_error *error) {
+static tp_status begin_world(const tp_scene *scene, tp_physics *physics, tp_error *error) {
   mjSpec *spec = physics->spec = mj_makeSpec();
   spec->memory = 8 << 20;
   spec->compiler.usethread = false;
@@ -194,7 +194,7 @@ static void add_soft_arm(mjsBody *body, const tp_arm *arm, float stiffness) {
 
 tp_status tp_physics_build(const tp_robot *robot, const tp_scene *scene, float stiffness,
                            tp_physics *physics, tp_error *error) {
-  TP_TRY(tp_physics_begin(scene, physics, error));
+  TP_TRY(begin_world(scene, physics, error));
   add_soft_arm(add_rigid_arm(physics->spec, robot), &robot->arm, stiffness);
   return tp_physics_compile(physics, error);
 }
@@ -212,7 +212,7 @@ static tp_vec3 world_point(const mjData *data, int body, tp_vec3 local) {
   return tp_transform(&frame, local);
 }
 
-void tp_physics_body(const tp_physics *physics, const tp_arm *arm, tp_body *body) {
+void tp_physics_spine(const tp_physics *physics, const tp_arm *arm, tp_spine *body) {
   tp_vec3 *vertex = body->vertices;
   for (int n = 0; n < arm->node_count; n++) {
     *vertex++ = world_point(physics->data, arm->nodes[n].link, arm->nodes[n].at);

@@ -27,16 +27,15 @@ typedef struct tp_physics {
   tp_wall_piece *pieces;  // likewise
 } tp_physics;
 
-// These three run under tp_mujoco_guard, on a zeroed tp_physics that is freed whatever happens.
+// These two run under tp_mujoco_guard, on a zeroed tp_physics that is freed whatever happens.
 // A NULL scene leaves the arm alone with the floor. The soft springs are scaled by `stiffness`.
 tp_status tp_physics_build(const tp_robot *robot, const tp_scene *scene, float stiffness,
                            tp_physics *physics, tp_error *error);
-// Its steps, for a model of the scene with other bodies in it.
-tp_status tp_physics_begin(const tp_scene *scene, tp_physics *physics, tp_error *error);
+// Turns the spec into the model and its data.
 tp_status tp_physics_compile(tp_physics *physics, tp_error *error);
 void tp_physics_free(tp_physics *physics);
 
 // The centre line, as of MuJoCo's latest kinematics.
-void tp_physics_body(const tp_physics *physics, const tp_arm *arm, tp_body *body);
+void tp_physics_spine(const tp_physics *physics, const tp_arm *arm, tp_spine *body);
 
 #endif

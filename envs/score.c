@@ -21,10 +21,10 @@ static void ideal_backbone(const void *context, int frame, tp_vec3 *backbone) {
   tp_pose_backbone(motion->arm, &pose, backbone);
 }
 
-static float largest_travel(const tp_arm *arm, const tp_body *from, const tp_body *to) {
+static float largest_travel(const tp_arm *arm, const tp_spine *from, const tp_spine *to) {
   float travel = 0;
   for (int piece = 0; piece < tp_piece_count(arm); piece++) {
-    travel = tp_max(travel, tp_body_travel(arm, from, to, piece));
+    travel = tp_max(travel, tp_spine_travel(arm, from, to, piece));
   }
   return travel;
 }
@@ -37,8 +37,8 @@ static void sweep(tp_judge *judge, const float *from, const float *to) {
     const double next = fmin(done + step, 1);
     float config[TP_MAX_DOF] = {0};
     for (int i = 0; i < arm->dof; i++) config[i] = (float)(from[i] + next * (to[i] - from[i]));
-    tp_body body;
-    tp_body_pose(arm, config, &body);
+    tp_spine body;
+    tp_spine_pose(arm, config, &body);
     const float travel = largest_travel(arm, &judge->body, &body);
     if (travel > MAX_TRAVEL && step > 1e-6) {
       step *= 0.9 * MAX_TRAVEL / travel;
@@ -56,8 +56,8 @@ tp_score tp_score_motion(const tp_scene *scene, const tp_arm *arm, const float *
   if (!sound) {
     return (tp_score){.diverged = true, .tip_distance = NAN, .smoothness = NAN, .clearance = NAN};
   }
-  tp_body body;
-  tp_body_pose(arm, configs, &body);
+  tp_spine body;
+  tp_spine_pose(arm, configs, &body);
   tp_judge judge;
   tp_judge_start(&judge, scene, arm, &body);
   for (ptrdiff_t f = 1; f < frame_count; f++) {

@@ -126,8 +126,8 @@ static tp_status step_physics(tp_sim *sim, tp_error *error) {
     if (!is_sound(&sim->physics)) return report_divergence(sim, error);
     mj_step1(sim->physics.model, sim->physics.data);
   }
-  tp_body body;
-  tp_physics_body(&sim->physics, &sim->robot->arm, &body);
+  tp_spine body;
+  tp_physics_spine(&sim->physics, &sim->robot->arm, &body);
   tp_judge_observe(&sim->judge, &body);
   return TP_OK;
 }
@@ -144,7 +144,7 @@ static tp_status record_frame(tp_sim *sim, tp_error *error) {
   sim->truth.time = sim->frame_count * TP_CONTROL_PERIOD;
   for (int j = 0; j < arm->joint_count; j++)
     sim->truth.joints[j] = (float)sim->physics.data->qpos[j];
-  tp_body_backbone(arm, &sim->judge.body, sim->truth.backbone);
+  tp_spine_backbone(arm, &sim->judge.body, sim->truth.backbone);
   memcpy(sim->history[sim->frame_count++], sim->truth.backbone, sizeof(backbone_frame));
   sim->sensed = sim->truth;
   for (int k = TP_BACKBONE_POINTS - 1; tp_backbone_place(arm, k).piece >= tp_rigid_pieces(arm);
@@ -157,8 +157,8 @@ static tp_status record_frame(tp_sim *sim, tp_error *error) {
 }
 
 static void restart_judge(tp_sim *sim) {
-  tp_body body;
-  tp_physics_body(&sim->physics, &sim->robot->arm, &body);
+  tp_spine body;
+  tp_physics_spine(&sim->physics, &sim->robot->arm, &body);
   tp_judge_start(&sim->judge, &sim->scene, &sim->robot->arm, &body);
 }
 

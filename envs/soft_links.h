@@ -6,7 +6,7 @@
 #ifndef ENVS_SOFT_LINKS_H_
 #define ENVS_SOFT_LINKS_H_
 
-#include "envs/body.h"
+#include "envs/spine.h"
 
 enum {
   TP_SEGMENT_LINKS = 6,

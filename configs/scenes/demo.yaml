@@ -3,5 +3,5 @@ walls:
   - distance: 0.8
     holes:
       - {y: -0.14, z: 0.42, diameter: 0.05}
-      - {y: 0.16, z: 0.32, diameter: 0.14}
+      - {y: 0.16, z: 0.55, diameter: 0.14}
 goal: [0.9, -0.14, 0.42]

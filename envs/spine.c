@@ -1,6 +1,6 @@
-#include "envs/body.h"
+#include "envs/spine.h"
 
-void tp_body_pose(const tp_arm *arm, const float *config, tp_body *body) {
+void tp_spine_pose(const tp_arm *arm, const float *config, tp_spine *body) {
   tp_pose pose;
   tp_pose_arm(arm, config, &pose);
   tp_vec3 *vertex = body->vertices;
@@ -12,13 +12,13 @@ void tp_body_pose(const tp_arm *arm, const float *config, tp_body *body) {
   }
 }
 
-void tp_body_backbone(const tp_arm *arm, const tp_body *body, tp_vec3 *backbone) {
+void tp_spine_backbone(const tp_arm *arm, const tp_spine *body, tp_vec3 *backbone) {
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
-    backbone[k] = tp_body_point(arm, body, tp_backbone_place(arm, k));
+    backbone[k] = tp_spine_point(arm, body, tp_backbone_place(arm, k));
   }
 }
 
-float tp_body_travel(const tp_arm *arm, const tp_body *from, const tp_body *to, int piece) {
+float tp_spine_travel(const tp_arm *arm, const tp_spine *from, const tp_spine *to, int piece) {
   const int last = tp_first_vertex(arm, piece + 1);
   float squared = 0;
   for (int v = tp_first_vertex(arm, piece); v <= last; v++) {

@@ -1,0 +1,267 @@
+// What the picture holds: the floor, see-through walls, the arm, the goal and the tip's trace.
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/view.h"
+
+enum { GRID_LINES = 15, TRACE_SPANS = 400, WALL_EDGES = 8 };
+
+#define GRID_STEP 0.2F  // m
+
+static const float floor_colour[4] = {0.93F, 0.94F, 0.96F, 1};
+static const float grid_colour[4] = {0.84F, 0.86F, 0.89F, 1};
+static const float shadow_colour[4] = {0.80F, 0.82F, 0.86F, 1};
+static const float wall_colour[4] = {0.40F, 0.62F, 0.92F, 0.22F};
+static const float edge_colour[4] = {0.13F, 0.25F, 0.48F, 1};
+static const float post_colour[4] = {0.42F, 0.56F, 0.76F, 1};
+static const float link_colour[4] = {0.76F, 0.79F, 0.83F, 1};
+static const float joint_colour[4] = {0.33F, 0.38F, 0.46F, 1};
+static const float soft_colours[2][4] = {{0.93F, 0.42F, 0.10F, 1}, {1.00F, 0.68F, 0.18F, 1}};
+static const float goal_colour[4] = {0.05F, 0.75F, 0.30F, 0.5F};
+static const float trace_colour[4] = {0.80F, 0.08F, 0.35F, 1};
+
+// Quadrilaterals that share no corners, so that each is shaded flat.
+typedef struct {
+  tp_vec3 *corners;
+  int count;
+} quads;
+
+static void add_quad(quads *mesh, tp_vec3 a, tp_vec3 b, tp_vec3 c, tp_vec3 d) {
+  const tp_vec3 triangles[6] = {a, b, c, a, c, d};
+  memcpy(mesh->corners + mesh->count, triangles, sizeof triangles);
+  mesh->count += 6;
+}
+
+// The surface between the wall's faces, seen from the left of the way from `a` to `b`.
+static void add_side(quads *mesh, float thickness, tp_vec3 a, tp_vec3 b) {
+  add_quad(mesh, a, tp_vec(thickness, a.y, a.z), tp_vec(thickness, b.y, b.z), b);
+}
+
+// Clockwise in y and z, as the holes' outlines are anticlockwise.
+static tp_vec3 wall_corner(int i) {
+  return tp_vec(0, i % 4 < 2 ? -TP_WALL_HALF_WIDTH : TP_WALL_HALF_WIDTH,
+                (i + 1) % 4 < 2 ? 0 : TP_SCENE_HEIGHT);
+}
+
+static tp_vec3 outline_corner(const tp_outline *outline, int i) {
+  return tp_vec(0, (float)outline->y[i % outline->count], (float)outline->z[i % outline->count]);
+}
+
+// Only the outer surface: the faces between pieces would show through.
+static void add_wall_surface(const tp_wall *wall, const tp_wall_piece *pieces, int count,
+                             quads *mesh) {
+  const float back = wall->thickness;
+  for (const tp_wall_piece *p = pieces; p < pieces + count; p++) {
+    add_quad(mesh, tp_vec(0, p->left[0], p->z[0]), tp_vec(0, p->left[1], p->z[1]),
+             tp_vec(0, p->right[1], p->z[1]), tp_vec(0, p->right[0], p->z[0]));
+    add_quad(mesh, tp_vec(back, p->left[0], p->z[0]), tp_vec(back, p->right[0], p->z[0]),
+             tp_vec(back, p->right[1], p->z[1]), tp_vec(back, p->left[1], p->z[1]));
+  }
+  for (int i = 0; i < 4; i++) add_side(mesh, back, wall_corner(i), wall_corner(i + 1));
+  for (int h = 0; h < wall->hole_count; h++) {
+    tp_outline outline;
+    tp_hole_outline(&wall->holes[h], &outline);
+    for (int i = 0; i < outline.count; i++) {
+      add_side(mesh, back, outline_corner(&outline, i), outline_corner(&outline, i + 1));
+    }
+  }
+}
+
+static tp_status add_wall(const tp_wall *wall, int number, tp_physics *stage, tp_error *error) {
+  int count = 0;
+  free(stage->pieces);
+  TP_TRY(tp_wall_cut(wall, &stage->pieces, &count, error));
+  const size_t most = 6 * (size_t)(2 * count + 4 + wall->hole_count * TP_MAX_HOLE_SIDES);
+  quads surface = {.corners = malloc(sizeof(tp_vec3) * most)};
+  int *faces = malloc(sizeof(int) * most);
+  const bool has_memory = surface.corners && faces;
+  if (has_memory) {
+    add_wall_surface(wall, stage->pieces, count, &surface);
+    for (int i = 0; i < surface.count; i++) faces[i] = i;
+    char name[16];
+    snprintf(name, sizeof name, "%d", number);
+    mjsMesh *mesh = mjs_addMesh(stage->spec, NULL);
+    mjs_setName(mesh->element, name);
+    mjs_setFloat(mesh->uservert, (const float *)surface.corners, 3 * surface.count);
+    mjs_setInt(mesh->userface, faces, surface.count);
+    mesh->inertia = mjMESH_INERTIA_SHELL;
+    mjsGeom *geom = mjs_addGeom(mjs_findBody(stage->spec, "world"), NULL);
+    geom->type = mjGEOM_MESH;
+    geom->contype = geom->conaffinity = 0;
+    mjs_setString(geom->meshname, name);
+    memcpy(geom->rgba, wall_colour, sizeof wall_colour);
+    const tp_frame frame = tp_wall_frame(wall);
+    tp_frame_to_mujoco(&frame, geom->pos, geom->quat);
+  }
+  free(surface.corners);
+  free(faces);
+  return has_memory ? TP_OK : TP_NO_MEMORY(error);
+}
+
+tp_status cli_stage_build(const cli_replay *replay, const cli_image *size, tp_physics *stage,
+                          tp_error *error) {
+  stage->spec = mj_makeSpec();
+  stage->spec->compiler.usethread = false;
+  stage->spec->memory = 1 << 20;
+  stage->spec->stat.extent = 1;
+  mjVisual *visual = &stage->spec->visual;
+  visual->global.offwidth = size->width;
+  visual->global.offheight = size->height;
+  visual->quality.shadowsize = 0;
+  visual->quality.numslices = 24;
+  visual->quality.numstacks = 12;
+  visual->quality.numquads = 1;
+  visual->map.znear = 0.05F;
+  for (int c = 0; c < 3; c++) {
+    visual->headlight.ambient[c] = 0.45F;
+    visual->headlight.diffuse[c] = 0.55F;
+    visual->headlight.specular[c] = 0.15F;
+  }
+  for (int w = 0; w < replay->scene.wall_count; w++) {
+    TP_TRY(add_wall(&replay->scene.walls[w], w, stage, error));
+  }
+  TP_TRY(tp_physics_compile(stage, error));
+  mj_kinematics(stage->model, stage->data);
+  return TP_OK;
+}
+
+int cli_stage_geom_count(const cli_replay *replay) {
+  int count = 2 * GRID_LINES + TRACE_SPANS + 3 * (TP_MAX_NODES + TP_BACKBONE_POINTS) +
+              replay->scene.post_count + 3;
+  for (int w = 0; w < replay->scene.wall_count; w++) {
+    count += 1 + WALL_EDGES + 2 * replay->scene.walls[w].hole_count * TP_MAX_HOLE_SIDES;
+  }
+  return count;
+}
+
+static mjvGeom *add_geom(mjvScene *scene, mjtGeom type, const float *colour) {
+  mjvGeom *geom = &scene->geoms[scene->ngeom++];
+  mjv_initGeom(geom, (int)type, NULL, NULL, NULL, colour);
+  geom->category = mjCAT_DECOR;
+  return geom;
+}
+
+// `width` is a radius in metres, or for a line its width in pixels.
+static mjvGeom *connect(mjvScene *scene, mjtGeom type, float width, tp_vec3 from, tp_vec3 to,
+                        const float *colour) {
+  mjtNum ends[2][3];
+  tp_to_mujoco(from, ends[0]);
+  tp_to_mujoco(to, ends[1]);
+  mjvGeom *geom = add_geom(scene, type, colour);
+  mjv_connector(geom, (int)type, width, ends[0], ends[1]);
+  return geom;
+}
+
+static void draw_line(mjvScene *scene, float width, tp_vec3 from, tp_vec3 to, const float *colour) {
+  connect(scene, mjGEOM_LINE, width, from, to, colour);
+}
+
+// It fills the view, and lies a little low so as not to hide a scan's points on it.
+static void draw_floor(mjvScene *scene, float z) {
+  mjvGeom *ground = connect(scene, mjGEOM_CYLINDER, 30, tp_vec(0, 0, z - 0.1F),
+                            tp_vec(0, 0, z - 0.005F), floor_colour);
+  ground->emission = 0.33F;
+  ground->specular = 0;
+  const float half = GRID_STEP * (GRID_LINES - 1) / 2;
+  for (int i = 0; i < GRID_LINES; i++) {
+    const float at = GRID_STEP * (float)i - half;
+    draw_line(scene, 1, tp_vec(at, -half, z), tp_vec(at, half, z), grid_colour);
+    draw_line(scene, 1, tp_vec(-half, at, z), tp_vec(half, at, z), grid_colour);
+  }
+}
+
+// Draws an edge of the front face, and its twin on the back.
+static void draw_wall_edge(mjvScene *scene, const tp_wall *wall, float width, tp_vec3 a,
+                           tp_vec3 b) {
+  const tp_frame frame = tp_wall_frame(wall);
+  for (int face = 0; face < 2; face++) {
+    a.x = b.x = face ? wall->thickness : 0;
+    draw_line(scene, width, tp_transform(&frame, a), tp_transform(&frame, b), edge_colour);
+  }
+}
+
+static void draw_shapes(const tp_scene *shapes, mjvScene *scene) {
+  for (const tp_wall *wall = shapes->walls; wall < shapes->walls + shapes->wall_count; wall++) {
+    for (int i = 0; i < 4; i++) draw_wall_edge(scene, wall, 1, wall_corner(i), wall_corner(i + 1));
+    for (int h = 0; h < wall->hole_count; h++) {
+      tp_outline rim;
+      tp_hole_outline(&wall->holes[h], &rim);
+      for (int i = 0; i < rim.count; i++) {
+        draw_wall_edge(scene, wall, 1.5F, outline_corner(&rim, i), outline_corner(&rim, i + 1));
+      }
+    }
+  }
+  for (const tp_post *post = shapes->posts; post < shapes->posts + shapes->post_count; post++) {
+    connect(scene, mjGEOM_CYLINDER, post->radius, tp_vec(post->x, post->y, 0),
+            tp_vec(post->x, post->y, TP_SCENE_HEIGHT), post_colour);
+  }
+}
+
+static void draw_ball(mjvScene *scene, tp_vec3 centre, float radius, const float *colour) {
+  mjvGeom *ball = add_geom(scene, mjGEOM_SPHERE, colour);
+  ball->size[0] = ball->size[1] = ball->size[2] = radius;
+  memcpy(ball->pos, &centre, sizeof ball->pos);
+}
+
+// A capsule pressed flat, which costs far less than a shadow map.
+static void draw_shadow(mjvScene *scene, float floor, float radius, tp_vec3 from, tp_vec3 to) {
+  from.z = to.z = floor;
+  mjvGeom *shadow = connect(scene, mjGEOM_CAPSULE, radius, from, to, shadow_colour);
+  for (int i = 6; i < 9; i++) shadow->mat[i] *= 0.01F;
+  shadow->emission = 0.33F;
+  shadow->specular = 0;
+}
+
+static void draw_arm(const cli_replay *replay, const tp_state *state, mjvScene *scene) {
+  const tp_arm *arm = &replay->robot.arm;
+  float config[TP_MAX_DOF] = {0};
+  memcpy(config, state->joints, sizeof(float) * arm->joint_count);
+  tp_pose pose;
+  tp_pose_arm(arm, config, &pose);
+  const int rigid = tp_rigid_pieces(arm);
+  for (int piece = 0; piece < rigid; piece++) {
+    const float radius = tp_piece_radius(arm, piece);
+    const float next_radius = tp_piece_radius(arm, piece + 1);
+    connect(scene, mjGEOM_CYLINDER, radius, pose.nodes[piece], pose.nodes[piece + 1], link_colour);
+    // A little proud of the links, or their facets would show through it.
+    draw_ball(scene, pose.nodes[piece + 1], 1.08F * tp_max(radius, next_radius), joint_colour);
+    draw_shadow(scene, replay->floor, radius, pose.nodes[piece], pose.nodes[piece + 1]);
+  }
+  tp_vec3 from = pose.nodes[rigid];
+  for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
+    const int piece = tp_backbone_place(arm, k).piece;
+    if (piece < rigid) continue;
+    const float radius = tp_piece_radius(arm, piece);
+    const float *colour = soft_colours[(piece - rigid) % 2];
+    connect(scene, mjGEOM_CYLINDER, radius, from, state->backbone[k], colour);
+    draw_ball(scene, state->backbone[k], radius, colour);
+    draw_shadow(scene, replay->floor, radius, from, state->backbone[k]);
+    from = state->backbone[k];
+  }
+}
+
+// The arm follows its tip and would hide the trace, so that is drawn nearer along the lines of
+// sight.
+static void draw_trace(const cli_replay *replay, int frame, mjvScene *scene) {
+  const mjvGLCamera camera = mjv_averageCamera(&scene->camera[0], &scene->camera[1]);
+  const tp_vec3 eye = tp_vec(camera.pos[0], camera.pos[1], camera.pos[2]);
+  const int stride = 1 + replay->frame_count / TRACE_SPANS;
+  for (int f = frame; f > 0; f -= stride) {
+    const tp_vec3 from =
+        replay->frames[f > stride ? f - stride : 0].backbone[TP_BACKBONE_POINTS - 1];
+    const tp_vec3 to = replay->frames[f].backbone[TP_BACKBONE_POINTS - 1];
+    draw_line(scene, 2, tp_lerp(from, eye, 0.5F), tp_lerp(to, eye, 0.5F), trace_colour);
+  }
+}
+
+void cli_stage_draw(const cli_replay *replay, int frame, mjvScene *scene) {
+  draw_floor(scene, replay->floor);
+  draw_shapes(&replay->scene, scene);
+  draw_arm(replay, &replay->frames[frame], scene);
+  draw_trace(replay, frame, scene);
+  if (!replay->has_goal) return;
+  // A little larger than the tip, so that it still shows once the tip is there.
+  const tp_arm *arm = &replay->robot.arm;
+  draw_ball(scene, replay->scene.goal, 1.25F * arm->segments[arm->segment_count - 1].radius,
+            goal_colour);
+}
