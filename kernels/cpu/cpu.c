@@ -1,7 +1,7 @@
 #include "kernels/cpu/cpu.h"
 
+#include <math.h>
 #include <omp.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,11 +12,17 @@
 
 enum { ALIGNMENT = 256 };
 
+// In seconds; see `share`. A time slice is a few milliseconds.
+#define MAX_CREDIT 0.015
+#define RETRY_CREDIT 0.002
+#define ALONE_SECONDS 0.2
+
 typedef struct {
   tp_backend backend;
   tp_ops ops;
   float *scratch;  // [threads, TP_SCRATCH_FLOATS]; only the pages in use become resident
   const char *refusal;
+  double credit, alone_until;
 } cpu_state;
 
 // x86 takes a hundred cycles over a denormal number, so operations treat them as zero. The mode
@@ -47,19 +53,18 @@ static void run_span(const cpu_state *cpu, const tp_loop *loop, int index, int t
   loop->body(loop->job, (tp_span){begin, end, cpu->scratch + (size_t)thread * TP_SCRATCH_FLOATS});
 }
 
-void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
-  if (loop->count <= 0) return;
-  const cpu_state *cpu = backend->state;
-  const int spans = (loop->count - 1) / loop->grain + 1;
-  if (loop->serial || loop->count / loop->grain < 2 || backend->threads == 1 || omp_in_parallel()) {
-    const unsigned mode = flush_denormals();
-    for (int i = 0; i < spans; i++) run_span(cpu, loop, i, 0);
-    restore_denormals(mode);
-    return;
-  }
+static int span_count(const tp_loop *loop) {
+  return (loop->count - 1) / loop->grain + 1;
+}
+
+// Returns the seconds that the calling thread spent on its own spans.
+static double run_on_team(const cpu_state *cpu, const tp_loop *loop) {
+  const int spans = span_count(loop);
+  double own_seconds = 0;
   // Always the whole team: OpenMP ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(backend->threads)
+#pragma omp parallel num_threads(cpu->backend.threads)
   {
+    const double start = omp_get_wtime();
     const unsigned mode = flush_denormals();
     const int thread = omp_get_thread_num();
     if (loop->uneven) {  // NOLINT(bugprone-branch-clone): the schedules differ
@@ -71,7 +76,37 @@ void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
       for (int i = 0; i < spans; i++) run_span(cpu, loop, i, thread);
     }
     restore_denormals(mode);
+    if (thread == 0) own_seconds = omp_get_wtime() - start;
   }
+  return own_seconds;
+}
+
+// On a busy machine a loop can wait a whole time slice for a thread that has no core. So the time
+// that the team saves is set against the time spent waiting for it, and once it is a net loss the
+// caller works alone for a while.
+static void share(cpu_state *cpu, const tp_loop *loop) {
+  const double start = omp_get_wtime();
+  const double own_seconds = run_on_team(cpu, loop);
+  const double end = omp_get_wtime();
+  if (loop->uneven) return;  // its own spans say nothing of the others'
+  const double alone_seconds = own_seconds * fmin(cpu->backend.threads, span_count(loop));
+  cpu->credit = fmin(cpu->credit + alone_seconds - (end - start), MAX_CREDIT);
+  if (cpu->credit >= 0) return;
+  cpu->credit = RETRY_CREDIT;
+  cpu->alone_until = end + ALONE_SECONDS;
+}
+
+void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
+  if (loop->count <= 0) return;
+  cpu_state *cpu = backend->state;
+  if (backend->threads > 1 && !loop->serial && loop->count / loop->grain >= 2 &&
+      !omp_in_parallel() && omp_get_wtime() >= cpu->alone_until) {
+    share(cpu, loop);
+    return;
+  }
+  const unsigned mode = flush_denormals();
+  for (int i = 0; i < span_count(loop); i++) run_span(cpu, loop, i, 0);
+  restore_denormals(mode);
 }
 
 static void *allocate(tp_backend *backend, size_t bytes) {
@@ -163,7 +198,8 @@ tp_status tp_cpu_open(int threads, tp_backend **backend, tp_error *error) {
                           .zero = zero,
                           .finish = finish,
                           .close = close_cpu},
-                  .scratch = scratch};
+                  .scratch = scratch,
+                  .credit = MAX_CREDIT};
   level.fill(&cpu->ops);
   (void)snprintf(cpu->backend.name, sizeof cpu->backend.name, "cpu (%s, %d thread%s)", level.name,
                  threads, threads == 1 ? "" : "s");

@@ -1,6 +1,6 @@
 #include "kernels/cpu/level/tile.h"
 
-enum { BLOCK_ROWS = 3, BLOCK_VECTORS = PANEL / LANES };
+enum { BLOCK_ROWS = 3, BLOCK_VECTORS = PANEL / LANES, LINE_FLOATS = 16, ROWS_AHEAD = 12 };
 
 // Inlined with a constant `rows`, so that the sums stay in registers.
 static inline __attribute__((always_inline)) void multiply_rows(const tp_product *p, int first,
@@ -51,10 +51,18 @@ static inline void transpose_four(const float *from, int from_stride, float *to,
   for (int i = 0; i < 4; i++) *(four *)(to + offset(i, to_stride)) = rows[i];
 }
 
+// Processors do not fetch ahead along short runs that lie far apart.
+static inline void prefetch(const float *run, int count) {
+  for (int i = 0; i < count; i += LINE_FLOATS) __builtin_prefetch(run + i);
+}
+
 static void transpose(tp_matrix from, int rows, int columns, float *to, int to_stride) {
   const int whole_rows = rows / 4 * 4;
   const int whole_columns = columns / 4 * 4;
   for (int j = 0; j < whole_columns; j += 4) {
+    for (int next = j + 4; next < least(j + 8, columns); next++) {
+      prefetch(matrix_from(from, 0, next).data, rows);
+    }
     for (int i = 0; i < whole_rows; i += 4) {
       transpose_four(matrix_from(from, i, j).data, from.stride, to + offset(i, to_stride) + j,
                      to_stride);
@@ -75,6 +83,7 @@ void TP_LEVEL(copy_tile)(tp_matrix from, int rows, int columns, float *to, int t
   for (int i = 0; i < rows; i++) {
     const float *source = from.data + offset(i, from.stride);
     float *target = to + offset(i, to_stride);
+    if (i + ROWS_AHEAD < rows) prefetch(source + offset(ROWS_AHEAD, from.stride), columns);
     int j = 0;
     for (; j + LANES <= columns; j += LANES) store(target + j, load(source + j));
     for (; j < columns; j++) target[j] = source[j];
