@@ -37,6 +37,7 @@ static tp_status kind_of_yaml(const char *path, cli_file_kind *kind, tp_error *e
   const bool is_robot = tp_yaml_present(tp_yaml_get(root, "rigid_model")) ||
                         tp_yaml_present(tp_yaml_get(root, "segments"));
   *kind = is_robot ? CLI_FILE_ROBOT : CLI_FILE_SCENE;
+  if (tp_yaml_present(tp_yaml_get(root, "network"))) *kind = CLI_FILE_CONFIG;
   return tp_yaml_close(&yaml);
 }
 

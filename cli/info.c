@@ -1,15 +1,10 @@
-#include <string.h>
-#include <strings.h>
-
+#include "cli/file_kind.h"
 #include "cli/options.h"
 #include "cli/report.h"
 #include "core/cloud.h"
 #include "core/demos.h"
 #include "core/episode.h"
-#include "core/files.h"
-#include "core/hdf5.h"
 #include "core/kinematics.h"
-#include "core/yaml.h"
 #include "envs/scene.h"
 #include "infer/denoiser.h"
 #include "infer/model.h"
@@ -119,6 +114,7 @@ static tp_status describe_model(cli_call *call, const char *path, tp_error *erro
 
 static tp_status describe_robot(cli_call *call, const char *name, tp_robot *robot,
                                 tp_error *error) {
+  tp_robot_free(robot);
   TP_TRY(tp_robot_load(name, robot, error));
   const tp_arm *arm = &robot->arm;
   tp_pose home;
@@ -156,47 +152,27 @@ static tp_status describe_scene(cli_call *call, const char *path, tp_robot *robo
   return TP_OK;
 }
 
-static tp_status describe_hdf5(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
-  tp_h5 file;
-  tp_h5_open(&file, path, NULL, error);
-  const char *guess = tp_h5_has(&file, "cloud") ? TP_DEMOS_FORMAT : TP_PLAN_FORMAT;
-  TP_TRY(tp_h5_close(&file));
-  const char *format = file.format[0] ? file.format : guess;
-  if (strcmp(format, TP_PLAN_FORMAT) == 0) return describe_plan(call, path, robot, error);
-  if (strcmp(format, TP_EPISODE_FORMAT) == 0) return describe_episode(call, path, robot, error);
-  if (strcmp(format, TP_DEMOS_FORMAT) == 0) return describe_demos(call, path, robot, error);
-  if (strcmp(format, "thread.model") == 0) return describe_model(call, path, error);
-  return TP_REJECT(error, "%s: cannot describe the format '%s'", path, format);
-}
-
-static tp_status describe_yaml(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
-  tp_yaml yaml;
-  const tp_yaml_node root = tp_yaml_open(&yaml, path, error);
-  const bool is_robot = tp_yaml_present(tp_yaml_get(root, "rigid_model")) ||
-                        tp_yaml_present(tp_yaml_get(root, "segments"));
-  const bool is_config = tp_yaml_present(tp_yaml_get(root, "network"));
-  TP_TRY(tp_yaml_close(&yaml));
-  if (is_config) return describe_config(call, path, error);
-  if (!is_robot) return describe_scene(call, path, robot, error);
-  tp_robot_free(robot);
-  return describe_robot(call, path, robot, error);
-}
-
-static bool ends_in(const char *path, const char *extension) {
-  const char *dot = strrchr(path, '.');
-  return dot && strcasecmp(dot, extension) == 0;
-}
-
 static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
-  if (tp_h5_recognise(path) || ends_in(path, ".h5") || ends_in(path, ".hdf5")) {
-    return describe_hdf5(call, path, robot, error);
+  cli_file_kind kind = CLI_FILE_CLOUD;
+  TP_TRY(cli_file_kind_of(path, &kind, error));
+  switch (kind) {
+    case CLI_FILE_PLAN:
+      return describe_plan(call, path, robot, error);
+    case CLI_FILE_EPISODE:
+      return describe_episode(call, path, robot, error);
+    case CLI_FILE_DEMOS:
+      return describe_demos(call, path, robot, error);
+    case CLI_FILE_MODEL:
+      return describe_model(call, path, error);
+    case CLI_FILE_CONFIG:
+      return describe_config(call, path, error);
+    case CLI_FILE_SCENE:
+      return describe_scene(call, path, robot, error);
+    case CLI_FILE_ROBOT:
+      return describe_robot(call, path, robot, error);
+    default:
+      return describe_cloud(call, path, error);
   }
-  if (ends_in(path, ".yaml") || ends_in(path, ".yml") || ends_in(path, ".json")) {
-    return describe_yaml(call, path, robot, error);
-  }
-  if (strpbrk(path, "/.") || tp_file_exists(path)) return describe_cloud(call, path, error);
-  tp_robot_free(robot);
-  return describe_robot(call, path, robot, error);
 }
 
 static tp_status run(cli_call *call, tp_error *error) {

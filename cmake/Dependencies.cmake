@@ -28,6 +28,11 @@ add_library(tp_dependencies INTERFACE)
 target_link_libraries(tp_dependencies INTERFACE
   mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
+# Under ASan this header of MuJoCo's assumes Clang and a MuJoCo built with ASan, so it is left out.
+if(TP_SANITIZE)
+  target_compile_definitions(tp_dependencies INTERFACE MUJOCO_INCLUDE_MJSAN_H_)
+endif()
+
 add_library(tp_cli_dependencies INTERFACE)
 target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG GIF::GIF)
 
