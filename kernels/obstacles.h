@@ -11,16 +11,16 @@ typedef struct {
   float low[2], high[2];
 } tp_face;
 
-// A seen surface: a slab behind its face that goes on for ever, less its open areas.
+// A seen surface: a slab behind its face, less its open areas.
 typedef struct {
   tp_face face;
   float thickness;
   float flatness;  // at most 1: no true distance is below this share of one taken along the frame
-  // `opening` at the points corner + cell (column, row) of the plane. At least 2 by 2.
+  // `opening` at the points corner + cell (column, row) of the plane. NULL if none is open.
   const float *field;
   int columns, rows;
   float corner[2], cell;
-  float falloff;  // of `opening` beyond the field: 1, or 0 where an open area runs out of it
+  float ends[4];  // its least x and y and its greatest: infinite unless it was seen to end
 } tp_sheet;
 
 typedef struct {
@@ -41,6 +41,8 @@ typedef struct {
 } tp_obstacles;
 
 #define TP_SPARSE_VOXEL 0.006F
+// How far `opening` is below zero on a sheet that has none.
+#define TP_SHEET_SEALED 10.0F
 
 // The face's height at (x, y) of its own frame.
 TP_INLINE float tp_face_height(const tp_face *face, float x, float y) {
@@ -66,8 +68,9 @@ TP_INLINE tp_vec3 tp_face_normal(const tp_face *face, float x, float y) {
   return tp_rotate(&face->frame, tp_unit(tp_vec(-rise_x, -rise_y, 1)));
 }
 
-// At (x, y) of the face's frame: the gradient of `opening` as x and y, and its value as z.
-TP_INLINE tp_vec3 tp_sheet_sample(const tp_sheet *sheet, float x, float y) {
+// At (x, y) of the face's frame: the field's gradient as x and y, and its value as z.
+TP_INLINE tp_vec3 tp_sheet_field(const tp_sheet *sheet, float x, float y) {
+  if (!sheet->field) return tp_vec(0, 0, -TP_SHEET_SEALED);
   const float per_cell = 1 / sheet->cell;
   const float free_u = (x - sheet->corner[0]) * per_cell;
   const float free_v = (y - sheet->corner[1]) * per_cell;
@@ -84,13 +87,28 @@ TP_INLINE tp_vec3 tp_sheet_sample(const tp_sheet *sheet, float x, float y) {
   const float high = above[0] + s * (above[1] - above[0]);
   const float across = (1 - t) * (below[1] - below[0]) + t * (above[1] - above[0]);
   const tp_vec3 inside = tp_vec(across * per_cell, (high - low) * per_cell, low + t * (high - low));
-  if (sheet->falloff == 0 || (u == free_u && v == free_v)) return inside;
+  if (u == free_u && v == free_v) return inside;
 
   // Beyond the field, head for the place that its edge heads for.
   const tp_vec3 back = tp_vec((u - free_u) * sheet->cell, (v - free_v) * sheet->cell, 0);
   const tp_vec3 way = tp_along(back, tp_unit(tp_vec(inside.x, inside.y, 0)), -inside.z);
   const tp_vec3 toward = tp_unit(way);
   return tp_vec(toward.x, toward.y, tp_min(-tp_norm(way), inside.z));
+}
+
+// The same for `opening`, which counts all past the sheet's ends as open. Only the gradient's
+// direction is kept.
+TP_INLINE tp_vec3 tp_sheet_sample(const tp_sheet *sheet, float x, float y) {
+  const tp_vec3 field = tp_sheet_field(sheet, x, y);
+  const float past_x = tp_max(sheet->ends[0] - x, x - sheet->ends[2]);
+  const float past_y = tp_max(sheet->ends[1] - y, y - sheet->ends[3]);
+  if (field.z >= tp_max(past_x, past_y)) return field;
+  const float way_x = past_x == sheet->ends[0] - x ? -1.0F : 1.0F;
+  const float way_y = past_y == sheet->ends[1] - y ? -1.0F : 1.0F;
+  if (past_x > 0 && past_y > 0) {
+    return tp_vec(way_x * past_x, way_y * past_y, sqrtf(past_x * past_x + past_y * past_y));
+  }
+  return past_x > past_y ? tp_vec(way_x, 0, past_x) : tp_vec(0, way_y, past_y);
 }
 
 TP_INLINE tp_sheet_place tp_sheet_locate(const tp_sheet *sheet, tp_vec3 point) {

@@ -1,0 +1,407 @@
+// A gap is a connected area farther than some `closing` from every point. It is judged against the
+// ring of surface round it, whose `blur` is the root mean square distance to the nearest point:
+// 0.41 of a grid's pitch, and 0.56 of a random sample's. So the sampling may vary over a sheet, and
+// duplicates change nothing. Lengths here are in cells.
+#include "infer/gaps.h"
+
+#include <stdlib.h>
+
+#include "core/vec3.h"
+
+static const float kFirstClosing = 1.5F;
+static const float kClosingStep = 1.4F;
+static const float kLeastRadius = 2.5F;
+static const float kRadiusPerClosing = 1.3F;
+// In blurs. Chance leaves no gap this wide in a random sample, nor does a closing this wide leak.
+static const float kRadiusPerBlur = 5.2F;
+static const float kClosingPerBlur = 2.2F;
+static const float kInsetPerBlur = 2.5F;  // how far the true rim may lie inside the points
+static const float kSlack = 0.0056F;      // metres: offsets the raster's error at a dense rim
+static const float kBoreBin = 0.004F;     // metres
+static const float kBoreBreak = 0.02F;    // metres: a stretch with no point, which ends a bore
+
+enum {
+  SECTORS = 16,
+  MOST_LOST_SECTORS = 5,  // of a hole that the scan's edge cuts
+  MOST_STRAYS = 2,        // points inside a proven opening
+  FEWEST_WITNESSES = 3,
+  BORE_BINS = 128,
+};
+
+typedef struct {
+  const tp_raster *raster;
+  float wall_thickness;
+  float *space;  // by cell: the distance to the nearest surface cell
+  int *visit;    // by cell: the last flood that reached it
+  int visits;
+  int *cells;  // those of the latest flood
+  tp_gaps found;
+  tp_pool *pool;
+} search;
+
+typedef struct {
+  int cell;
+  float radius;
+} seed;
+
+typedef struct {
+  seed centre;
+  float closing;
+  int cell_count;
+  tp_window window;  // the gap and its ring
+  float *outside;    // by the window's cell: the distance from the gap
+  float blur;
+  int lost_sectors;  // in which the ring shows no surface
+  float bore_depth;
+  bool proven, shadowed;
+} candidate;
+
+static int cell_total(const tp_raster *raster) {
+  return raster->columns * raster->rows;
+}
+
+static bool is_peak(const float *at, int stride) {
+  const float above = tp_max(tp_max(at[stride - 1], at[stride]), tp_max(at[stride + 1], at[1]));
+  const float below = tp_max(tp_max(at[1 - stride], at[-stride]), tp_max(at[-stride - 1], at[-1]));
+  return *at > above && *at >= below;
+}
+
+static int wider_first(const void *left, const void *right) {
+  const seed *a = left;
+  const seed *b = right;
+  return a->radius != b->radius ? (a->radius < b->radius) * 2 - 1 : a->cell - b->cell;
+}
+
+// The centres of the empty circles that cannot grow. No two are neighbours.
+static seed *find_seeds(const search *s, int *count) {
+  const tp_raster *raster = s->raster;
+  *count = 0;
+  for (int row = 1; row < raster->rows - 1; ++row) {
+    for (int cell = row * raster->columns + 1; cell < (row + 1) * raster->columns - 1; ++cell) {
+      if (s->space[cell] < kLeastRadius || !is_peak(&s->space[cell], raster->columns)) continue;
+      s->cells[(*count)++] = cell;
+    }
+  }
+  seed *seeds = tp_pool_take(s->pool, *count, sizeof *seeds);
+  if (!seeds) return NULL;
+  for (int i = 0; i < *count; ++i) seeds[i] = (seed){s->cells[i], s->space[s->cells[i]]};
+  qsort(seeds, *count, sizeof *seeds, wider_first);
+  return seeds;
+}
+
+// Lists the gap's cells. False if it runs out of the raster or into an opening.
+static bool flood(search *s, candidate *gap) {
+  const tp_raster *raster = s->raster;
+  const int visit = ++s->visits;
+  bool enclosed = true;
+  int count = 1;
+  s->cells[0] = gap->centre.cell;
+  s->visit[gap->centre.cell] = visit;
+  for (int i = 0; i < count; ++i) {
+    const int cell = s->cells[i];
+    const int column = cell % raster->columns;
+    const int row = cell / raster->columns;
+    const bool has[4] = {column > 0, column<raster->columns - 1, row> 0, row < raster->rows - 1};
+    const int beside[4] = {cell - 1, cell + 1, cell - raster->columns, cell + raster->columns};
+    for (int k = 0; k < 4; ++k) {
+      enclosed &= has[k];
+      if (!has[k] || s->visit[beside[k]] == visit || s->space[beside[k]] <= gap->closing) continue;
+      s->visit[beside[k]] = visit;
+      s->cells[count++] = beside[k];
+    }
+    enclosed &= !s->found.owner[cell];
+  }
+  gap->cell_count = count;
+  return enclosed;
+}
+
+// The islands in the latest, enclosed flood, from its Euler characteristic.
+static int count_islands(const search *s, int cell_count) {
+  int euler = 0;
+  for (int i = 0; i < cell_count; ++i) {
+    const int *at = &s->visit[s->cells[i]];
+    const bool right = at[1] == *at;
+    const bool up = at[s->raster->columns] == *at;
+    euler += 1 - right - up + (right && up && at[s->raster->columns + 1] == *at);
+  }
+  return 1 - euler;
+}
+
+static float ring_width(const candidate *gap) {
+  return gap->cell_count > 1 ? 1.5F * gap->closing : tp_max(0.5F * gap->closing, 2);
+}
+
+static bool measure_outside(const search *s, candidate *gap) {
+  const int stride = s->raster->columns;
+  tp_window bounds = {0};
+  for (int i = 0; i < gap->cell_count; ++i) {
+    bounds = tp_window_join(bounds, (tp_window){s->cells[i] % stride, s->cells[i] / stride, 1, 1});
+  }
+  const tp_window window = tp_window_widen(bounds, (int)(gap->closing + ring_width(gap)) + 3);
+  const int total = window.columns * window.rows;
+  gap->window = window;
+  gap->outside = malloc(total * sizeof *gap->outside);
+  if (!gap->outside) return false;
+  for (int i = 0; i < total; ++i) gap->outside[i] = TP_GRID_FAR;
+  for (int i = 0; i < gap->cell_count; ++i) {
+    const int row = s->cells[i] / stride - window.row;
+    gap->outside[row * window.columns + s->cells[i] % stride - window.column] = 0;
+  }
+  return tp_distance_transform(gap->outside, window.columns, window.rows);
+}
+
+static int sector_of(int x, int y) {
+  const int longer = abs(x) > abs(y) ? abs(x) : abs(y);
+  const int shorter = abs(x) + abs(y) - longer;
+  return (x > 0) + 2 * (y > 0) + 4 * (abs(x) > abs(y)) + 8 * (12 * shorter > 5 * longer);
+}
+
+static int lower_first(const void *left, const void *right) {
+  const float a = *(const float *)left;
+  const float b = *(const float *)right;
+  return (a > b) - (a < b);
+}
+
+// A sector is lost if it is far emptier than those that even a cut hole must have.
+static void judge_sectors(float *squares, candidate *gap) {
+  qsort(squares, SECTORS, sizeof *squares, lower_first);
+  int kept = SECTORS - MOST_LOST_SECTORS;
+  float sum = 0;
+  for (int k = 0; k < kept; ++k) sum += squares[k];
+  const float most = 2.5F * sqrtf(sum / (float)kept) + 1.25F;
+  for (; kept < SECTORS && squares[kept] <= most * most; ++kept) sum += squares[kept];
+  gap->lost_sectors = SECTORS - kept;
+  gap->blur = sqrtf(sum / (float)kept);
+}
+
+static void measure_ring(const search *s, candidate *gap) {
+  const tp_window window = gap->window;
+  const int centre_column = gap->centre.cell % s->raster->columns - window.column;
+  const int centre_row = gap->centre.cell / s->raster->columns - window.row;
+  const float outer = gap->closing + 1 + ring_width(gap);
+  float squares[SECTORS] = {0};
+  float counts[SECTORS] = {0};
+  for (int row = 0; row < window.rows; ++row) {
+    for (int column = 0; column < window.columns; ++column) {
+      const float outside = gap->outside[row * window.columns + column];
+      if (outside < gap->closing + 1 || outside > outer) continue;
+      const int cell = tp_window_cell(s->raster, window, column, row);
+      const float space = cell < 0 ? gap->closing : tp_min(s->space[cell], gap->closing);
+      const int sector = sector_of(column - centre_column, row - centre_row);
+      squares[sector] += space * space;
+      counts[sector] += 1;
+    }
+  }
+  for (int k = 0; k < SECTORS; ++k) squares[k] /= tp_max(counts[k], 1);
+  judge_sectors(squares, gap);
+}
+
+// Points behind the face along a rim, by depth.
+typedef struct {
+  int counts[BORE_BINS];
+  float deepest[BORE_BINS];
+} bore;
+
+static void add_to_bore(const tp_raster *raster, int cell, bore *seen) {
+  for (int link = raster->first[cell]; link; link = raster->next[link - 1]) {
+    const float depth = -raster->flat[link - 1].z;
+    if (depth < 1.5F * raster->tolerance || depth >= kBoreBin * (BORE_BINS - 1)) continue;
+    const int bin = (int)(depth / kBoreBin);
+    ++seen->counts[bin];
+    seen->deepest[bin] = tp_max(depth, seen->deepest[bin]);
+  }
+}
+
+// How deep the points go from the face without a break, or 0 if they are too few.
+static float depth_of(const bore *seen, float longest_break) {
+  float depth = 0;
+  int witnesses = 0;
+  for (int bin = 0; bin < BORE_BINS && kBoreBin * (float)bin <= depth + longest_break; ++bin) {
+    depth = tp_max(seen->deepest[bin], depth);
+    witnesses += seen->counts[bin];
+  }
+  return witnesses >= FEWEST_WITNESSES ? depth : 0;
+}
+
+static void weigh_evidence(const search *s, candidate *gap) {
+  const tp_raster *raster = s->raster;
+  const tp_window window = gap->window;
+  bore seen = {0};
+  int inside = 0;
+  int through = 0;
+  int shadow = 0;
+  for (int row = 0; row < window.rows; ++row) {
+    for (int column = 0; column < window.columns; ++column) {
+      const float past_rim = gap->outside[row * window.columns + column] - gap->closing;
+      const int cell = tp_window_cell(raster, window, column, row);
+      if (cell < 0 || past_rim > 2) continue;
+      if (past_rim > -1.5F - kInsetPerBlur * gap->blur) add_to_bore(raster, cell, &seen);
+      if (past_rim > -1) continue;
+      ++inside;
+      through += (raster->marks[cell] & TP_MARK_THROUGH) != 0;
+      shadow += (raster->marks[cell] & TP_MARK_SHADOW) != 0;
+    }
+  }
+  const float pitch = kInsetPerBlur * gap->blur;
+  gap->bore_depth = depth_of(&seen, kBoreBreak + raster->tolerance + pitch * raster->cell);
+  gap->proven = gap->bore_depth > 0 || through >= FEWEST_WITNESSES;
+  gap->shadowed = (float)shadow * tp_max(pitch * pitch, 1) > 0.4F * (float)inside;
+}
+
+// Of a rim cell's points, keeps the one that stands farthest into the gap.
+static void keep_rim_point(search *s, const candidate *gap, const float *outside, int cell) {
+  const tp_raster *raster = s->raster;
+  const float inward_x = outside[-1] - outside[1];
+  const float inward_y = outside[-gap->window.columns] - outside[gap->window.columns];
+  const float deepest = tp_max(gap->bore_depth, s->wall_thickness + raster->tolerance);
+  float best = -INFINITY;
+  for (int link = raster->first[cell]; link; link = raster->next[link - 1]) {
+    const tp_vec3 flat = raster->flat[link - 1];
+    const float inward = flat.x * inward_x + flat.y * inward_y;
+    if (-flat.z > deepest || inward <= best) continue;
+    best = inward;
+    s->found.rim_points[s->found.rim_count] = link - 1;
+  }
+  s->found.rim_count += best > -INFINITY;
+  raster->marks[cell] |= TP_MARK_RIM;
+}
+
+static void open_gap(search *s, const candidate *gap) {
+  const tp_raster *raster = s->raster;
+  const tp_window window = gap->window;
+  tp_gaps *found = &s->found;
+  const float inset = kInsetPerBlur * gap->blur - kSlack / raster->cell;
+  // Where the rim was not seen no point marks it, so there the solid has no slack.
+  const float extent = gap->closing + (gap->lost_sectors ? -tp_max(inset, 0) : 1 - inset);
+  const int owner = ++found->open_count;
+  for (int row = 1; row < window.rows - 1; ++row) {
+    for (int column = 1; column < window.columns - 1; ++column) {
+      const int cell = tp_window_cell(raster, window, column, row);
+      if (cell < 0) continue;
+      const float *outside = &gap->outside[row * window.columns + column];
+      const float depth = *outside > 0 ? extent - *outside : INFINITY;
+      const float opening = tp_min(s->space[cell] - inset, depth) * raster->cell;
+      if (opening > tp_max(found->opening[cell], 0)) found->owner[cell] = owner;
+      found->opening[cell] = tp_max(opening, found->opening[cell]);
+      const bool unmarked = raster->first[cell] && !(raster->marks[cell] & TP_MARK_RIM);
+      if (unmarked && *outside <= gap->closing + 2) keep_rim_point(s, gap, outside, cell);
+    }
+  }
+  const int row = gap->centre.cell / raster->columns;
+  found->open[owner - 1] = (tp_open_gap){
+      .x = raster->corner[0] + raster->cell * (float)(gap->centre.cell % raster->columns),
+      .y = raster->corner[1] + raster->cell * (float)row,
+      .radius = raster->cell * (gap->centre.radius - tp_max(inset, 0)),
+      .proven = gap->proven,
+  };
+  found->bore_depth = tp_max(gap->bore_depth, found->bore_depth);
+}
+
+// Opens the gap whose cells are listed, if its ring and the evidence allow.
+static void judge(search *s, candidate *gap, bool cut, int strays) {
+  s->pool->failed |= !measure_outside(s, gap);
+  if (!s->pool->failed) {
+    measure_ring(s, gap);
+    if (gap->centre.radius >= kRadiusPerBlur * gap->blur &&
+        gap->closing >= kClosingPerBlur * gap->blur && (cut || gap->lost_sectors == 0)) {
+      weigh_evidence(s, gap);
+      if (gap->proven || !(cut || strays > 0 || gap->shadowed)) open_gap(s, gap);
+    }
+  }
+  free(gap->outside);
+}
+
+static void open_enclosed(search *s, const seed *seeds, int seed_count, float closing) {
+  const int earlier = s->visits;
+  for (int i = 0; i < seed_count && seeds[i].radius >= kRadiusPerClosing * closing; ++i) {
+    if (s->found.owner[seeds[i].cell] || s->visit[seeds[i].cell] > earlier) continue;
+    candidate gap = {.centre = seeds[i], .closing = closing};
+    if (!flood(s, &gap)) continue;
+    const int strays = count_islands(s, gap.cell_count);
+    if (strays <= MOST_STRAYS) judge(s, &gap, false, strays);
+  }
+}
+
+// Whether enough directions meet surface just outside the seed's circle for it to be a hole. This
+// spares the full measurement for nearly all the spaces in a sparse sample.
+static bool hugs_surface(const search *s, seed centre) {
+  const tp_raster *raster = s->raster;
+  const tp_window at = {centre.cell % raster->columns, centre.cell / raster->columns, 1, 1};
+  const float near = tp_max(centre.radius / kRadiusPerBlur, 1);
+  int met = 0;
+  for (int k = 0; k < 2 * SECTORS; ++k) {
+    const float angle = TP_PI * (float)k / SECTORS;
+    const float out = (k % 2 ? 1.2F : 1.4F) * centre.radius + 1;
+    const int cell =
+        tp_window_cell(raster, at, (int)lrintf(out * cosf(angle)), (int)lrintf(out * sinf(angle)));
+    met += cell >= 0 && s->space[cell] <= 1.3F * near;
+  }
+  return met >= SECTORS;
+}
+
+// A hole that the scan's edge cuts is open within its inscribed circle, if it is proven.
+static void open_cut(search *s, const seed *seeds, int seed_count) {
+  for (int i = 0; i < seed_count; ++i) {
+    if (s->found.owner[seeds[i].cell] || !hugs_surface(s, seeds[i])) continue;
+    candidate gap = {.centre = seeds[i], .closing = seeds[i].radius, .cell_count = 1};
+    s->cells[0] = seeds[i].cell;
+    judge(s, &gap, true, 0);
+  }
+}
+
+// Opens what else the sensors' rays passed through, closing the spaces between the rays.
+static void open_seen_through(search *s) {
+  const tp_raster *raster = s->raster;
+  const int total = cell_total(raster);
+  int witnesses = 0;
+  for (int i = 0; i < total; ++i) {
+    if ((raster->marks[i] & TP_MARK_THROUGH) && !s->found.owner[i]) s->cells[witnesses++] = i;
+  }
+  float *grid = witnesses >= FEWEST_WITNESSES ? tp_pool_take(s->pool, total, sizeof *grid) : NULL;
+  if (!grid) return;
+  const float closing = tp_max(2 * raster->spacing / raster->cell, 2);
+  for (int i = 0; i < total; ++i) grid[i] = TP_GRID_FAR;
+  for (int i = 0; i < witnesses; ++i) grid[s->cells[i]] = 0;
+  s->pool->failed |= !tp_distance_transform(grid, raster->columns, raster->rows);
+  for (int i = 0; i < total; ++i) grid[i] = grid[i] > closing ? 0 : TP_GRID_FAR;
+  s->pool->failed |= !tp_distance_transform(grid, raster->columns, raster->rows);
+  for (int i = 0; i < total; ++i) {
+    if (grid[i] == 0) continue;
+    const float opening = (tp_min(grid[i] - closing, s->space[i]) - 1) * raster->cell;
+    s->found.opening[i] = tp_max(opening, s->found.opening[i]);
+  }
+}
+
+tp_gaps tp_gaps_find(const tp_raster *raster, float wall_thickness, tp_pool *pool) {
+  const int total = cell_total(raster);
+  search s = {
+      .raster = raster,
+      .wall_thickness = wall_thickness,
+      .space = tp_pool_take(pool, total, sizeof(float)),
+      .visit = tp_pool_take(pool, total, sizeof(int)),
+      .cells = tp_pool_take(pool, total, sizeof(int)),
+      .found = {.rim_points = tp_pool_take(pool, total, sizeof(int)),
+                .opening = tp_pool_take(pool, total, sizeof(float)),
+                .owner = tp_pool_take(pool, total, sizeof(int))},
+      .pool = pool,
+  };
+  if (pool->failed) return s.found;
+  for (int i = 0; i < total; ++i) {
+    s.space[i] = raster->marks[i] & TP_MARK_SURFACE ? 0 : TP_GRID_FAR;
+    s.found.opening[i] = -INFINITY;
+  }
+  pool->failed |= !tp_distance_transform(s.space, raster->columns, raster->rows);
+  int seed_count = 0;
+  const seed *seeds = find_seeds(&s, &seed_count);
+  s.found.open = tp_pool_take(pool, seed_count, sizeof *s.found.open);
+  if (pool->failed) return s.found;
+
+  for (int step = 0; seed_count > 0; ++step) {
+    const float closing = kFirstClosing * powf(kClosingStep, (float)step);
+    if (kRadiusPerClosing * closing > seeds[0].radius) break;
+    open_enclosed(&s, seeds, seed_count, closing);
+  }
+  open_cut(&s, seeds, seed_count);
+  if (raster->has_rays) open_seen_through(&s);
+  return s.found;
+}

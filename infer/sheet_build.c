@@ -1,0 +1,313 @@
+#include "infer/sheet_build.h"
+
+#include "infer/gaps.h"
+#include "infer/sheet_ends.h"
+
+static const float kFinestCell = 0.004F;
+static const float kCellsPerPoint = 16;  // at most, so that a sparse sheet has a coarse raster
+static const float kMostCells = 1U << 21U;
+static const float kHiddenPitch = 0.004F;
+static const float kCrossing = 0.5F;  // the cosine below which a cell faces another way
+
+enum { RASTER_MARGIN = 3, FIELD_MARGIN = 6 };  // cells
+
+typedef struct {
+  const tp_survey *survey;
+  tp_face face;
+  float front, back;  // the heights between which points are the sheet's own
+  tp_box bounds;      // of those points
+  tp_box core;        // of the ones in flat cells
+  int point_count;
+  tp_raster raster;
+  tp_ends ends;
+  tp_pool scratch;
+} draft;
+
+static bool is_curved(const tp_face *face) {
+  return face->high[0] > face->low[0];
+}
+
+// How nearly a point's cell faces the sheet's way: 0 if it is not flat.
+static float facing(const draft *d, int point) {
+  const tp_cell *cell = &d->survey->patches.cells[d->survey->cell_of[point]];
+  return fabsf(tp_dot(cell->normal, d->face.frame.z));
+}
+
+// Marks the sheet's own points in `next` for now. Other surfaces that cross its plane are not.
+static void flatten_cloud(draft *d) {
+  const tp_survey *survey = d->survey;
+  const tp_face face = d->face;
+  const int count = survey->cloud->count;
+  const tp_vec3 *points = survey->cloud->points;
+  tp_vec3 *flat = survey->flat;
+  if (is_curved(&face)) {
+    for (int i = 0; i < count; ++i) flat[i] = tp_face_flatten(&face, points[i]);
+  } else {
+    for (int i = 0; i < count; ++i) flat[i] = tp_untransform(&face.frame, points[i]);
+  }
+  tp_box bounds = tp_box_empty();
+  tp_box core = tp_box_empty();
+  int own = 0;
+  for (int i = 0; i < count; ++i) {
+    survey->next[i] = false;
+    if (flat[i].z > d->front || flat[i].z < d->back || survey->cell_of[i] == TP_NO_CELL) continue;
+    const float agreement = facing(d, i);
+    if (agreement >= kCrossing) {
+      core = tp_box_add(core, flat[i]);
+    } else if (agreement == 0) {
+      bounds = tp_box_add(bounds, flat[i]);
+    } else {
+      continue;
+    }
+    survey->next[i] = true;
+    ++own;
+  }
+  d->bounds = tp_box_join(bounds, core);
+  d->core = core;
+  d->point_count = own;
+}
+
+// The core with its edges, whose cells are not flat, but without what lies scattered farther off.
+static tp_box outline_of(const draft *d) {
+  const float edge = 2 * d->survey->patches.cell_size;
+  const tp_box *core = &d->core;
+  return (tp_box){
+      {tp_max(d->bounds.low.x, core->low.x - edge), tp_max(d->bounds.low.y, core->low.y - edge), 0},
+      {tp_min(d->bounds.high.x, core->high.x + edge), tp_min(d->bounds.high.y, core->high.y + edge),
+       0}};
+}
+
+static void lay_raster(draft *d) {
+  const tp_vec3 size = tp_box_size(d->bounds);
+  const float cells = tp_min(kCellsPerPoint * (float)d->point_count, kMostCells);
+  const float cell = tp_max(sqrtf(size.x * size.y / cells), kFinestCell);
+  tp_raster *raster = &d->raster;
+  raster->cell = cell;
+  raster->corner[0] = d->bounds.low.x - RASTER_MARGIN * cell;
+  raster->corner[1] = d->bounds.low.y - RASTER_MARGIN * cell;
+  raster->columns = (int)(size.x / cell) + 2 + 2 * RASTER_MARGIN;
+  raster->rows = (int)(size.y / cell) + 2 + 2 * RASTER_MARGIN;
+  const size_t total = (size_t)raster->columns * raster->rows;
+  raster->marks = tp_pool_take(&d->scratch, total, sizeof *raster->marks);
+  raster->first = tp_pool_take(&d->scratch, total, sizeof *raster->first);
+}
+
+static void mark(const tp_raster *raster, tp_vec3 place, unsigned what) {
+  const int cell = tp_raster_cell(raster, place);
+  if (cell >= 0) raster->marks[cell] |= what;
+}
+
+static bool is_behind(const draft *d, tp_vec3 flat) {
+  return flat.z < d->back - 2 * d->raster.tolerance;
+}
+
+// Lists each cell's points, and notes the surfaces that meet the sheet's sides.
+static void place_points(draft *d) {
+  const tp_survey *survey = d->survey;
+  const tp_raster raster = d->raster;
+  const bool level = fabsf(d->face.frame.z.z) > 0.95F;
+  const int count = survey->cloud->count;
+  for (int i = 0; i < count; ++i) {
+    const tp_vec3 flat = survey->flat[i];
+    const bool own = survey->next[i];
+    if (!own) {
+      const bool on_floor = tp_world_on_floor(survey->settings, survey->cloud->points[i]);
+      if (!raster.has_rays && is_behind(d, flat) && (level || !on_floor)) {
+        mark(&raster, flat, TP_MARK_THROUGH);
+        tp_ends_see_past(&d->ends, flat, -flat.z);
+      }
+      if (!on_floor) tp_ends_see_point(&d->ends, flat);
+      if (on_floor || flat.z > d->front) continue;
+    }
+    const int cell = tp_raster_cell(&raster, flat);
+    if (cell < 0) continue;
+    raster.marks[cell] |= own ? TP_MARK_SURFACE : 0U;
+    survey->next[i] = raster.first[cell];
+    raster.first[cell] = i + 1;
+  }
+}
+
+// Where the ray from a sensor through a point meets the face, by secants if that is curved.
+static tp_vec3 meet_face(const draft *d, tp_vec3 origin, tp_vec3 eye, int point) {
+  const tp_vec3 flat = d->survey->flat[point];
+  float along = eye.z / (eye.z - flat.z);
+  tp_vec3 place = tp_lerp(eye, flat, along);
+  for (int round = 0; round < 3 && is_curved(&d->face); ++round) {
+    place = tp_face_flatten(&d->face, tp_lerp(origin, d->survey->cloud->points[point], along));
+    along *= eye.z / (eye.z - place.z);
+  }
+  return place;
+}
+
+static void follow_rays(draft *d, const tp_view *view) {
+  const tp_vec3 eye = tp_face_flatten(&d->face, view->origin);
+  if (eye.z <= d->front) return;
+  for (int i = view->first; i < view->first + view->count; ++i) {
+    const tp_vec3 flat = d->survey->flat[i];
+    if (is_behind(d, flat)) {
+      const tp_vec3 place = meet_face(d, view->origin, eye, i);
+      mark(&d->raster, place, TP_MARK_THROUGH);
+      tp_ends_see_past(&d->ends, place, 0);
+    } else if (flat.z > 3 * d->front && flat.z < eye.z) {
+      mark(&d->raster, meet_face(d, view->origin, eye, i), TP_MARK_SHADOW);
+    }
+  }
+}
+
+static void end_sheet(draft *d, int opening_count, tp_sheet *sheet) {
+  const tp_world_settings *settings = d->survey->settings;
+  for (int i = 1; i < settings->body_count; ++i) {
+    tp_ends_see_body(&d->ends, tp_face_flatten(&d->face, settings->body[i - 1]),
+                     tp_face_flatten(&d->face, settings->body[i]));
+  }
+  const tp_box *outline = &d->ends.bounds;
+  const float margin = d->raster.spacing;
+  const float at[TP_SIDES] = {outline->low.x - margin, outline->low.y - margin,
+                              outline->high.x + margin, outline->high.y + margin};
+  for (int side = 0; side < TP_SIDES; ++side) {
+    // Without rays, what lies behind a sheet with an opening may have been seen through that.
+    const bool trusted = d->raster.has_rays || opening_count == 0;
+    const bool ends =
+        trusted ? tp_ends_at(&d->ends, side, !d->raster.has_rays) : d->ends.crossed[side];
+    const float endless = side < 2 ? -INFINITY : INFINITY;
+    sheet->ends[side] = ends ? at[side] : endless;
+  }
+}
+
+// The cells that are open or nearly so. Nothing is open past the raster, so this falls to its edge.
+static tp_window trim_open_cells(const tp_raster *raster, float *opening) {
+  tp_window open = {0};
+  for (int row = 0; row < raster->rows; ++row) {
+    const float to_row_edge = tp_min((float)row, (float)(raster->rows - 1 - row));
+    for (int column = 0; column < raster->columns; ++column) {
+      float *value = &opening[row * raster->columns + column];
+      if (*value == -INFINITY) continue;
+      const float to_edge = tp_min((float)column, (float)(raster->columns - 1 - column));
+      *value = tp_min(*value, (tp_min(to_edge, to_row_edge) - 1) * raster->cell);
+      if (*value > 0) open = tp_window_join(open, (tp_window){column, row, 1, 1});
+    }
+  }
+  return open;
+}
+
+// Keeps the part of the raster round the open areas, and carries `opening` on between them.
+static void store_field(const tp_raster *raster, const tp_gaps *gaps, tp_pool *pool,
+                        tp_built_sheet *built) {
+  const tp_window open = trim_open_cells(raster, gaps->opening);
+  if (open.columns == 0) return;
+  const tp_window window = tp_window_widen(open, FIELD_MARGIN);
+  const int total = window.columns * window.rows;
+  float *field = tp_pool_take(pool, total, sizeof *field);
+  int *owners = tp_pool_take(pool, total, sizeof *owners);
+  if (pool->failed) return;
+  for (int i = 0; i < total; ++i) {
+    const int cell = tp_window_cell(raster, window, i % window.columns, i / window.columns);
+    field[i] = cell >= 0 && gaps->opening[cell] > 0 ? 0 : TP_GRID_FAR;
+    owners[i] = cell >= 0 ? gaps->owner[cell] : 0;
+  }
+  pool->failed |= !tp_distance_transform(field, window.columns, window.rows);
+  for (int i = 0; i < total; ++i) {
+    const int cell = tp_window_cell(raster, window, i % window.columns, i / window.columns);
+    const float near = cell >= 0 ? gaps->opening[cell] : -INFINITY;
+    field[i] = field[i] == 0
+                   ? near
+                   : tp_clamp(near, -field[i] * raster->cell, (1 - field[i]) * raster->cell);
+  }
+  built->owners = owners;
+  tp_sheet *sheet = &built->sheet;
+  sheet->field = field;
+  sheet->columns = window.columns;
+  sheet->rows = window.rows;
+  sheet->cell = raster->cell;
+  sheet->corner[0] = raster->corner[0] + (float)window.column * raster->cell;
+  sheet->corner[1] = raster->corner[1] + (float)window.row * raster->cell;
+}
+
+static tp_vec3 on_face(const tp_face *face, float x, float y) {
+  return tp_transform(&face->frame, tp_vec(x, y, tp_face_height(face, x, y)));
+}
+
+static void store_openings(const draft *d, const tp_gaps *gaps, tp_pool *pool,
+                           tp_built_sheet *built) {
+  const float thickness = built->sheet.thickness;
+  const int steps = (int)tp_max(ceilf(thickness / kHiddenPitch), 1);
+  tp_opening *openings = tp_pool_take(pool, gaps->open_count, sizeof *openings);
+  tp_vec3 *hidden = tp_pool_take(pool, (size_t)gaps->rim_count * (steps + 1), sizeof *hidden);
+  if (pool->failed) return;
+  for (int i = 0; i < gaps->open_count; ++i) {
+    const tp_open_gap *gap = &gaps->open[i];
+    openings[i] = (tp_opening){.centre = on_face(&d->face, gap->x, gap->y),
+                               .normal = tp_face_normal(&d->face, gap->x, gap->y),
+                               .radius = gap->radius,
+                               .proven = gap->proven,
+                               .label = i + 1};
+  }
+  for (int i = 0; i < gaps->rim_count; ++i) {
+    const tp_vec3 flat = d->survey->flat[gaps->rim_points[i]];
+    const tp_vec3 rim = on_face(&d->face, flat.x, flat.y);
+    for (int k = 0; k <= steps; ++k) {
+      const float depth = thickness * (float)k / (float)steps;
+      hidden[built->hidden_count++] = tp_along(rim, d->face.frame.z, -depth);
+    }
+  }
+  built->openings = openings;
+  built->opening_count = gaps->open_count;
+  built->hidden = hidden;
+}
+
+// Takes the points in the slab, its bores and its noise, but not those beyond an end.
+static int claim_points(const draft *d, tp_built_sheet *built) {
+  const tp_survey *survey = d->survey;
+  const tp_sheet sheet = built->sheet;
+  const float front = 2 * d->front;
+  const float back = -sheet.thickness - front;
+  const float reach = survey->settings->reach;
+  const int count = survey->cloud->count;
+  int claimed = 0;
+  for (int i = 0; i < count; ++i) {
+    const tp_vec3 flat = survey->flat[i];
+    if (flat.z > front || flat.z < back || survey->cell_of[i] == TP_NO_CELL) continue;
+    if (flat.x < sheet.ends[0] || flat.y < sheet.ends[1]) continue;
+    if (flat.x > sheet.ends[2] || flat.y > sheet.ends[3]) continue;
+    survey->cell_of[i] = TP_NO_CELL;
+    ++claimed;
+    built->in_reach = built->in_reach || tp_norm(survey->cloud->points[i]) <= reach;
+  }
+  return claimed;
+}
+
+static int finish_sheet(draft *d, tp_pool *pool, tp_built_sheet *built) {
+  const tp_survey *survey = d->survey;
+  place_points(d);
+  for (int i = 0; i < survey->cloud->view_count; ++i) follow_rays(d, &survey->cloud->views[i]);
+  const tp_gaps gaps = tp_gaps_find(&d->raster, survey->settings->wall_thickness, &d->scratch);
+  if (d->scratch.failed) return 0;
+  built->sheet.thickness = tp_max(survey->settings->wall_thickness, gaps.bore_depth);
+  end_sheet(d, gaps.open_count, &built->sheet);
+  store_field(&d->raster, &gaps, pool, built);
+  store_openings(d, &gaps, pool, built);
+  return claim_points(d, built);
+}
+
+int tp_sheet_build(const tp_survey *survey, const tp_face_fit *fit, float spacing, tp_pool *pool,
+                   tp_built_sheet *built) {
+  *built = (tp_built_sheet){.sheet = {.face = fit->face, .flatness = tp_face_flatness(&fit->face)},
+                            .spacing = spacing};
+  draft d = {.survey = survey,
+             .face = fit->face,
+             .front = fit->tolerance,
+             .back = -survey->settings->wall_thickness - fit->tolerance,
+             .raster = {.next = survey->next,
+                        .flat = survey->flat,
+                        .tolerance = fit->tolerance,
+                        .spacing = spacing,
+                        .has_rays = survey->cloud->view_count > 0}};
+  flatten_cloud(&d);
+  if (!(d.core.high.x > d.core.low.x && d.core.high.y > d.core.low.y)) return 0;
+  tp_ends_start(outline_of(&d), spacing, &d.ends);
+  lay_raster(&d);
+  const int claimed = d.scratch.failed ? 0 : finish_sheet(&d, pool, built);
+  pool->failed |= d.scratch.failed;
+  tp_pool_release(&d.scratch);
+  return claimed;
+}

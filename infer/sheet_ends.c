@@ -1,0 +1,87 @@
+#include "infer/sheet_ends.h"
+
+#include <stddef.h>
+
+static const float kPastReach = 0.05F;  // a silhouette is seen within this of its side
+static const float kPastWidth = 0.02F;  // and over an area, unlike another surface seen edge on
+static const float kCornerReach = 0.035F;
+// A surface that turns a corner fills bands 1 to 3 of this depth. One that lies parallel cannot.
+static const float kBandDepth = 0.025F;
+static const unsigned kAllBands = 0xEU;
+static const float kShortSide = 0.5F;
+
+enum { FEWEST_STRETCHES = 10 };
+
+static float past_side(const tp_ends *ends, int side, tp_vec3 point) {
+  const tp_vec3 past =
+      side < 2 ? tp_sub(ends->bounds.low, point) : tp_sub(point, ends->bounds.high);
+  return side % 2 ? past.y : past.x;
+}
+
+static float side_length(const tp_ends *ends, int side) {
+  const tp_vec3 size = tp_box_size(ends->bounds);
+  return side % 2 ? size.x : size.y;
+}
+
+// The stretch abreast of the point, or NULL.
+static tp_stretch *stretch_at(tp_ends *ends, int side, tp_vec3 point) {
+  const tp_vec3 offset = tp_sub(point, ends->bounds.low);
+  const float at = (side % 2 ? offset.x : offset.y) / side_length(ends, side) * TP_SIDE_STRETCHES;
+  return at >= 0 && at < TP_SIDE_STRETCHES ? &ends->stretches[side][(int)at] : NULL;
+}
+
+void tp_ends_start(tp_box bounds, float spacing, tp_ends *ends) {
+  *ends = (tp_ends){.bounds = bounds, .spacing = spacing};
+  for (int side = 0; side < TP_SIDES; ++side) {
+    for (int k = 0; k < TP_SIDE_STRETCHES; ++k) ends->stretches[side][k].nearest = INFINITY;
+  }
+}
+
+void tp_ends_see_past(tp_ends *ends, tp_vec3 place, float parallax) {
+  for (int side = 0; side < TP_SIDES; ++side) {
+    const float past = past_side(ends, side, place);
+    if (past <= 0 || past > kPastReach + 2 * ends->spacing + parallax) continue;
+    tp_stretch *stretch = stretch_at(ends, side, place);
+    if (!stretch) continue;
+    stretch->nearest = tp_min(past, stretch->nearest);
+    stretch->farthest = tp_max(past, stretch->farthest);
+  }
+}
+
+void tp_ends_see_point(tp_ends *ends, tp_vec3 point) {
+  const float band = fabsf(point.z) / kBandDepth;
+  if (!(band >= 1 && band < 4)) return;
+  for (int side = 0; side < TP_SIDES; ++side) {
+    if (fabsf(past_side(ends, side, point)) > kCornerReach + ends->spacing) continue;
+    tp_stretch *stretch = stretch_at(ends, side, point);
+    if (stretch) *(point.z < 0 ? &stretch->behind : &stretch->before) |= 1U << (unsigned)band;
+  }
+}
+
+void tp_ends_see_body(tp_ends *ends, tp_vec3 from, tp_vec3 to) {
+  if ((from.z > 0) == (to.z > 0)) return;
+  const tp_vec3 place = tp_lerp(from, to, from.z / (from.z - to.z));
+  int best = 0;
+  for (int side = 1; side < TP_SIDES; ++side) {
+    if (past_side(ends, side, place) > past_side(ends, best, place)) best = side;
+  }
+  ends->crossed[best] |= past_side(ends, best, place) > 0;
+}
+
+bool tp_ends_at(const tp_ends *ends, int side, bool either_way) {
+  const float length = side_length(ends, side);
+  // On a short or sparsely sampled side, a stretch is too short to be judged alone.
+  const int joined = (int)tp_clamp(1.5F * ends->spacing * TP_SIDE_STRETCHES / length, 1, 4);
+  int shown = 0;
+  for (int k = 0; k < TP_SIDE_STRETCHES; ++k) {
+    tp_stretch all = {.nearest = INFINITY};
+    for (int i = k; i < k + joined && i < TP_SIDE_STRETCHES; ++i) {
+      const tp_stretch *one = &ends->stretches[side][i];
+      all = (tp_stretch){tp_min(one->nearest, all.nearest), tp_max(one->farthest, all.farthest),
+                         all.behind | one->behind, all.before | one->before};
+    }
+    shown += all.farthest - all.nearest > kPastWidth || all.behind == kAllBands ||
+             (either_way && length < kShortSide && all.before == kAllBands);
+  }
+  return shown >= FEWEST_STRETCHES || ends->crossed[side];
+}

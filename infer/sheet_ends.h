@@ -1,0 +1,35 @@
+// Where a sheet really ends, and is not just cut off by the edge of the scan.
+#ifndef INFER_SHEET_ENDS_H_
+#define INFER_SHEET_ENDS_H_
+
+#include "infer/box.h"
+
+enum { TP_SIDES = 4, TP_SIDE_STRETCHES = 16 };
+
+typedef struct {
+  float nearest, farthest;  // past the side, of what was seen behind the plane
+  unsigned behind, before;  // a bit for each band of depth in which another surface meets the side
+} tp_stretch;
+
+// Evidence along the sides of the rectangle round a sheet's points: low x, low y, high x, high y.
+// All points here are flattened onto the sheet's face.
+typedef struct {
+  tp_box bounds;
+  float spacing;  // see tp_flat_patch
+  tp_stretch stretches[TP_SIDES][TP_SIDE_STRETCHES];
+  bool crossed[TP_SIDES];
+} tp_ends;
+
+void tp_ends_start(tp_box bounds, float spacing, tp_ends *ends);
+// A sensor saw through the plane here. Its shadow may lie `parallax` beyond the sheet.
+void tp_ends_see_past(tp_ends *ends, tp_vec3 place, float parallax);
+// A point of some other surface, which may turn a corner with this one.
+void tp_ends_see_point(tp_ends *ends, tp_vec3 point);
+// The robot itself stands between these points.
+void tp_ends_see_body(tp_ends *ends, tp_vec3 from, tp_vec3 to);
+
+// Whether the sheet ends at a side: at a silhouette, an outer corner, or the robot. Where front and
+// back are a guess (`either_way`), a short side ends at any corner.
+bool tp_ends_at(const tp_ends *ends, int side, bool either_way);
+
+#endif
