@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarp;
-constexpr int kResidentBlocks = 4;  // on a multiprocessor, which allows 128 registers a thread
+// On one multiprocessor. Four allow a thread 128 registers.
+[[maybe_unused]] constexpr int kResidentBlocks = 4;
 constexpr int kRowsOfWarp = 4;
 constexpr int kOwnedRows = kWarps * kRowsOfWarp;
 constexpr int kStreamedRows = kWarp;
