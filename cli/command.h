@@ -34,7 +34,12 @@ struct cli_call {
   struct cJSON *results;
 };
 
+extern const cli_command cli_plan;
+extern const cli_command cli_check;
+extern const cli_command cli_run;
+extern const cli_command cli_demos;
 extern const cli_command cli_train_planner;
+extern const cli_command cli_bench_tables;
 extern const cli_command cli_info;
 extern const cli_command cli_view;
 

@@ -67,7 +67,9 @@ tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float
   const tp_world_settings settings = {.reach = reach + checker->safety.margin + TP_COMFORT,
                                       .floor = checker->safety.floor,
                                       .wall_thickness = checker->safety.wall_thickness,
-                                      .viewpoint = pose.bases[0].origin};
+                                      .viewpoint = pose.bases[0].origin,
+                                      .body = pose.nodes,
+                                      .body_count = arm->node_count};
   TP_TRY(tp_world_build(checker->backend, cloud, &settings, &checker->world, error));
   if (checker->world.points_in_reach > 0 || checker->safety.empty_world) return TP_OK;
   return TP_FAIL(error, TP_BAD_INPUT, "cloud_out_of_reach",

@@ -1,0 +1,73 @@
+#include "cli/planning.h"
+#include "cli/report.h"
+
+typedef struct {
+  const char *plan_path, *cloud_path, *robot_name;
+  tp_safety safety;  // the margin and the floor are NaN unless given
+  tp_robot robot;
+  tp_plan plan;
+  tp_cloud cloud;
+  tp_backend *backend;
+  tp_checker checker;
+} job;
+
+// A plan can ask for a wider margin than the usual, but only the user for a narrower one.
+static void settle_safety(job *work) {
+  const tp_safety usual = TP_DEFAULT_SAFETY;
+  if (isnan(work->safety.margin)) work->safety.margin = tp_max(work->plan.margin, usual.margin);
+  if (isnan(work->safety.floor)) work->safety.floor = work->plan.floor;
+}
+
+static tp_status check(cli_call *call, job *work, tp_error *error) {
+  if (work->robot_name) TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
+  TP_TRY(tp_plan_read(work->plan_path, &work->plan, &work->robot, error));
+  TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
+  settle_safety(work);
+  TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
+  TP_TRY(tp_checker_open(work->backend, &work->robot, &work->safety, &work->checker, error));
+  cli_report_text(call, "robot", work->robot.name);
+  cli_report_number(call, "margin", work->safety.margin, "%g m");
+  cli_report_number(call, "floor", work->safety.floor, "%g m");
+
+  tp_status status = tp_checker_see(&work->checker, &work->cloud, work->plan.configs, error);
+  if (status != TP_OK) {
+    tp_error_prefix(error, "%s", work->cloud_path);
+    return status;
+  }
+  status = tp_check_plan(&work->checker, &work->plan, error);
+  if (!isnan(work->plan.clearance))
+    cli_report_number(call, "clearance", work->plan.clearance, "%.4f m");
+  TP_TRY(status);
+  cli_report_text(call, "opening", tp_passage_name(tp_plan_passage(&work->checker, &work->plan)));
+  cli_report_message(call, "The plan passes");
+  return TP_OK;
+}
+
+static tp_status run(cli_call *call, tp_error *error) {
+  job work = {.safety = TP_DEFAULT_SAFETY};
+  work.safety.margin = work.safety.floor = NAN;
+  const cli_option options[] = {
+      {"PLAN.h5", .input = &work.plan_path, .required = true},
+      {"CLOUD", .input = &work.cloud_path, .required = true},
+      {"--robot", "NAME|FILE", "the robot (default: the plan's)", .input = &work.robot_name},
+      {"--floor", "Z", "the floor's height, in metres (default: the plan's)",
+       .number = &work.safety.floor},
+      CLI_SAFETY_OPTIONS(&work.safety),
+      {0}};
+  TP_TRY(cli_parse(call, options, error));
+  const tp_status status = check(call, &work, error);
+  tp_checker_close(&work.checker);
+  tp_backend_close(work.backend);
+  tp_cloud_free(&work.cloud);
+  tp_plan_free(&work.plan);
+  tp_robot_free(&work.robot);
+  return status;
+}
+
+const cli_command cli_check = {
+    .name = "check",
+    .usage = "PLAN.h5 CLOUD",
+    .summary = "Apply the planner's check to anyone's plan",
+    .example = "thread check plan.h5 scan.ply --margin 0.005",
+    .run = run,
+};

@@ -1,0 +1,66 @@
+#include <omp.h>
+
+#include "cli/planning.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "train/demonstrate.h"
+
+enum { MOST_DEMOS = 100000, DEFAULT_POINTS = 4096, MOST_POINTS = 131072 };
+
+typedef struct {
+  const char *family_names, *robot_name, *output;
+  tp_robot robot;
+  tp_demos demos;
+} job;
+
+static void show_progress(void *progress, int done) {
+  cli_progress_update(progress, done, NULL);
+}
+
+static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
+  tp_family families[TP_FAMILY_COUNT];
+  cli_progress progress = cli_progress_start("demos", 0, work->demos.count);
+  tp_demonstration_settings settings = {.arm = &work->robot.arm,
+                                        .families = families,
+                                        .seed = call->seed,
+                                        .threads = omp_get_max_threads(),
+                                        .watcher = {&progress, show_progress}};
+  TP_TRY(tp_families_parse(work->family_names, families, &settings.family_count, error));
+  TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
+  int replaced = 0;
+  const tp_status status = tp_demonstrate(&settings, &work->demos, &replaced, error);
+  cli_progress_clear(&progress);
+  TP_TRY(status);
+  TP_TRY(tp_demos_write(work->output, &work->demos, &work->robot, error));
+  cli_report_count(call, "demonstrations", work->demos.count);
+  cli_report_count(call, "unsolved_scenes", replaced);
+  cli_report_message(call, "Wrote %s", work->output);
+  return TP_OK;
+}
+
+static tp_status run(cli_call *call, tp_error *error) {
+  job work = {.demos = {.cloud_size = DEFAULT_POINTS}};
+  const cli_option options[] = {
+      {"--family", "NAME[,NAME...]", "the families of scenes, taken in turn",
+       .text = &work.family_names, .required = true},
+      {"--count", "N", "demonstrations in all", .integer = &work.demos.count, .low = 1,
+       .high = MOST_DEMOS, .required = true},
+      {"--output", "DEMOS.h5", "the file to write", .output = &work.output, .required = true},
+      {"--points", "N", "points kept of each scan (default: 4096)",
+       .integer = &work.demos.cloud_size, .low = 128, .high = MOST_POINTS},
+      CLI_ROBOT_OPTION(&work.robot_name),
+      {0}};
+  TP_TRY(cli_parse(call, options, error));
+  const tp_status status = demonstrate(call, &work, error);
+  tp_demos_free(&work.demos);
+  tp_robot_free(&work.robot);
+  return status;
+}
+
+const cli_command cli_demos = {
+    .name = "demos",
+    .usage = "--family NAME[,NAME...] --count N -o DEMOS.h5",
+    .summary = "Make collision-free demonstrations with an expert that knows the scene",
+    .example = "thread demos --family size,position,number --count 3000 -o demos.h5",
+    .run = run,
+};

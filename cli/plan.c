@@ -1,0 +1,110 @@
+#include <omp.h>
+#include <string.h>
+
+#include "cli/planning.h"
+#include "cli/report.h"
+
+typedef struct {
+  const char *cloud_path, *output;
+  cli_numbers goal, joints, soft;
+  cli_planning planning;
+  tp_cloud cloud;
+  tp_plan plan;
+} job;
+
+static tp_status read_start(cli_call *call, const job *work, float *start, tp_error *error) {
+  const tp_robot *robot = &work->planning.robot;
+  const tp_arm *arm = &robot->arm;
+  if (work->joints.count && work->joints.count != arm->joint_count) {
+    return CLI_MISUSE(call, error, "--joints has %d values, and %s has %d joints",
+                      work->joints.count, robot->name, arm->joint_count);
+  }
+  if (work->soft.count && work->soft.count != 3 * arm->segment_count) {
+    return CLI_MISUSE(call, error,
+                      "--soft has %d values, and %s needs %d: kx, ky and strain for each segment",
+                      work->soft.count, robot->name, 3 * arm->segment_count);
+  }
+  memcpy(start, arm->home, sizeof arm->home);
+  memcpy(start, work->joints.values, (size_t)work->joints.count * sizeof(float));
+  memcpy(start + arm->joint_count, work->soft.values, (size_t)work->soft.count * sizeof(float));
+  return TP_OK;
+}
+
+static void report_assumptions(cli_call *call, const cli_planning *planning, const float *start) {
+  const tp_arm *arm = &planning->robot.arm;
+  cli_report_text(call, "robot", planning->robot.name);
+  cli_report_floats(call, "start_joints", start, arm->joint_count, "%g");
+  cli_report_floats(call, "start_soft", start + arm->joint_count, 3 * arm->segment_count, "%g");
+  cli_report_number(call, "margin", planning->settings.safety.margin, "%g m");
+  cli_report_number(call, "floor", planning->settings.safety.floor, "%g m");
+  cli_report_text(call, "method", tp_method_name(planning->settings.method));
+  cli_report_text(call, "backend", planning->backend->name);
+}
+
+static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
+  cli_planning *planning = &work->planning;
+  float start[TP_MAX_DOF];
+  TP_TRY(cli_planning_open(call, planning, error));
+  TP_TRY(read_start(call, work, start, error));
+  TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
+  report_assumptions(call, planning, start);
+
+  const double began = omp_get_wtime();
+  const tp_vec3 goal = tp_vec(work->goal.values[0], work->goal.values[1], work->goal.values[2]);
+  tp_plan_report report;
+  tp_status status = tp_planner_see(planning->planner, &work->cloud, goal, start, error);
+  if (status != TP_OK) {
+    tp_error_prefix(error, "%s", work->cloud_path);
+    return status;
+  }
+  const tp_plan_request request = {.start = start, .seed = call->seed};
+  status = tp_planner_plan(planning->planner, &request, &work->plan, &report, error);
+  cli_report_number(call, "plan_ms", 1000 * (omp_get_wtime() - began), "%.1f");
+  TP_TRY(status);
+
+  TP_TRY(tp_plan_write(work->output, &work->plan, &planning->robot, error));
+  cli_report_number(call, "clearance", work->plan.clearance, "%.4f m");
+  cli_report_number(call, "goal_error", report.goal_error, "%.4f m");
+  cli_report_number(call, "sample_error", report.sample_error, NULL);
+  cli_report_number(call, "duration", (work->plan.frame_count - 1) * TP_CONTROL_PERIOD, "%.2f s");
+  cli_report_text(call, "opening", tp_passage_name(report.passage));
+  if (report.passage == TP_PASSAGE_UNPROVEN) {
+    cli_note(
+        "the scan shows neither a bore nor anything behind the opening that this plan takes: "
+        "make sure that it is a hole and not a dark patch");
+  }
+  cli_report_message(call, "Wrote %s", work->output);
+  return TP_OK;
+}
+
+static tp_status run(cli_call *call, tp_error *error) {
+  job work = {.planning = CLI_PLANNING_DEFAULTS};
+  const cli_option options[] = {
+      {"CLOUD", .input = &work.cloud_path, .required = true},
+      {"--goal", "X,Y,Z", "where the tip ends, in metres in the base frame", .numbers = &work.goal,
+       .low = 3, .high = 3, .required = true},
+      {"--output", "PLAN.h5", "the plan to write", .output = &work.output, .required = true},
+      {"--joints", "Q1,Q2,...", "the start's joints, in radians (default: home)",
+       .numbers = &work.joints},
+      {"--soft", "KX,KY,STRAIN,...", "the start's soft shape (default: straight)",
+       .numbers = &work.soft},
+      CLI_METHOD_OPTION(&work.planning),
+      CLI_SAMPLING_OPTIONS(&work.planning),
+      CLI_FLOOR_OPTION(&work.planning.settings.safety),
+      CLI_SAFETY_OPTIONS(&work.planning.settings.safety),
+      {0}};
+  TP_TRY(cli_parse(call, options, error));
+  const tp_status status = make_plan(call, &work, error);
+  tp_plan_free(&work.plan);
+  tp_cloud_free(&work.cloud);
+  cli_planning_close(&work.planning);
+  return status;
+}
+
+const cli_command cli_plan = {
+    .name = "plan",
+    .usage = "CLOUD --goal X,Y,Z -o PLAN.h5",
+    .summary = "Plan a checked, timed motion to a goal, from a PLY or PCD cloud",
+    .example = "thread plan scan.ply --goal 0.9,0.1,0.35 -o plan.h5",
+    .run = run,
+};

@@ -1,0 +1,165 @@
+#include "host/control.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/frames.h"
+#include "host/replan.h"
+#include "infer/limits.h"
+
+enum {
+  REPLAN_PERIOD = 32,
+  SETTLING_STEPS = 12,  // at the end; and before a given plan, which does not allow for sag
+};
+
+// The arm is stopped when it strays this far from its plan.
+static const float kMostJointError = 0.02F;  // rad or m
+static const float kMostTipError = 0.03F;    // m; with feedback only
+
+typedef struct {
+  const tp_control *control;
+  tp_episode *episode;
+  tp_tracker tracker;
+  tp_state state;
+  tp_plan own_plan;
+  const tp_plan *plan;  // that one, or the given one
+  int frame;            // of the plan, at which the state should be
+  bool threaded;
+} loop;
+
+// Records the rest of the plan that is now followed.
+static tp_status record_plan(loop *run, tp_error *error) {
+  tp_episode *episode = run->episode;
+  const size_t dof = (size_t)run->control->robot->arm.dof;
+  const int first = run->frame > 0 ? run->frame : 0;
+  tp_plan rest = *run->plan;
+  rest.frame_count -= first;
+  const size_t bytes = (size_t)rest.frame_count * dof * sizeof(float);
+  rest.configs = malloc(bytes);
+  if (!rest.configs) return TP_NO_MEMORY(error);
+  memcpy(rest.configs, run->plan->configs + (size_t)first * dof, bytes);
+  episode->plan_starts[episode->plan_count] = episode->frame_count - 1 + first - run->frame;
+  episode->plans[episode->plan_count++] = rest;
+  return TP_OK;
+}
+
+static tp_status sense(loop *run, tp_error *error) {
+  const tp_control *control = run->control;
+  TP_TRY(control->driver.read(control->driver.self, &run->state, error));
+  float sum = 0;
+  for (int j = 0; j < control->robot->arm.joint_count; j++) sum += run->state.joints[j];
+  for (int k = 0; k < TP_BACKBONE_POINTS; k++) sum += tp_norm(run->state.backbone[k]);
+  if (!isfinite(sum)) {
+    return TP_FAIL(error, TP_DEVICE, "device_failed",
+                   "the robot reported a state that is not finite");
+  }
+  tp_state *recorded = &run->episode->states[run->episode->frame_count++];
+  *recorded = run->state;
+  if (control->truth) control->truth(control->driver.self, recorded);
+  return TP_OK;
+}
+
+static tp_status begin_given_plan(loop *run, tp_error *error) {
+  run->plan = run->control->plan;
+  run->frame = -SETTLING_STEPS;
+  run->tracker.feedback = true;
+  return tp_check_motion_limits(run->control->robot, run->plan->configs, run->plan->frame_count,
+                                error);
+}
+
+static tp_status begin_own_plan(loop *run, tp_plan_report *report, tp_error *error) {
+  const tp_control *control = run->control;
+  float start[TP_MAX_DOF];
+  tp_estimate_config(&control->robot->arm, &run->state, start);
+  TP_TRY(tp_planner_see(control->planner, control->cloud, control->goal, start, error));
+  const tp_plan_request request = {.start = start, .seed = control->seed};
+  run->plan = &run->own_plan;
+  run->tracker.feedback = tp_planner_method(control->planner) == TP_METHOD_DEFAULT;
+  return tp_planner_plan(control->planner, &request, &run->own_plan, report, error);
+}
+
+static tp_status guard(const loop *run, tp_error *error) {
+  const tp_robot *robot = run->control->robot;
+  float wanted[TP_MAX_DOF];
+  tp_plan_at(run->plan, robot->arm.dof, (float)run->frame, wanted);
+  for (int j = 0; j < robot->arm.joint_count; j++) {
+    if (fabsf(run->state.joints[j] - wanted[j]) <= kMostJointError) continue;
+    return TP_FAIL(error, TP_UNSAFE, "off_plan",
+                   "stopped: joint %s is at %.3f and its plan at %.3f", robot->joint_names[j],
+                   run->state.joints[j], wanted[j]);
+  }
+  if (!run->tracker.feedback || run->frame < 0) return TP_OK;
+  tp_pose pose;
+  tp_pose_arm(&robot->arm, wanted, &pose);
+  const float miss =
+      tp_distance(run->state.backbone[TP_BACKBONE_POINTS - 1], tp_pose_tip(&robot->arm, &pose));
+  if (miss <= kMostTipError) return TP_OK;
+  return TP_FAIL(error, TP_UNSAFE, "off_plan",
+                 "stopped: the tip is %.0f mm off its plan, so something may be in its way",
+                 1000 * miss);
+}
+
+// The paper's Eq. 12: the nearest scene point is behind the tip.
+static bool is_threaded(const loop *run) {
+  const tp_index *seen = &tp_planner_checker(run->control->planner)->world.host.seen;
+  const tp_vec3 tip = run->state.backbone[TP_BACKBONE_POINTS - 1];
+  const tp_vec3 nearest = tp_index_nearest(seen, tip, INFINITY).point;
+  return tp_dot(tp_sub(nearest, tip), tp_sub(run->control->goal, tip)) < 0;
+}
+
+static tp_status replan_if_due(loop *run, tp_error *error) {
+  const tp_control *control = run->control;
+  if (!control->planner || !run->tracker.feedback) return TP_OK;
+  run->threaded = run->threaded || is_threaded(run);
+  const int kept = run->frame + tp_tracker_horizon(&control->robot->arm);
+  if (run->threaded || run->frame == 0 || run->frame % REPLAN_PERIOD != 0 ||
+      kept >= run->plan->frame_count) {
+    return TP_OK;
+  }
+  tp_plan renewed = {0};
+  const tp_status status = tp_replan(control->planner, run->plan, kept,
+                                     control->seed + (uint64_t)run->frame, &renewed, error);
+  tp_plan_free(status == TP_OK ? &run->own_plan : &renewed);
+  if (status != TP_OK) return status == TP_UNSAFE ? TP_OK : status;
+  run->own_plan = renewed;
+  return record_plan(run, error);
+}
+
+static tp_status drive(loop *run, tp_plan_report *report, tp_error *error) {
+  const tp_control *control = run->control;
+  tp_episode *episode = run->episode;
+  const size_t steps = (size_t)control->most_steps;
+  episode->states = calloc(steps + 1, sizeof *episode->states);
+  episode->commands = calloc(steps + 1, sizeof *episode->commands);
+  episode->plans = calloc(steps / REPLAN_PERIOD + 1, sizeof *episode->plans);
+  episode->plan_starts = calloc(steps / REPLAN_PERIOD + 1, sizeof *episode->plan_starts);
+  if (!episode->states || !episode->commands || !episode->plans || !episode->plan_starts) {
+    return TP_NO_MEMORY(error);
+  }
+  TP_TRY(sense(run, error));
+  TP_TRY(control->plan ? begin_given_plan(run, error) : begin_own_plan(run, report, error));
+  TP_TRY(record_plan(run, error));
+  for (int step = 0; step < control->most_steps; step++) {
+    if (run->frame >= run->plan->frame_count - 1 + SETTLING_STEPS) break;
+    TP_TRY(guard(run, error));
+    TP_TRY(replan_if_due(run, error));
+    episode->commands[step] = tp_tracker_step(&run->tracker, run->plan, run->frame, &run->state);
+    TP_TRY(control->driver.send(control->driver.self, &episode->commands[step], error));
+    run->frame++;
+    TP_TRY(sense(run, error));
+  }
+  return TP_OK;
+}
+
+tp_status tp_control_run(const tp_control *control, tp_episode *episode, tp_plan_report *report,
+                         tp_error *error) {
+  loop run = {.control = control,
+              .episode = episode,
+              .tracker = {.arm = &control->robot->arm, .actuation = control->actuation}};
+  episode->goal = control->goal;
+  *report = (tp_plan_report){.goal_error = NAN, .sample_error = NAN};
+  const tp_status status = drive(&run, report, error);
+  control->driver.stop(control->driver.self);
+  tp_plan_free(&run.own_plan);
+  return status;
+}

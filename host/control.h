@@ -1,0 +1,33 @@
+// The one control loop, over the robot interface.
+#ifndef HOST_CONTROL_H_
+#define HOST_CONTROL_H_
+
+#include "core/episode.h"
+#include "host/tracker.h"
+#include "infer/planner.h"
+
+typedef struct {
+  const tp_robot *robot;
+  tp_driver driver;
+  tp_actuation actuation;
+
+  // Either a planner, which plans from the sensed arm and whose method says how that is tracked,
+  tp_planner *planner;
+  const tp_cloud *cloud;
+  tp_vec3 goal;
+  uint64_t seed;
+  // or a plan to track with feedback. The joints must be at its start. Only its limits are checked.
+  const tp_plan *plan;
+
+  int most_steps;
+  // Gives the state to record in place of the sensed one, or is NULL. It is passed `driver.self`.
+  void (*truth)(void *self, tp_state *state);
+} tp_control;
+
+// Runs until the arm has settled at the plan's end, and stops the driver whatever happens. Fills
+// the zeroed episode's frames and plans as far as it got; the caller frees it. `report` is that of
+// the first plan.
+tp_status tp_control_run(const tp_control *control, tp_episode *episode, tp_plan_report *report,
+                         tp_error *error);
+
+#endif

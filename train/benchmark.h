@@ -1,0 +1,46 @@
+// Scoring a method on a family of scenes.
+#ifndef TRAIN_BENCHMARK_H_
+#define TRAIN_BENCHMARK_H_
+
+#include "train/parallel.h"
+#include "train/rollout.h"
+
+typedef struct {
+  const tp_robot *robot;
+  const tp_model *model;
+  tp_planner_settings planner;
+  tp_device device;
+  int threads;
+  tp_family family;
+  uint64_t first_seed;
+  int episodes;
+  tp_job_watcher watcher;
+} tp_benchmark;
+
+typedef struct {
+  tp_outcome outcome;
+  int plans;            // that the planner returned and the arm followed
+  int colliding_plans;  // of those, on the true scene
+} tp_trial;
+
+// Fills trials [episodes]. The results do not depend on the number of threads.
+tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_error *error);
+
+// A share of the episodes, with its 95% Wilson interval.
+typedef struct {
+  double rate, low, high;
+} tp_rate;
+
+typedef struct {
+  int episodes;
+  tp_rate clean_success, success, collision, backbone_in_wall, refusal;
+  double tip_distance, tip_deviation;  // m: the mean and the standard deviation
+  double smoothness;                   // m^2, the mean
+  double sample_error;                 // m, the median
+  int plans, colliding_plans;
+} tp_summary;
+
+tp_rate tp_wilson_rate(int hits, int count);
+tp_status tp_summarise(const tp_trial *trials, int count, tp_summary *summary, tp_error *error);
+
+#endif

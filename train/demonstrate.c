@@ -1,0 +1,80 @@
+#include "train/demonstrate.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "core/random.h"
+#include "envs/scan.h"
+#include "infer/thin.h"
+#include "train/expert.h"
+
+enum { SCENES_PER_SLOT = 8 };
+
+typedef struct {
+  const tp_demonstration_settings *settings;
+  tp_demos *demos;
+  uint64_t first_seed;
+  atomic_int replaced;
+} workshop;
+
+static tp_status record_cloud(const tp_scene *scene, uint64_t seed, tp_demos *demos, int slot,
+                              tp_error *error) {
+  tp_vec3 *points = demos->clouds + (size_t)slot * (size_t)demos->cloud_size;
+  tp_cloud scan = {0};
+  int kept = 0;
+  tp_status status = tp_scene_scan(scene, seed, &scan, error);
+  if (status == TP_OK) status = tp_cloud_thin(&scan, demos->cloud_size, points, &kept, error);
+  tp_cloud_free(&scan);
+  for (int i = kept; i < demos->cloud_size; i++) points[i] = tp_vec(NAN, NAN, NAN);
+  return status;
+}
+
+static tp_status fill_slot(void *self, int slot, int worker, tp_error *error) {
+  (void)worker;
+  workshop *shop = self;
+  const tp_arm *arm = shop->settings->arm;
+  const tp_family family = shop->settings->families[slot % shop->settings->family_count];
+  for (int attempt = 0; attempt < SCENES_PER_SLOT; attempt++) {
+    const uint64_t number = (uint64_t)attempt * (uint64_t)shop->demos->count + (uint64_t)slot;
+    const uint64_t seed = (shop->first_seed + number) % TP_FIRST_SCORING_SEED;
+    tp_scene scene;
+    TP_TRY(tp_scene_draw(family, seed, arm, &scene, error));
+    tp_plan plan = {0};
+    const tp_status status = tp_expert_plan(arm, &scene, seed, &plan, error);
+    if (status == TP_OK) {
+      tp_demos_set_motion(shop->demos, slot, arm,
+                          (tp_recording){.frame_count = plan.frame_count, .configs = plan.configs});
+      shop->demos->goals[slot] = scene.goal;
+    }
+    tp_plan_free(&plan);
+    if (status == TP_OK) return record_cloud(&scene, seed, shop->demos, slot, error);
+    if (status != TP_UNSAFE) return status;
+    shop->replaced++;
+  }
+  tp_error_prefix(error, "in %d scenes of %s in a row", SCENES_PER_SLOT, tp_family_name(family));
+  return TP_UNSAFE;
+}
+
+tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *demos, int *replaced,
+                         tp_error *error) {
+  for (int i = 0; i < settings->family_count; i++) {
+    if (tp_expert_knows(settings->families[i])) continue;
+    return TP_REJECT(error,
+                     "the expert cannot demonstrate %s: it needs a goal straight behind one hole, "
+                     "with nothing else in the way",
+                     tp_family_name(settings->families[i]));
+  }
+  TP_TRY(tp_demos_allocate(demos, settings->arm->dof, error));
+  tp_random random = tp_random_stream(settings->seed, 0);
+  workshop shop = {.settings = settings,
+                   .demos = demos,
+                   .first_seed = (uint64_t)tp_random_below(&random, TP_FIRST_SCORING_SEED)};
+  const tp_jobs jobs = {.count = demos->count,
+                        .threads = settings->threads,
+                        .self = &shop,
+                        .run = fill_slot,
+                        .watcher = settings->watcher};
+  TP_TRY(tp_jobs_run(&jobs, error));
+  *replaced = shop.replaced;
+  return TP_OK;
+}

@@ -1,0 +1,24 @@
+// Making a set of demonstrations with the expert.
+#ifndef TRAIN_DEMONSTRATE_H_
+#define TRAIN_DEMONSTRATE_H_
+
+#include "core/demos.h"
+#include "envs/scene.h"
+#include "train/parallel.h"
+
+typedef struct {
+  const tp_arm *arm;
+  const tp_family *families;  // taken in turn
+  int family_count;
+  uint64_t seed;
+  int threads;
+  tp_job_watcher watcher;
+} tp_demonstration_settings;
+
+// Allocates and fills `demos`, whose count and cloud size the caller has set. The caller frees it
+// either way. A scene that the expert cannot solve is replaced by another, and counted in
+// `replaced`. The result does not depend on the number of threads.
+tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *demos, int *replaced,
+                         tp_error *error);
+
+#endif

@@ -1,0 +1,52 @@
+#include "train/rollout.h"
+
+#include "envs/scan.h"
+#include "envs/sim.h"
+
+static void true_state(void *sim, tp_state *state) {
+  tp_sim_truth(sim, state);
+}
+
+static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *cloud,
+                       tp_episode *episode, tp_outcome *outcome, tp_error *error) {
+  const tp_control control = {
+      .robot = rollout->robot,
+      .driver = tp_sim_driver(sim),
+      .actuation = tp_rest_shape_actuation(),
+      .planner = rollout->planner,
+      .cloud = cloud,
+      .goal = rollout->scene->goal,
+      .seed = rollout->seed,
+      .plan = rollout->plan,
+      .most_steps = TP_EPISODE_STEPS + (rollout->plan ? rollout->plan->frame_count : 0),
+      .truth = true_state};
+  const tp_status status = tp_control_run(&control, episode, &outcome->report, error);
+  outcome->score = tp_sim_score(sim);
+  outcome->cut_short = status == TP_UNSAFE || outcome->score.diverged;
+  if (outcome->cut_short) {
+    outcome->cause = *error;
+    outcome->score.success = false;
+  }
+  episode->success = outcome->score.success;
+  episode->collision = outcome->score.collision;
+  episode->tip_distance = outcome->score.tip_distance;
+  return outcome->cut_short ? TP_OK : status;
+}
+
+tp_status tp_roll_out(const tp_rollout *rollout, tp_episode *episode, tp_outcome *outcome,
+                      tp_error *error) {
+  tp_cloud scan = {0};
+  tp_sim *sim = NULL;
+  tp_status status = TP_OK;
+  if (rollout->planner && !rollout->cloud) {
+    status = tp_scene_scan(rollout->scene, rollout->seed, &scan, error);
+  }
+  if (status == TP_OK)
+    status = tp_sim_open(rollout->robot, rollout->scene, rollout->seed, &sim, error);
+  if (status == TP_OK) {
+    status = drive(rollout, sim, rollout->cloud ? rollout->cloud : &scan, episode, outcome, error);
+  }
+  tp_sim_close(sim);
+  tp_cloud_free(&scan);
+  return status;
+}

@@ -1,0 +1,29 @@
+// One simulated episode, scored.
+#ifndef TRAIN_ROLLOUT_H_
+#define TRAIN_ROLLOUT_H_
+
+#include "envs/score.h"
+#include "host/control.h"
+
+typedef struct {
+  const tp_robot *robot;
+  const tp_scene *scene;
+  uint64_t seed;  // of the hidden dynamics, the noise and the sampling
+  // Either a planner, which is given `cloud` or if that is NULL the scene's scan, or a plan.
+  tp_planner *planner;
+  const tp_cloud *cloud;
+  const tp_plan *plan;
+} tp_rollout;
+
+typedef struct {
+  tp_score score;
+  tp_plan_report report;
+  bool cut_short;  // by a refusal to plan, a guard or a diverged simulation; never a success
+  tp_error cause;  // if so
+} tp_outcome;
+
+// An episode that goes badly is still TP_OK. The caller frees the zeroed `episode` either way.
+tp_status tp_roll_out(const tp_rollout *rollout, tp_episode *episode, tp_outcome *outcome,
+                      tp_error *error);
+
+#endif
