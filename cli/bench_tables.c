@@ -92,7 +92,7 @@ static bool starts_with_training_families(const job *work) {
 }
 
 static tp_status score_method(cli_call *call, job *work, tp_benchmark benchmark, tp_error *error) {
-  const char *method = tp_method_name(benchmark.planner.method);
+  const char *method = tp_method_traits_of(benchmark.agent.method).name;
   tp_summary summary;
   for (int f = 0; f < work->family_count; f++) {
     const char *family = tp_family_name(work->families[f]);
@@ -123,21 +123,21 @@ static tp_status tabulate(cli_call *call, job *work, tp_error *error) {
   cli_report_json(call, "rows", work->rows);
   if (!work->trials || !work->rows) return TP_NO_MEMORY(error);
   tp_benchmark benchmark = {.robot = &planning->robot,
-                            .model = &planning->model,
-                            .planner = planning->settings,
+                            .agent = planning->settings,
                             .device = call->device,
                             .threads = omp_get_max_threads(),
                             .first_seed = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED,
                             .episodes = work->episodes};
-  benchmark.planner.unchecked = true;
+  benchmark.agent.planner.unchecked = true;
   cli_report_text(call, "robot", planning->robot.name);
-  cli_report_text(call, "model", planning->model_path ? planning->model_path : "shipped");
+  cli_report_text(call, "model",
+                  planning->settings.model_path ? planning->settings.model_path : "shipped");
   cli_report_count(call, "episodes", work->episodes);
   cli_report_count(call, "first_seed", (int64_t)benchmark.first_seed);
   print_heading(call);
   for (int method = 0; method < TP_METHOD_COUNT; method++) {
     if (planning->method_name && (tp_method)method != planning->settings.method) continue;
-    benchmark.planner.method = (tp_method)method;
+    benchmark.agent.method = (tp_method)method;
     TP_TRY(score_method(call, work, benchmark, error));
   }
   return TP_OK;

@@ -35,9 +35,9 @@ static void report_assumptions(cli_call *call, const cli_planning *planning, con
   cli_report_text(call, "robot", planning->robot.name);
   cli_report_floats(call, "start_joints", start, arm->joint_count, "%g");
   cli_report_floats(call, "start_soft", start + arm->joint_count, 3 * arm->segment_count, "%g");
-  cli_report_number(call, "margin", planning->settings.safety.margin, "%g m");
-  cli_report_number(call, "floor", planning->settings.safety.floor, "%g m");
-  cli_report_text(call, "method", tp_method_name(planning->settings.method));
+  cli_report_number(call, "margin", planning->settings.planner.safety.margin, "%g m");
+  cli_report_number(call, "floor", planning->settings.planner.safety.floor, "%g m");
+  cli_report_text(call, "method", planning->agent.traits.name);
   cli_report_text(call, "backend", planning->backend->name);
 }
 
@@ -45,6 +45,11 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
   cli_planning *planning = &work->planning;
   float start[TP_MAX_DOF];
   TP_TRY(cli_planning_open(call, planning, error));
+  if (!planning->agent.planner) {
+    return CLI_MISUSE(call, error,
+                      "the method %s makes no plan from a cloud; try it with `thread run`",
+                      planning->agent.traits.name);
+  }
   TP_TRY(read_start(call, work, start, error));
   TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
   report_assumptions(call, planning, start);
@@ -52,13 +57,13 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
   const double began = omp_get_wtime();
   const tp_vec3 goal = tp_vec(work->goal.values[0], work->goal.values[1], work->goal.values[2]);
   tp_plan_report report;
-  tp_status status = tp_planner_see(planning->planner, &work->cloud, goal, start, error);
+  tp_status status = tp_planner_see(planning->agent.planner, &work->cloud, goal, start, error);
   if (status != TP_OK) {
     tp_error_prefix(error, "%s", work->cloud_path);
     return status;
   }
   const tp_plan_request request = {.start = start, .seed = call->seed};
-  status = tp_planner_plan(planning->planner, &request, &work->plan, &report, error);
+  status = tp_planner_plan(planning->agent.planner, &request, &work->plan, &report, error);
   cli_report_number(call, "plan_ms", 1000 * (omp_get_wtime() - began), "%.1f");
   TP_TRY(status);
 
@@ -90,8 +95,8 @@ static tp_status run(cli_call *call, tp_error *error) {
        .numbers = &work.soft},
       CLI_METHOD_OPTION(&work.planning),
       CLI_SAMPLING_OPTIONS(&work.planning),
-      CLI_FLOOR_OPTION(&work.planning.settings.safety),
-      CLI_SAFETY_OPTIONS(&work.planning.settings.safety),
+      CLI_FLOOR_OPTION(&work.planning.settings.planner.safety),
+      CLI_SAFETY_OPTIONS(&work.planning.settings.planner.safety),
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = make_plan(call, &work, error);

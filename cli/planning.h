@@ -3,20 +3,19 @@
 #define CLI_PLANNING_H_
 
 #include "cli/options.h"
-#include "infer/planner.h"
+#include "host/agent.h"
 
 // Start from CLI_PLANNING_DEFAULTS.
 typedef struct {
-  const char *robot_name, *model_path, *method_name;
-  tp_planner_settings settings;
+  const char *robot_name, *method_name;
+  tp_agent_settings settings;
 
   tp_robot robot;
-  tp_model model;
   tp_backend *backend;
-  tp_planner *planner;
+  tp_agent agent;
 } cli_planning;
 
-#define CLI_PLANNING_DEFAULTS ((cli_planning){.settings = TP_DEFAULT_PLANNER})
+#define CLI_PLANNING_DEFAULTS ((cli_planning){.settings = TP_DEFAULT_AGENT})
 
 // Rows for a table of options.
 // clang-format off
@@ -24,13 +23,13 @@ typedef struct {
   {"--robot", "NAME|FILE", "the robot (default: ur5-soft2)", .input = (name)}
 #define CLI_SAMPLING_OPTIONS(planning) \
   CLI_ROBOT_OPTION(&(planning)->robot_name), \
-  {"--model", "FILE", "the denoiser (default: the shipped one)", .input = &(planning)->model_path}, \
-  {"--candidates", "N", "paths sampled at once", .integer = &(planning)->settings.candidates, \
+  {"--model", "FILE", "the denoiser (default: the shipped one)", .input = &(planning)->settings.model_path}, \
+  {"--candidates", "N", "paths sampled at once", .integer = &(planning)->settings.planner.candidates, \
    .low = 1, .high = TP_MAX_CANDIDATES}, \
   {"--steps", "N", "denoising steps (default: the model's)", \
-   .integer = &(planning)->settings.steps, .low = 1, .high = 1000}
+   .integer = &(planning)->settings.planner.steps, .low = 1, .high = 1000}
 #define CLI_METHOD_OPTION(planning) \
-  {"--method", "NAME", "default or diffusion", .text = &(planning)->method_name}
+  {"--method", "NAME", "default, no-prior, paper or diffusion; for `run` also bc, rl, bc-rl or expert", .text = &(planning)->method_name}
 #define CLI_SAFETY_OPTIONS(safety) \
   {"--margin", "M", "the least clearance, in metres (default: 0.002)", .number = &(safety)->margin}, \
   {"--wall-thickness", "M", "the least thickness behind a seen surface (default: 0.02)", \
@@ -40,9 +39,9 @@ typedef struct {
   {"--floor", "Z", "the floor's height, in metres (default: 0)", .number = &(safety)->floor}
 // clang-format on
 
-// Loads the robot and the model.
+// Reads the method and loads the robot.
 tp_status cli_planning_load(cli_planning *planning, tp_error *error);
-// That, and then opens the back end and the planner.
+// That, and then opens the back end and the agent.
 tp_status cli_planning_open(const cli_call *call, cli_planning *planning, tp_error *error);
 // Safe whatever has failed.
 void cli_planning_close(cli_planning *planning);

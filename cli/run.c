@@ -27,8 +27,8 @@ static tp_status load_scene(cli_call *call, job *work, tp_error *error) {
 
 static tp_status load_with_plan(cli_call *call, job *work, tp_error *error) {
   cli_planning *planning = &work->planning;
-  if (work->cloud_path || planning->model_path || planning->method_name ||
-      planning->settings.candidates || planning->settings.steps) {
+  if (work->cloud_path || planning->settings.model_path || planning->method_name ||
+      planning->settings.planner.candidates || planning->settings.planner.steps) {
     return CLI_MISUSE(
         call, error,
         "with --plan nothing is planned, so leave out --cloud and the planner's flags");
@@ -45,10 +45,10 @@ static tp_status load_with_plan(cli_call *call, job *work, tp_error *error) {
 }
 
 static tp_status load_with_planner(cli_call *call, job *work, tp_error *error) {
-  work->planning.settings.unchecked = true;
+  work->planning.settings.planner.unchecked = true;
   TP_TRY(cli_planning_open(call, &work->planning, error));
   TP_TRY(load_scene(call, work, error));
-  cli_report_text(call, "method", tp_method_name(work->planning.settings.method));
+  cli_report_text(call, "method", work->planning.agent.traits.name);
   cli_report_text(call, "backend", work->planning.backend->name);
   if (work->cloud_path) return tp_cloud_read(work->cloud_path, &work->cloud, error);
   return TP_OK;
@@ -66,7 +66,7 @@ static tp_status conclude(cli_call *call, const job *work, const tp_outcome *out
   cli_report_number(call, "duration", (work->episode.frame_count - 1) * TP_CONTROL_PERIOD,
                     "%.2f s");
   cli_report_count(call, "plans", work->episode.plan_count);
-  if (work->planning.planner && work->episode.plan_count > 0) {
+  if (work->planning.agent.planner && work->episode.plan_count > 0) {
     cli_report_text(call, "opening", tp_passage_name(outcome->report.passage));
   }
   if (outcome->cut_short) {
@@ -95,7 +95,7 @@ static tp_status simulate(cli_call *call, job *work, tp_error *error) {
   const tp_rollout rollout = {.robot = &work->planning.robot,
                               .scene = &work->scene,
                               .seed = call->seed,
-                              .planner = work->planning.planner,
+                              .agent = work->plan_path ? NULL : &work->planning.agent,
                               .cloud = work->cloud_path ? &work->cloud : NULL,
                               .plan = work->plan_path ? &work->plan : NULL};
   tp_outcome outcome;
@@ -121,7 +121,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--output", "EPISODE.h5", "the episode to write", .output = &work.output},
       CLI_METHOD_OPTION(&work.planning),
       CLI_SAMPLING_OPTIONS(&work.planning),
-      CLI_SAFETY_OPTIONS(&work.planning.settings.safety),
+      CLI_SAFETY_OPTIONS(&work.planning.settings.planner.safety),
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = simulate(call, &work, error);

@@ -71,11 +71,11 @@ static tp_status begin_own_plan(loop *run, tp_plan_report *report, tp_error *err
   const tp_control *control = run->control;
   float start[TP_MAX_DOF];
   tp_estimate_config(&control->robot->arm, &run->state, start);
-  TP_TRY(tp_planner_see(control->planner, control->cloud, control->goal, start, error));
+  TP_TRY(tp_planner_see(control->agent->planner, control->cloud, control->goal, start, error));
   const tp_plan_request request = {.start = start, .seed = control->seed};
   run->plan = &run->own_plan;
-  run->tracker.feedback = tp_planner_method(control->planner) == TP_METHOD_DEFAULT;
-  return tp_planner_plan(control->planner, &request, &run->own_plan, report, error);
+  run->tracker.feedback = control->agent->traits.feedback;
+  return tp_planner_plan(control->agent->planner, &request, &run->own_plan, report, error);
 }
 
 static tp_status guard(const loop *run, tp_error *error) {
@@ -101,7 +101,7 @@ static tp_status guard(const loop *run, tp_error *error) {
 
 // The paper's Eq. 12: the nearest scene point is behind the tip.
 static bool is_threaded(const loop *run) {
-  const tp_index *seen = &tp_planner_checker(run->control->planner)->world.host.seen;
+  const tp_index *seen = &tp_planner_checker(run->control->agent->planner)->world.host.seen;
   const tp_vec3 tip = run->state.backbone[TP_BACKBONE_POINTS - 1];
   const tp_vec3 nearest = tp_index_nearest(seen, tip, INFINITY).point;
   return tp_dot(tp_sub(nearest, tip), tp_sub(run->control->goal, tip)) < 0;
@@ -109,7 +109,7 @@ static bool is_threaded(const loop *run) {
 
 static tp_status replan_if_due(loop *run, tp_error *error) {
   const tp_control *control = run->control;
-  if (!control->planner || !run->tracker.feedback) return TP_OK;
+  if (control->plan || !control->agent->traits.replans) return TP_OK;
   run->threaded = run->threaded || is_threaded(run);
   const int kept = run->frame + tp_tracker_horizon(&control->robot->arm);
   if (run->threaded || run->frame == 0 || run->frame % REPLAN_PERIOD != 0 ||
@@ -117,7 +117,7 @@ static tp_status replan_if_due(loop *run, tp_error *error) {
     return TP_OK;
   }
   tp_plan renewed = {0};
-  const tp_status status = tp_replan(control->planner, run->plan, kept,
+  const tp_status status = tp_replan(control->agent->planner, run->plan, kept,
                                      control->seed + (uint64_t)run->frame, &renewed, error);
   tp_plan_free(status == TP_OK ? &run->own_plan : &renewed);
   if (status != TP_OK) return status == TP_UNSAFE ? TP_OK : status;

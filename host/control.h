@@ -3,16 +3,16 @@
 #define HOST_CONTROL_H_
 
 #include "core/episode.h"
+#include "host/agent.h"
 #include "host/tracker.h"
-#include "infer/planner.h"
 
 typedef struct {
   const tp_robot *robot;
   tp_driver driver;
   tp_actuation actuation;
 
-  // Either a planner, which plans from the sensed arm and whose method says how that is tracked,
-  tp_planner *planner;
+  // Either an agent, which plans from the sensed arm,
+  tp_agent *agent;
   const tp_cloud *cloud;
   tp_vec3 goal;
   uint64_t seed;

@@ -5,15 +5,18 @@
 
 #include "core/random.h"
 #include "infer/limits.h"
+#include "infer/reach.h"
 #include "infer/refiner.h"
 #include "infer/sampler.h"
 #include "infer/timing.h"
 
 enum { DEFAULT_CANDIDATES = 4, ROUNDS = 6, REFINED_PER_ROUND = 3 };
 
-// How far from the goal a plan may end, by method. m
-static const float kGoalTolerance[TP_METHOD_COUNT] = {0.002F, 0.02F};
-static const char *const kMethodNames[TP_METHOD_COUNT] = {"default", "diffusion"};
+// How far from the goal a plan may end. m
+static const float kRefinedGoalTolerance = 0.002F;
+static const float kSampledGoalTolerance = 0.02F;
+// A random seed strays as far as each coordinate moves in this time.
+static const float kRandomSeconds = 0.4F;
 
 struct tp_planner {
   tp_planner_settings settings;
@@ -35,24 +38,11 @@ typedef struct {
   tp_error rejection;  // of the last candidate that failed
 } search;
 
-const char *tp_method_name(tp_method method) {
-  return kMethodNames[method];
-}
-
-tp_status tp_method_parse(const char *name, tp_method *method, tp_error *error) {
-  for (int i = 0; i < TP_METHOD_COUNT; i++) {
-    if (strcmp(name, kMethodNames[i]) != 0) continue;
-    *method = (tp_method)i;
-    return TP_OK;
-  }
-  return TP_REJECT(error, "there is no method '%s'; choose default or diffusion", name);
-}
-
 tp_checker *tp_planner_checker(tp_planner *planner) {
   return &planner->checker;
 }
-tp_method tp_planner_method(const tp_planner *planner) {
-  return planner->settings.method;
+const tp_planner_settings *tp_planner_settings_of(const tp_planner *planner) {
+  return &planner->settings;
 }
 
 static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp_model *model,
@@ -61,15 +51,17 @@ static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp
   if (settings->candidates < 0 || settings->candidates > TP_MAX_CANDIDATES) {
     return TP_REJECT(error, "the number of candidates must be from 1 to %d", TP_MAX_CANDIDATES);
   }
-  const bool ours = settings->method == TP_METHOD_DEFAULT;
+  const bool ours = settings->kind != TP_PLANNER_PAPER;
   if (settings->candidates == 0) settings->candidates = ours ? DEFAULT_CANDIDATES : 1;
-  if (ours) settings->unchecked = false;
+  settings->unchecked &= !ours;
+  settings->no_refinement |= !ours;
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
     const int piece = tp_backbone_place(&robot->arm, k).piece;
     planner->keep_off[k] = tp_piece_radius(&robot->arm, piece) + settings->safety.margin;
   }
   TP_TRY(tp_checker_open(backend, robot, &settings->safety, &planner->checker, error));
   TP_TRY(tp_refiner_open(&planner->checker, settings->candidates + 1, &planner->refiner, error));
+  if (settings->kind == TP_PLANNER_NO_PRIOR) return TP_OK;
   return tp_sampler_open(backend, model, settings->candidates, &planner->sampler, error);
 }
 
@@ -100,7 +92,7 @@ tp_status tp_planner_see(tp_planner *planner, const tp_cloud *cloud, tp_vec3 goa
   TP_TRY(tp_checker_see(&planner->checker, cloud, start, error));
   planner->goal = goal;
   tp_refiner_aim(&planner->refiner, &planner->checker, goal);
-  tp_sampler_see(planner->sampler, cloud, goal, 0);
+  if (planner->sampler) tp_sampler_see(planner->sampler, cloud, goal, 0);
   return TP_OK;
 }
 
@@ -123,15 +115,15 @@ static tp_status check_request(search *job, tp_error *error) {
   return tp_check_goal(checker, job->planner->goal, job->at_goal, error);
 }
 
-static void sample_seeds(search *job, int round) {
+static void sample_seeds(search *job, int round, tp_random *random) {
   tp_planner *planner = job->planner;
-  tp_random random = tp_random_stream(job->request->seed, (uint64_t)round);
+  const tp_index *seen = &planner->checker.world.device.seen;
   const tp_sample_request request = {.candidates = planner->settings.candidates,
                                      .steps = planner->settings.steps,
-                                     .seed = tp_random_bits(&random),
+                                     .seed = tp_random_bits(random),
                                      .start = job->start_backbone,
                                      .goal = planner->goal,
-                                     .index = &planner->checker.world.device.seen,
+                                     .index = planner->settings.no_guidance ? NULL : seen,
                                      .keep_off = planner->keep_off};
   const tp_vec3 *backbones = tp_sampler_draw(planner->sampler, &request);
   tp_refiner_fit(&planner->refiner, job->request->start, backbones, request.candidates);
@@ -143,18 +135,46 @@ static void sample_seeds(search *job, int round) {
   job->report->sample_error = tp_distance(tip, planner->goal);
 }
 
-// A seed that owes nothing to the network, for goals unlike any that it was trained on.
-static void seed_straight_line(search *job, int path) {
-  const int dof = job->planner->refiner.dof;
+// Seeds that owe nothing to the network: a straight line in the coordinates, or with `random` a
+// bowed one to some other configuration that reaches the goal.
+static void seed_line(search *job, int path, tp_random *random) {
+  const tp_arm *arm = &job->planner->checker.robot->arm;
   const float *start = job->request->start;
+  float end[TP_MAX_DOF];
+  float bow[TP_MAX_DOF] = {0};
+  memcpy(end, job->at_goal, sizeof end);
+  if (random) {
+    for (int i = 0; i < arm->dof; i++) {
+      end[i] += kRandomSeconds * arm->max_speed[i] * tp_random_uniform(random, -1, 1);
+      bow[i] = kRandomSeconds * arm->max_speed[i] * tp_random_uniform(random, -1, 1);
+    }
+    tp_clamp_config(arm, end);
+    tp_reach(arm, &(tp_tip_target){.point = job->planner->goal}, end);
+  }
   float configs[TP_PATH_FRAMES * TP_MAX_DOF];
   for (int frame = 0; frame < TP_PATH_FRAMES; frame++) {
-    const float along = (float)frame / (TP_PATH_FRAMES - 1);
-    for (int i = 0; i < dof; i++) {
-      configs[frame * dof + i] = start[i] + along * (job->at_goal[i] - start[i]);
-    }
+    const float t = (float)frame / (TP_PATH_FRAMES - 1);
+    float *config = configs + frame * arm->dof;
+    for (int i = 0; i < arm->dof; i++)
+      config[i] = start[i] + t * (end[i] - start[i] + 2 * (1 - t) * bow[i]);
+    if (frame > 0) tp_clamp_config(arm, config);
   }
   tp_refiner_seed(&job->planner->refiner, path, configs);
+}
+
+// Returns how many seeds there are. After the first round the last is the straight line, for goals
+// unlike any that the network was trained on.
+static int seed_round(search *job, int round) {
+  const int count = job->planner->settings.candidates;
+  tp_random random = tp_random_stream(job->request->seed, (uint64_t)round);
+  if (job->planner->sampler) {
+    sample_seeds(job, round, &random);
+    if (round == 0) return count;
+  } else {
+    for (int path = 0; path < count; path++) seed_line(job, path, &random);
+  }
+  seed_line(job, count, NULL);
+  return count + 1;
 }
 
 static tp_status finish_candidate(tp_planner *planner, int path, tp_plan *plan, float *goal_error,
@@ -177,7 +197,9 @@ static tp_status finish_candidate(tp_planner *planner, int path, tp_plan *plan, 
   plan->clearance = NAN;
   TP_TRY(tp_time_path(arm, configs, clearances, plan, error));
   if (planner->settings.unchecked) return TP_OK;
-  if (!(*goal_error <= kGoalTolerance[planner->settings.method])) {
+  const float tolerance =
+      planner->settings.no_refinement ? kSampledGoalTolerance : kRefinedGoalTolerance;
+  if (!(*goal_error <= tolerance)) {
     return TP_FAIL(error, TP_UNSAFE, "no_plan", "it ended %.1f mm from the goal",
                    1000 * *goal_error);
   }
@@ -192,7 +214,7 @@ static bool satisfied(const search *job) {
 // A candidate that is merely unsafe is no failure of the search.
 static tp_status try_candidate(search *job, int path, tp_error *error) {
   tp_planner *planner = job->planner;
-  if (planner->settings.method == TP_METHOD_DEFAULT) tp_refiner_refine(&planner->refiner, path);
+  if (!planner->settings.no_refinement) tp_refiner_refine(&planner->refiner, path);
   job->report->refined++;
   tp_plan plan = {0};
   float goal_error = NAN;
@@ -216,16 +238,16 @@ static tp_status try_candidate(search *job, int path, tp_error *error) {
 // The first round trusts the network. Later ones each steer it through one of the openings.
 static tp_status run_round(search *job, int round, tp_route route, tp_error *error) {
   tp_planner *planner = job->planner;
-  int count = planner->settings.candidates;
-  sample_seeds(job, round);
-  const int straight = round > 0 ? count++ : -1;
-  if (round > 0) seed_straight_line(job, straight);
+  const int count = seed_round(job, round);
+  const int straight = planner->settings.candidates;
+  // With no network, the time that sampling would take goes to one more refinement.
+  const int refined = REFINED_PER_ROUND + (planner->sampler == NULL);
   tp_route routes[TP_MAX_CANDIDATES + 1];
   int order[TP_MAX_CANDIDATES + 1];
   for (int path = 0; path < count; path++) routes[path] = route;
   tp_refiner_rank(&planner->refiner, routes, count, order);
   for (int place = 0; place < count && !satisfied(job); place++) {
-    if (place >= REFINED_PER_ROUND && order[place] != straight) continue;
+    if (place >= refined && order[place] != straight) continue;
     TP_TRY(try_candidate(job, order[place], error));
     if (job->plan->configs && round == 0) break;  // its siblings take the same opening
   }
@@ -236,7 +258,7 @@ static tp_status run_search(search *job, tp_error *error) {
   tp_planner *planner = job->planner;
   TP_TRY(check_request(job, error));
   TP_TRY(run_round(job, 0, (tp_route){0}, error));
-  const bool persist = planner->settings.method == TP_METHOD_DEFAULT && !job->request->one_round;
+  const bool persist = planner->settings.kind != TP_PLANNER_PAPER && !job->request->one_round;
   for (int round = 1; persist && round < ROUNDS && !satisfied(job); round++) {
     tp_route routes[TP_MAX_OPENINGS];
     const bool passed = job->plan->configs != NULL;

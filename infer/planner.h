@@ -8,22 +8,20 @@
 #include "infer/model.h"
 
 typedef enum {
-  TP_METHOD_DEFAULT,    // sample, fit, refine, check; tracked with feedback and replanning
-  TP_METHOD_DIFFUSION,  // the paper's guided sample, fitted and timed; tracked open loop
-  TP_METHOD_COUNT,
-} tp_method;
-
-const char *tp_method_name(tp_method method);
-tp_status tp_method_parse(const char *name, tp_method *method, tp_error *error);
+  TP_PLANNER_DEFAULT,   // samples, fits, refines and checks, in rounds
+  TP_PLANNER_NO_PRIOR,  // the same from straight and random seeds; it needs no model
+  TP_PLANNER_PAPER,     // the paper's one guided sample, fitted and timed
+} tp_planner_kind;
 
 enum { TP_MAX_CANDIDATES = 256 };
 
 typedef struct {
-  tp_method method;
-  int candidates;  // sampled at once; 0 takes the method's own number
+  tp_planner_kind kind;
+  int candidates;  // sampled at once; 0 takes the kind's own number
   int steps;       // of denoising; 0 takes the model's own number
   tp_safety safety;
-  bool unchecked;  // lets a baseline's plan go unchecked, for simulation; the default ignores it
+  bool unchecked;                   // for simulation; the paper's kind alone heeds it
+  bool no_guidance, no_refinement;  // for ablations
 } tp_planner_settings;
 
 #define TP_DEFAULT_PLANNER ((tp_planner_settings){.safety = TP_DEFAULT_SAFETY})
@@ -60,6 +58,6 @@ tp_status tp_planner_plan(tp_planner *planner, const tp_plan_request *request, t
                           tp_plan_report *report, tp_error *error);
 
 tp_checker *tp_planner_checker(tp_planner *planner);
-tp_method tp_planner_method(const tp_planner *planner);
+const tp_planner_settings *tp_planner_settings_of(const tp_planner *planner);
 
 #endif

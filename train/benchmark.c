@@ -6,7 +6,7 @@
 
 typedef struct {
   tp_backend *backend;
-  tp_planner *planner;
+  tp_agent agent;
 } worker;
 
 typedef struct {
@@ -19,17 +19,16 @@ static tp_status run_trial(void *self, int job, int worker_number, tp_error *err
   const campaign *all = self;
   const tp_benchmark *benchmark = all->benchmark;
   worker *own = &all->workers[worker_number];
-  if (!own->planner) {
+  if (!own->backend) {
     TP_TRY(tp_backend_open(benchmark->device, 1, &own->backend, error));
-    TP_TRY(tp_planner_open(own->backend, benchmark->robot, benchmark->model, &benchmark->planner,
-                           &own->planner, error));
+    TP_TRY(tp_agent_open(own->backend, benchmark->robot, &benchmark->agent, &own->agent, error));
   }
   const tp_arm *arm = &benchmark->robot->arm;
   tp_scene scene;
   const tp_rollout rollout = {.robot = benchmark->robot,
                               .scene = &scene,
                               .seed = benchmark->first_seed + (uint64_t)job,
-                              .planner = own->planner};
+                              .agent = &own->agent};
   TP_TRY(tp_scene_draw(benchmark->family, rollout.seed, arm, &scene, error));
   tp_episode episode = {0};
   tp_trial *trial = &all->trials[job];
@@ -54,7 +53,7 @@ tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_e
                         .watcher = benchmark->watcher};
   const tp_status status = tp_jobs_run(&jobs, error);
   for (int i = 0; i < benchmark->threads; i++) {
-    tp_planner_close(all.workers[i].planner);
+    tp_agent_close(&all.workers[i].agent);
     tp_backend_close(all.workers[i].backend);
   }
   free(all.workers);

@@ -7,8 +7,7 @@
 
 typedef struct {
   const tp_robot *robot;
-  const tp_model *model;
-  tp_planner_settings planner;
+  tp_agent_settings agent;
   tp_device device;
   int threads;
   tp_family family;

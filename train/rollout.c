@@ -2,25 +2,39 @@
 
 #include "envs/scan.h"
 #include "envs/sim.h"
+#include "train/expert.h"
 
 static void true_state(void *sim, tp_state *state) {
   tp_sim_truth(sim, state);
 }
 
+static bool uses_expert(const tp_rollout *rollout) {
+  return rollout->agent && rollout->agent->traits.source == TP_SOURCE_EXPERT;
+}
+
 static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *cloud,
                        tp_episode *episode, tp_outcome *outcome, tp_error *error) {
-  const tp_control control = {
+  tp_control control = {
       .robot = rollout->robot,
       .driver = tp_sim_driver(sim),
       .actuation = tp_rest_shape_actuation(),
-      .planner = rollout->planner,
+      .agent = rollout->agent,
       .cloud = cloud,
       .goal = rollout->scene->goal,
       .seed = rollout->seed,
       .plan = rollout->plan,
       .most_steps = TP_EPISODE_STEPS + (rollout->plan ? rollout->plan->frame_count : 0),
       .truth = true_state};
-  const tp_status status = tp_control_run(&control, episode, &outcome->report, error);
+  tp_plan expert_plan = {0};
+  tp_status status = TP_OK;
+  *outcome = (tp_outcome){.report = {.goal_error = NAN, .sample_error = NAN}};
+  if (uses_expert(rollout)) {
+    control.plan = &expert_plan;
+    status =
+        tp_expert_plan(&rollout->robot->arm, rollout->scene, rollout->seed, &expert_plan, error);
+  }
+  if (status == TP_OK) status = tp_control_run(&control, episode, &outcome->report, error);
+  tp_plan_free(&expert_plan);
   outcome->score = tp_sim_score(sim);
   outcome->cut_short = status == TP_UNSAFE || outcome->score.diverged;
   if (outcome->cut_short) {
@@ -38,7 +52,7 @@ tp_status tp_roll_out(const tp_rollout *rollout, tp_episode *episode, tp_outcome
   tp_cloud scan = {0};
   tp_sim *sim = NULL;
   tp_status status = TP_OK;
-  if (rollout->planner && !rollout->cloud) {
+  if (rollout->agent && !uses_expert(rollout) && !rollout->cloud) {
     status = tp_scene_scan(rollout->scene, rollout->seed, &scan, error);
   }
   if (status == TP_OK)

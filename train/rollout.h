@@ -9,8 +9,8 @@ typedef struct {
   const tp_robot *robot;
   const tp_scene *scene;
   uint64_t seed;  // of the hidden dynamics, the noise and the sampling
-  // Either a planner, which is given `cloud` or if that is NULL the scene's scan, or a plan.
-  tp_planner *planner;
+  // Either an agent, which is given `cloud` or if that is NULL the scene's scan, or a plan.
+  tp_agent *agent;
   const tp_cloud *cloud;
   const tp_plan *plan;
 } tp_rollout;

@@ -1,0 +1,53 @@
+#include "host/agent.h"
+
+#include <string.h>
+
+#include "core/text.h"
+
+static const tp_method_traits kMethods[TP_METHOD_COUNT] = {
+    [TP_METHOD_DEFAULT] = {"default", .feedback = true, .replans = true, .residual = true},
+    [TP_METHOD_NO_PRIOR] = {"no-prior", .planner = TP_PLANNER_NO_PRIOR, .feedback = true,
+                            .replans = true, .residual = true},
+    [TP_METHOD_PAPER] = {"paper", .planner = TP_PLANNER_PAPER, .replans = true, .residual = true},
+    [TP_METHOD_DIFFUSION] = {"diffusion", .planner = TP_PLANNER_PAPER},
+    [TP_METHOD_BC] = {"bc", TP_SOURCE_POLICY},
+    [TP_METHOD_RL] = {"rl", TP_SOURCE_POLICY},
+    [TP_METHOD_BC_RL] = {"bc-rl", TP_SOURCE_POLICY},
+    [TP_METHOD_EXPERT] = {"expert", TP_SOURCE_EXPERT, .feedback = true},
+};
+
+tp_method_traits tp_method_traits_of(tp_method method) {
+  return kMethods[method];
+}
+
+tp_status tp_method_parse(const char *name, tp_method *method, tp_error *error) {
+  char names[TP_HINT_SIZE] = "";
+  for (int i = 0; i < TP_METHOD_COUNT; i++) {
+    *method = (tp_method)i;
+    if (strcmp(name, kMethods[i].name) == 0) return TP_OK;
+    tp_word_append(names, sizeof names, kMethods[i].name);
+  }
+  char hint[TP_HINT_SIZE];
+  return TP_REJECT(error, "there is no method '%s'; %s", name, tp_word_hint(names, name, hint));
+}
+
+tp_status tp_agent_open(tp_backend *backend, const tp_robot *robot,
+                        const tp_agent_settings *settings, tp_agent *agent, tp_error *error) {
+  *agent = (tp_agent){.robot = robot, .traits = kMethods[settings->method], .backend = backend};
+  agent->traits.feedback &= !settings->no_feedback;
+  agent->traits.residual &= !settings->no_residual;
+  if (agent->traits.source == TP_SOURCE_POLICY) {
+    return TP_REJECT(error, "the method %s is not built yet", agent->traits.name);
+  }
+  if (agent->traits.source != TP_SOURCE_PLANNER) return TP_OK;
+  tp_planner_settings planner = settings->planner;
+  planner.kind = agent->traits.planner;
+  if (planner.kind != TP_PLANNER_NO_PRIOR)
+    TP_TRY(tp_model_load(settings->model_path, &agent->model, error));
+  return tp_planner_open(backend, robot, &agent->model, &planner, &agent->planner, error);
+}
+
+void tp_agent_close(tp_agent *agent) {
+  tp_planner_close(agent->planner);
+  tp_model_free(&agent->model);
+}
