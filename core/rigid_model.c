@@ -32,8 +32,8 @@ static tp_status reject_model(const char *cause, tp_error *error) {
   return status;
 }
 
-// Meshes matter only to a body that takes its inertia from them. The rest need not even exist,
-// which suits URDFs that name theirs by ROS package.
+// Meshes matter only to a jointed body that takes its inertia from them. The rest need not even
+// exist, which suits URDFs that name theirs by ROS package.
 static void drop_unused_meshes(mjSpec *spec) {
   for (mjsElement *mesh = mjs_firstElement(spec, mjOBJ_MESH); mesh;) {
     mjsElement *next_mesh = mjs_nextElement(spec, mesh);

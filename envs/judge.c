@@ -32,7 +32,8 @@ static tp_vec3 row_point(const tp_judge *judge, const row *points, int index) {
 // Passes over the next points of a row, given one that is `gap` away from something, and lowers
 // `bound` to cover them. Only half the room above `enough` is spent; the rest is left for motion.
 static int pass_over(const row *points, float gap, float enough, float *bound) {
-  const int passed = (int)tp_clamp((gap - enough) / (2 * points->spacing), 0, (float)points->last);
+  const float room = gap > enough ? gap - enough : 0;  // both are infinite in an empty scene
+  const int passed = (int)tp_min(room / (2 * points->spacing), (float)points->last);
   *bound = tp_min(*bound, gap - (float)passed * points->spacing);
   return passed;
 }

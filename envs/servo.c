@@ -49,14 +49,6 @@ void tp_servo_command(tp_servo *servo, const float *targets) {
   }
 }
 
-void tp_servo_hold(tp_servo *servo) {
-  for (int j = 0; j < servo->arm->joint_count; j++) {
-    tp_servo_joint *joint = &servo->joints[j];
-    joint->command = joint->position;
-    joint->next_velocity = 0;
-  }
-}
-
 void tp_servo_drive(tp_servo *servo, const tp_physics *physics) {
   mjData *data = physics->data;
   double acceleration[TP_MAX_PHYSICS_DOF] = {0};

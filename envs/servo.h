@@ -20,7 +20,6 @@ typedef struct {
 void tp_servo_start(tp_servo *servo, const tp_robot *robot, const tp_physics *physics);
 // Sets the motion of the next control period.
 void tp_servo_command(tp_servo *servo, const float *targets);
-void tp_servo_hold(tp_servo *servo);
 // Sets the joints' efforts for one physics step, between mj_step1 and mj_step2.
 void tp_servo_drive(tp_servo *servo, const tp_physics *physics);
 

@@ -244,8 +244,9 @@ static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   return TP_OK;
 }
 
+// Time passes only during a command, so the arm already stands where it is.
 static void stop(void *self) {
-  tp_servo_hold(&((tp_sim *)self)->servo);
+  (void)self;
 }
 
 tp_driver tp_sim_driver(tp_sim *sim) {

@@ -10,7 +10,7 @@ typedef struct tp_sim tp_sim;
 
 // Builds the scene and lets the arm settle at its start. The seed draws the hidden stiffness and
 // gains and the sensor's noise. `robot` must outlive the simulator. Separate simulators may run on
-// separate threads.
+// separate threads. An arm that diverges as it settles fails as `send` does.
 tp_status tp_sim_open(const tp_robot *robot, const tp_scene *scene, uint64_t seed, tp_sim **sim,
                       tp_error *error);
 // Takes NULL too.
