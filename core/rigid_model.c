@@ -32,24 +32,31 @@ static tp_status reject_model(const char *cause, tp_error *error) {
   return status;
 }
 
+// A mesh with no name goes by a part of its file's.
+static bool is_in_use(const mjSpec *spec, mjsElement *mesh) {
+  const char *name = mjs_getString(mjs_getName(mesh));
+  const char *file = mjs_getString(mjs_asMesh(mesh)->file);
+  for (mjsElement *geom = mjs_firstElement(spec, mjOBJ_GEOM); geom;
+       geom = mjs_nextElement(spec, geom)) {
+    const char *wanted = mjs_getString(mjs_asGeom(geom)->meshname);
+    if (*wanted && (*name ? strcmp(name, wanted) == 0 : strstr(file, wanted) != NULL)) return true;
+  }
+  return false;
+}
+
 // Meshes matter only to a jointed body that takes its inertia from them. The rest need not even
 // exist, which suits URDFs that name theirs by ROS package.
 static void drop_unused_meshes(mjSpec *spec) {
-  for (mjsElement *mesh = mjs_firstElement(spec, mjOBJ_MESH); mesh;) {
-    mjsElement *next_mesh = mjs_nextElement(spec, mesh);
-    bool needed = false;
-    for (mjsElement *geom = mjs_firstElement(spec, mjOBJ_GEOM); geom;) {
-      mjsElement *next_geom = mjs_nextElement(spec, geom);
-      const char *name = mjs_getString(mjs_asGeom(geom)->meshname);
-      if (strcmp(name, mjs_getString(mjs_getName(mesh))) == 0 && *name) {
-        const mjsBody *body = mjs_getParent(geom);
-        const bool moves = mjs_firstChild(body, mjOBJ_JOINT, 0) != NULL;
-        needed |= (moves && !body->explicitinertial) || mjs_delete(spec, geom) != 0;
-      }
-      geom = next_geom;
-    }
-    if (!needed && *mjs_getString(mjs_getName(mesh))) mjs_delete(spec, mesh);
-    mesh = next_mesh;
+  mjsElement *next = NULL;
+  for (mjsElement *geom = mjs_firstElement(spec, mjOBJ_GEOM); geom; geom = next) {
+    next = mjs_nextElement(spec, geom);
+    const mjsBody *body = mjs_getParent(geom);
+    const bool gives_inertia = mjs_firstChild(body, mjOBJ_JOINT, 0) && !body->explicitinertial;
+    if (*mjs_getString(mjs_asGeom(geom)->meshname) && !gives_inertia) mjs_delete(spec, geom);
+  }
+  for (mjsElement *mesh = mjs_firstElement(spec, mjOBJ_MESH); mesh; mesh = next) {
+    next = mjs_nextElement(spec, mesh);
+    if (!is_in_use(spec, mesh)) mjs_delete(spec, mesh);
   }
 }
 

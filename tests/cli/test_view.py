@@ -93,6 +93,8 @@ def test_an_episode_shows_its_scene_and_its_own_backbone(draw, root, tmp_path):
             file["time"] = [0.0]
             file["joints"] = [HOME]
             file["backbone"] = [np.linspace([-1.1, 0, height], [0.63, 0, height], 64)]
+            file["commands/joints"] = np.zeros((0, 6))
+            file["commands/soft"] = np.zeros((0, 2, 3))
             file["goal"] = [0.9, -0.14, 0.42]
             file["scene"] = (root / "configs/scenes/demo.yaml").read_text()
         image = draw("episode.h5")

@@ -65,10 +65,9 @@ static void meshes_that_give_no_inertia_need_not_exist(void **state) {
   assert_string_equal(robot.rigid_model, plain->rigid_model);
   tp_robot_free(&robot);
   const tp_robot *ur5 = shared_robot(ROBOT_UR5);
-  scratch_text("meshy.xml",
-               edited(ur5->rigid_model, "<worldbody>",
-                      "<asset><mesh file='parts/base.obj'/></asset>"
-                      "<worldbody><geom type='mesh' mesh='base'/>"));
+  scratch_text("meshy.xml", edited(ur5->rigid_model, "<worldbody>",
+                                   "<asset><mesh file='parts/base.obj'/></asset>"
+                                   "<worldbody><geom type='mesh' mesh='base'/>"));
   const char *description = edited(ur5->description, "ur5-soft2.xml", "meshy.xml");
   expect_ok(tp_robot_load(scratch_text("meshy.yaml", description), &robot, &error));
   tp_robot_free(&robot);
