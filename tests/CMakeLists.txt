@@ -55,3 +55,5 @@ foreach(source ${test_sources})
   target_link_libraries(${name} PRIVATE tp_test_support)
   tp_test(${name})
 endforeach()
+
+add_subdirectory(cuda_shim)
