@@ -26,7 +26,7 @@ typedef struct {
   tp_sim_arm arm;
   tp_sim *sim;
   int episode, stage, scene;
-  double reward;          // of the episode so far
+  double reward;  // of the episode so far
   // Of the episode that the latest step ended, if it did.
   tp_score score;
   int ended_stage, ended_steps;
@@ -41,7 +41,7 @@ typedef struct {
 struct tp_arms {
   tp_backend *backend;
   const tp_scene_pool *pool;
-  tp_task task;
+  tp_arm_task task;
   int count;
   tally tally;
   double stepping_seconds;
@@ -335,7 +335,7 @@ static tp_status allocate(tp_arms *arms, tp_error *error) {
   return tp_pool_status(device, error);
 }
 
-tp_status tp_arms_open(tp_backend *backend, const tp_scene_pool *pool, const tp_task *task,
+tp_status tp_arms_open(tp_backend *backend, const tp_scene_pool *pool, const tp_arm_task *task,
                        int count, tp_arms **arms, tp_error *error) {
   *arms = NULL;
   if (count < 1 || count > TP_MAX_ARMS) {

@@ -41,12 +41,12 @@ typedef struct {
 
   // Runs the operations that write [count, observations].
   void (*observe)(void *self, tp_backend *backend, const tp_arm_batch *batch, float *observations);
-} tp_task;
+} tp_arm_task;
 
 typedef struct tp_arms tp_arms;
 
 // The back end and the pool must outlive the arms.
-tp_status tp_arms_open(tp_backend *backend, const tp_scene_pool *pool, const tp_task *task,
+tp_status tp_arms_open(tp_backend *backend, const tp_scene_pool *pool, const tp_arm_task *task,
                        int count, tp_arms **arms, tp_error *error);
 // Takes NULL too.
 void tp_arms_close(tp_arms *arms);
