@@ -6,10 +6,10 @@
 
 #include "envs/sim.h"
 #include "host/probe.h"
-#include "kernels/sac_replay.h"
 #include "train/checkpoint.h"
 
 enum { EPISODE_STREAM = 0xA235 };
+enum { TP_GOES_ON, TP_TERMINATED, TP_TRUNCATED };
 
 // With its actions, all that an episode under way depends on.
 typedef struct {
