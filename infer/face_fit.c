@@ -11,9 +11,10 @@ static const float kDeviations = 3.5F;     // of the residuals, in a tolerance
 static const float kLeastWidth = 0.09F;    // samples span a little less than their 0.1 m face
 static const float kTightestBend = 0.15F;  // radius
 static const float kLeastShare = 0.3F;     // of a patch: less than one of a wall's two faces
-static const float kBendGain = 0.8F;       // the cut in the residuals that earns a curved face
+static const float kMostUnexplained = 0.2F;
+static const float kBendGain = 0.8F;  // the cut in the residuals that earns a curved face
 
-enum { TERMS = 6, PLANE_TERMS = 3, TRIALS = 24, OWN_ROUNDS = 4, ROUNDS = 8, FEWEST_POINTS = 12 };
+enum { TERMS = 6, PLANE_TERMS = 3, TRIALS = 24, OWN_ROUNDS = 4, ROUNDS = 8 };
 
 // A frame whose z is `normal`. Its x is level, or near the base's x where the plane itself is.
 static tp_frame frame_across(tp_vec3 origin, tp_vec3 normal) {
@@ -97,7 +98,7 @@ static regression regress(const tp_vec3 *local, int count) {
 static bool refit(const tp_vec3 *points, int count, float growth, tp_face_fit *fit) {
   tp_vec3 local[TP_FIT_SAMPLES];
   const int found = gather(fit, points, count, local);
-  if (found < FEWEST_POINTS) return false;
+  if (found < TP_FEWEST_FACE_POINTS) return false;
   regression best = regress(local, found);
   const bool curved = best.curved_error + 1e-4F < kBendGain * best.plane_error;
   const tp_box before = tp_box_around(local, found);
@@ -153,12 +154,12 @@ static float greatest_curvature(const tp_face *face) {
   return fabsf(t[3] + t[5]) + hypotf(t[3] - t[5], t[4]);
 }
 
-bool tp_face_fit_samples(const tp_fit_samples *samples, tp_face_fit *fit) {
+static bool fit_largest_face(const tp_fit_samples *samples, tp_face_fit *fit) {
   *fit = (tp_face_fit){.tolerance = kLeastTolerance};
-  if (samples->own < FEWEST_POINTS) return false;
+  if (samples->own < TP_FEWEST_FACE_POINTS) return false;
   if (!guess_plane(samples->points, samples->own, &fit->face.frame)) return false;
   tp_vec3 local[TP_FIT_SAMPLES];
-  const int needed = (int)tp_max(kLeastShare * (float)samples->own, FEWEST_POINTS);
+  const int needed = (int)tp_max(kLeastShare * (float)samples->own, TP_FEWEST_FACE_POINTS);
   while (gather(fit, samples->points, samples->own, local) < needed) {
     fit->tolerance *= 1.5F;
     if (fit->tolerance > kMostTolerance) return false;
@@ -172,7 +173,30 @@ bool tp_face_fit_samples(const tp_fit_samples *samples, tp_face_fit *fit) {
          greatest_curvature(&fit->face) * kTightestBend < 1 && is_wide(local, found);
 }
 
-void tp_face_flip(tp_face *face) {
+// Lists the samples that lie more than the tolerance before the face or, if `behind_too`, off it.
+static void set_aside(const tp_fit_samples *samples, const tp_face_fit *fit, bool behind_too,
+                      tp_fit_samples *rest) {
+  rest->count = rest->own = 0;
+  for (int i = 0; i < samples->count; ++i) {
+    const float height = tp_face_flatten(&fit->face, samples->points[i]).z;
+    if ((behind_too ? fabsf(height) : height) <= fit->tolerance) continue;
+    rest->points[rest->count++] = samples->points[i];
+    rest->own += i < samples->own;
+  }
+}
+
+static bool explains(const tp_fit_samples *samples, const tp_face_fit *fit) {
+  const int spare = (int)(kMostUnexplained * (float)samples->own);
+  tp_fit_samples rest;
+  set_aside(samples, fit, true, &rest);
+  if (rest.own <= spare) return true;
+  tp_face_fit second;
+  if (!fit_largest_face(&rest, &second)) return false;
+  tp_vec3 local[TP_FIT_SAMPLES];
+  return rest.own - gather(&second, rest.points, rest.own, local) <= spare;
+}
+
+static void flip(tp_face *face) {
   // Half a turn about y, which negates x and the height.
   face->frame.x = tp_scale(face->frame.x, -1);
   face->frame.z = tp_scale(face->frame.z, -1);
@@ -181,6 +205,31 @@ void tp_face_flip(tp_face *face) {
   const float low = face->low[0];
   face->low[0] = -face->high[0];
   face->high[0] = -low;
+}
+
+static void face_front(const tp_cloud *cloud, tp_vec3 viewpoint, tp_face *face) {
+  const bool before = tp_face_flatten(face, viewpoint).z > 0;
+  bool seen_from_there = cloud->view_count == 0;
+  for (int i = 0; i < cloud->view_count; ++i) {
+    seen_from_there |= (tp_face_flatten(face, cloud->views[i].origin).z > 0) == before;
+  }
+  if (before != seen_from_there) flip(face);
+}
+
+bool tp_face_fit_samples(const tp_fit_samples *samples, const tp_cloud *cloud, tp_vec3 viewpoint,
+                         tp_face_fit *fit) {
+  if (!fit_largest_face(samples, fit) || (samples->doubtful && !explains(samples, fit)))
+    return false;
+  face_front(cloud, viewpoint, &fit->face);
+  // Of a wall's two faces the front one comes first, so that its slab takes in the other.
+  tp_fit_samples before;
+  set_aside(samples, fit, false, &before);
+  tp_face_fit nearer;
+  if (before.own * 8 > samples->own && fit_largest_face(&before, &nearer)) {
+    *fit = nearer;
+    face_front(cloud, viewpoint, &fit->face);
+  }
+  return true;
 }
 
 float tp_face_flatness(const tp_face *face) {

@@ -2,14 +2,18 @@
 #ifndef INFER_FACE_FIT_H_
 #define INFER_FACE_FIT_H_
 
+#include "core/cloud.h"
 #include "kernels/obstacles.h"
 
-enum { TP_FIT_SAMPLES = 512 };
+enum { TP_FIT_SAMPLES = 512, TP_FEWEST_FACE_POINTS = 12 };
 
 typedef struct {
   tp_vec3 points[TP_FIT_SAMPLES];
   int own;    // the first points, which are from the patch that suggests the face
   int count;  // the rest are from elsewhere, and count where the face meets them
+  // Whether the patch may be unrelated things that lie roughly in a plane. One or two faces must
+  // then account for nearly all of it.
+  bool doubtful;
 } tp_fit_samples;
 
 typedef struct {
@@ -18,10 +22,9 @@ typedef struct {
 } tp_face_fit;
 
 // False where the samples show no gently curved face, wide in both directions. The face's x axis is
-// level, and its front is either side.
-bool tp_face_fit_samples(const tp_fit_samples *samples, tp_face_fit *fit);
-// Swaps front and back.
-void tp_face_flip(tp_face *face);
+// level. Its front is the viewpoint's side, unless all the cloud's sensors are on the other.
+bool tp_face_fit_samples(const tp_fit_samples *samples, const tp_cloud *cloud, tp_vec3 viewpoint,
+                         tp_face_fit *fit);
 // See tp_sheet.
 float tp_face_flatness(const tp_face *face);
 

@@ -12,20 +12,26 @@ static const float kFirstClosing = 1.5F;
 static const float kClosingStep = 1.4F;
 static const float kLeastRadius = 2.5F;
 static const float kRadiusPerClosing = 1.3F;
+static const float kLobePerRadius = 0.9F;
 // In blurs. Chance leaves no gap this wide in a random sample, nor does a closing this wide leak.
 static const float kRadiusPerBlur = 5.2F;
 static const float kClosingPerBlur = 2.2F;
+static const float kLobePerBlur = 7;      // chance adds lobes to an opening, but none this wide
 static const float kInsetPerBlur = 2.5F;  // how far the true rim may lie inside the points
 static const float kSlack = 0.0056F;      // metres: offsets the raster's error at a dense rim
-static const float kBoreBin = 0.004F;     // metres
-static const float kBoreBreak = 0.02F;    // metres: a stretch with no point, which ends a bore
+// A nearly straight rim can lie a whole pitch inside its points, so in an opening with room to
+// spare they are moved inward. In a tight one the arm lies along enough points to meet a true one.
+static const float kRimAllowance = 0.002F;  // metres
+static const float kRoomyRadius = 0.0375F;  // metres
+static const float kBoreBin = 0.004F;       // metres
+static const float kBoreBreak = 0.02F;      // metres: a stretch with no point, which ends a bore
 
 enum {
   SECTORS = 16,
   MOST_LOST_SECTORS = 5,  // of a hole that the scan's edge cuts
   MOST_STRAYS = 2,        // points inside a proven opening
   FEWEST_WITNESSES = 3,
-  BORE_BINS = 128,
+  BORE_BINS = 64,
 };
 
 typedef struct {
@@ -248,22 +254,54 @@ static void weigh_evidence(const search *s, candidate *gap) {
   gap->shadowed = (float)shadow * tp_max(pitch * pitch, 1) > 0.4F * (float)inside;
 }
 
+static float rim_allowance(const tp_raster *raster, const candidate *gap) {
+  const float roominess = gap->centre.radius * raster->cell / kRoomyRadius;
+  return kRimAllowance * tp_clamp(3 * roominess - 2, 0, 1);
+}
+
 // Of a rim cell's points, keeps the one that stands farthest into the gap.
 static void keep_rim_point(search *s, const candidate *gap, const float *outside, int cell) {
   const tp_raster *raster = s->raster;
-  const float inward_x = outside[-1] - outside[1];
-  const float inward_y = outside[-gap->window.columns] - outside[gap->window.columns];
+  const int stride = gap->window.columns;
+  const tp_vec3 inward =
+      tp_unit(tp_vec(outside[-1] - outside[1], outside[-stride] - outside[stride], 0));
+
   const float deepest = tp_max(gap->bore_depth, s->wall_thickness + raster->tolerance);
   float best = -INFINITY;
   for (int link = raster->first[cell]; link; link = raster->next[link - 1]) {
     const tp_vec3 flat = raster->flat[link - 1];
-    const float inward = flat.x * inward_x + flat.y * inward_y;
-    if (-flat.z > deepest || inward <= best) continue;
-    best = inward;
-    s->found.rim_points[s->found.rim_count] = link - 1;
+    if (-flat.z > deepest || tp_dot(flat, inward) <= best) continue;
+    best = tp_dot(flat, inward);
+    s->found.rims[s->found.rim_count] = tp_along(flat, inward, rim_allowance(raster, gap));
   }
   s->found.rim_count += best > -INFINITY;
   raster->marks[cell] |= TP_MARK_RIM;
+}
+
+// The largest circle among the rim's points, which are more exact than the cells.
+static tp_open_gap inscribe(const tp_raster *raster, const candidate *gap, const tp_vec3 *rim,
+                            int count) {
+  enum { STEPS = 3 };  // each way, of a quarter of a cell
+  const int row = gap->centre.cell / raster->columns;
+  const float seed_x =
+      raster->corner[0] + raster->cell * (float)(gap->centre.cell % raster->columns);
+  const float seed_y = raster->corner[1] + raster->cell * (float)row;
+  const float most = (gap->centre.radius + 1.5F) * raster->cell;
+  tp_open_gap best = {.proven = gap->proven};
+  for (int v = -STEPS; v <= STEPS; ++v) {
+    for (int u = -STEPS; u <= STEPS; ++u) {
+      const float x = seed_x + raster->cell * (float)u / 4;
+      const float y = seed_y + raster->cell * (float)v / 4;
+      float squared = most * most;
+      for (int i = 0; i < count; ++i) {
+        squared =
+            tp_min((rim[i].x - x) * (rim[i].x - x) + (rim[i].y - y) * (rim[i].y - y), squared);
+      }
+      if (sqrtf(squared) > best.radius) best = (tp_open_gap){x, y, sqrtf(squared), gap->proven};
+    }
+  }
+  best.radius += rim_allowance(raster, gap);
+  return best;
 }
 
 static void open_gap(search *s, const candidate *gap) {
@@ -274,6 +312,7 @@ static void open_gap(search *s, const candidate *gap) {
   // Where the rim was not seen no point marks it, so there the solid has no slack.
   const float extent = gap->closing + (gap->lost_sectors ? -tp_max(inset, 0) : 1 - inset);
   const int owner = ++found->open_count;
+  const int first_rim = found->rim_count;
   for (int row = 1; row < window.rows - 1; ++row) {
     for (int column = 1; column < window.columns - 1; ++column) {
       const int cell = tp_window_cell(raster, window, column, row);
@@ -287,14 +326,25 @@ static void open_gap(search *s, const candidate *gap) {
       if (unmarked && *outside <= gap->closing + 2) keep_rim_point(s, gap, outside, cell);
     }
   }
-  const int row = gap->centre.cell / raster->columns;
-  found->open[owner - 1] = (tp_open_gap){
-      .x = raster->corner[0] + raster->cell * (float)(gap->centre.cell % raster->columns),
-      .y = raster->corner[1] + raster->cell * (float)row,
-      .radius = raster->cell * (gap->centre.radius - tp_max(inset, 0)),
-      .proven = gap->proven,
-  };
+  tp_open_gap *open = &found->open[owner - 1];
+  *open = inscribe(raster, gap, found->rims + first_rim, found->rim_count - first_rim);
+  open->radius -= raster->cell * tp_max(inset, 0);
   found->bore_depth = tp_max(gap->bore_depth, found->bore_depth);
+}
+
+// Keeps only what a larger circle can sweep. False when memory has run out.
+static bool trim_lobes(search *s, candidate *gap) {
+  const float closing = tp_min(kLobePerBlur * gap->blur, kLobePerRadius * gap->centre.radius);
+  if (closing <= gap->closing) return true;
+  int count = 0;
+  for (int i = 0; i < gap->cell_count; ++i) {
+    if (s->space[s->cells[i]] > closing) s->cells[count++] = s->cells[i];
+  }
+  gap->cell_count = count;
+  gap->closing = closing;
+  free(gap->outside);
+  s->pool->failed |= !measure_outside(s, gap);
+  return !s->pool->failed;
 }
 
 // Opens the gap whose cells are listed, if its ring and the evidence allow.
@@ -305,7 +355,8 @@ static void judge(search *s, candidate *gap, bool cut, int strays) {
     if (gap->centre.radius >= kRadiusPerBlur * gap->blur &&
         gap->closing >= kClosingPerBlur * gap->blur && (cut || gap->lost_sectors == 0)) {
       weigh_evidence(s, gap);
-      if (gap->proven || !(cut || strays > 0 || gap->shadowed)) open_gap(s, gap);
+      const bool open = gap->proven || !(cut || strays > 0 || gap->shadowed);
+      if (open && trim_lobes(s, gap)) open_gap(s, gap);
     }
   }
   free(gap->outside);
@@ -355,13 +406,12 @@ static void open_seen_through(search *s) {
   const int total = cell_total(raster);
   int witnesses = 0;
   for (int i = 0; i < total; ++i) {
-    if ((raster->marks[i] & TP_MARK_THROUGH) && !s->found.owner[i]) s->cells[witnesses++] = i;
+    witnesses += (raster->marks[i] & TP_MARK_THROUGH) && !s->found.owner[i];
   }
   float *grid = witnesses >= FEWEST_WITNESSES ? tp_pool_take(s->pool, total, sizeof *grid) : NULL;
   if (!grid) return;
   const float closing = tp_max(2 * raster->spacing / raster->cell, 2);
-  for (int i = 0; i < total; ++i) grid[i] = TP_GRID_FAR;
-  for (int i = 0; i < witnesses; ++i) grid[s->cells[i]] = 0;
+  for (int i = 0; i < total; ++i) grid[i] = raster->marks[i] & TP_MARK_THROUGH ? 0 : TP_GRID_FAR;
   s->pool->failed |= !tp_distance_transform(grid, raster->columns, raster->rows);
   for (int i = 0; i < total; ++i) grid[i] = grid[i] > closing ? 0 : TP_GRID_FAR;
   s->pool->failed |= !tp_distance_transform(grid, raster->columns, raster->rows);
@@ -380,7 +430,7 @@ tp_gaps tp_gaps_find(const tp_raster *raster, float wall_thickness, tp_pool *poo
       .space = tp_pool_take(pool, total, sizeof(float)),
       .visit = tp_pool_take(pool, total, sizeof(int)),
       .cells = tp_pool_take(pool, total, sizeof(int)),
-      .found = {.rim_points = tp_pool_take(pool, total, sizeof(int)),
+      .found = {.rims = tp_pool_take(pool, total, sizeof(tp_vec3)),
                 .opening = tp_pool_take(pool, total, sizeof(float)),
                 .owner = tp_pool_take(pool, total, sizeof(int))},
       .pool = pool,

@@ -14,7 +14,7 @@ typedef struct {
   tp_open_gap *open;
   int open_count;
   float bore_depth;  // of the deepest bore seen
-  int *rim_points;   // one for each cell along the rims
+  tp_vec3 *rims;     // a flattened point for each cell along the rims
   int rim_count;
   // By raster cell. `opening` is tp_sheet_place's near the open areas, and -infinity elsewhere.
   float *opening;

@@ -8,7 +8,7 @@
 
 // The marks of a cell.
 enum {
-  TP_MARK_SURFACE = 1U,  // holds a point of the sheet
+  TP_MARK_SURFACE = 1U,  // holds a point within the sheet's slab
   TP_MARK_THROUGH = 2U,  // something farther away was seen through it
   TP_MARK_SHADOW = 4U,   // something nearer hid it from a sensor
   TP_MARK_RIM = 8U,

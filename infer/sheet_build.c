@@ -7,7 +7,9 @@ static const float kFinestCell = 0.004F;
 static const float kCellsPerPoint = 16;  // at most, so that a sparse sheet has a coarse raster
 static const float kMostCells = 1U << 21U;
 static const float kHiddenPitch = 0.004F;
-static const float kCrossing = 0.5F;  // the cosine below which a cell faces another way
+// Cosines between a cell's normal and the sheet's.
+static const float kAligned = 0.94F;
+static const float kCrossing = 0.5F;
 
 enum { RASTER_MARGIN = 3, FIELD_MARGIN = 6 };  // cells
 
@@ -16,7 +18,7 @@ typedef struct {
   tp_face face;
   float front, back;  // the heights between which points are the sheet's own
   tp_box bounds;      // of those points
-  tp_box core;        // of the ones in flat cells
+  tp_box core;        // of the ones in flat cells that face its way
   int point_count;
   tp_raster raster;
   tp_ends ends;
@@ -27,35 +29,31 @@ static bool is_curved(const tp_face *face) {
   return face->high[0] > face->low[0];
 }
 
-// How nearly a point's cell faces the sheet's way: 0 if it is not flat.
-static float facing(const draft *d, int point) {
-  const tp_cell *cell = &d->survey->patches.cells[d->survey->cell_of[point]];
-  return fabsf(tp_dot(cell->normal, d->face.frame.z));
-}
-
 // Marks the sheet's own points in `next` for now. Other surfaces that cross its plane are not.
 static void flatten_cloud(draft *d) {
   const tp_survey *survey = d->survey;
   const tp_face face = d->face;
   const int count = survey->cloud->count;
   const tp_vec3 *points = survey->cloud->points;
-  tp_vec3 *flat = survey->flat;
-  if (is_curved(&face)) {
-    for (int i = 0; i < count; ++i) flat[i] = tp_face_flatten(&face, points[i]);
-  } else {
-    for (int i = 0; i < count; ++i) flat[i] = tp_untransform(&face.frame, points[i]);
-  }
+  const bool curved = is_curved(&face);
+  const float aligned = curved ? kCrossing : kAligned;
+  const float front = d->front;
+  const float back = d->back;
   tp_box bounds = tp_box_empty();
   tp_box core = tp_box_empty();
   int own = 0;
   for (int i = 0; i < count; ++i) {
+    const tp_vec3 flat =
+        curved ? tp_face_flatten(&face, points[i]) : tp_untransform(&face.frame, points[i]);
+    const int cell = survey->cell_of[i];
+    survey->flat[i] = flat;
     survey->next[i] = false;
-    if (flat[i].z > d->front || flat[i].z < d->back || survey->cell_of[i] == TP_NO_CELL) continue;
-    const float agreement = facing(d, i);
-    if (agreement >= kCrossing) {
-      core = tp_box_add(core, flat[i]);
-    } else if (agreement == 0) {
-      bounds = tp_box_add(bounds, flat[i]);
+    if (flat.z > front || flat.z < back || cell == TP_NO_CELL) continue;
+    const float agreement = fabsf(tp_dot(survey->patches.cells[cell].normal, face.frame.z));
+    if (agreement >= aligned) {
+      core = tp_box_add(core, flat);
+    } else if (agreement >= kCrossing || agreement == 0) {  // 0 where it is not flat
+      bounds = tp_box_add(bounds, flat);
     } else {
       continue;
     }
@@ -105,12 +103,12 @@ static bool is_behind(const draft *d, tp_vec3 flat) {
 static void place_points(draft *d) {
   const tp_survey *survey = d->survey;
   const tp_raster raster = d->raster;
+  const float back = d->back;
   const bool level = fabsf(d->face.frame.z.z) > 0.95F;
   const int count = survey->cloud->count;
   for (int i = 0; i < count; ++i) {
     const tp_vec3 flat = survey->flat[i];
-    const bool own = survey->next[i];
-    if (!own) {
+    if (!survey->next[i]) {
       const bool on_floor = tp_world_on_floor(survey->settings, survey->cloud->points[i]);
       if (!raster.has_rays && is_behind(d, flat) && (level || !on_floor)) {
         mark(&raster, flat, TP_MARK_THROUGH);
@@ -121,7 +119,7 @@ static void place_points(draft *d) {
     }
     const int cell = tp_raster_cell(&raster, flat);
     if (cell < 0) continue;
-    raster.marks[cell] |= own ? TP_MARK_SURFACE : 0U;
+    raster.marks[cell] |= flat.z >= back ? TP_MARK_SURFACE : 0U;
     survey->next[i] = raster.first[cell];
     raster.first[cell] = i + 1;
   }
@@ -209,9 +207,7 @@ static void store_field(const tp_raster *raster, const tp_gaps *gaps, tp_pool *p
   for (int i = 0; i < total; ++i) {
     const int cell = tp_window_cell(raster, window, i % window.columns, i / window.columns);
     const float near = cell >= 0 ? gaps->opening[cell] : -INFINITY;
-    field[i] = field[i] == 0
-                   ? near
-                   : tp_clamp(near, -field[i] * raster->cell, (1 - field[i]) * raster->cell);
+    field[i] = field[i] < 2 && near > -INFINITY ? near : (0.5F - field[i]) * raster->cell;
   }
   built->owners = owners;
   tp_sheet *sheet = &built->sheet;
@@ -243,8 +239,7 @@ static void store_openings(const draft *d, const tp_gaps *gaps, tp_pool *pool,
                                .label = i + 1};
   }
   for (int i = 0; i < gaps->rim_count; ++i) {
-    const tp_vec3 flat = d->survey->flat[gaps->rim_points[i]];
-    const tp_vec3 rim = on_face(&d->face, flat.x, flat.y);
+    const tp_vec3 rim = on_face(&d->face, gaps->rims[i].x, gaps->rims[i].y);
     for (int k = 0; k <= steps; ++k) {
       const float depth = thickness * (float)k / (float)steps;
       hidden[built->hidden_count++] = tp_along(rim, d->face.frame.z, -depth);

@@ -5,6 +5,7 @@ static const float kSurround = 1.25F;  // in reaches: a wall's farther parts may
 static const float kSameWay = 0.5F;    // the cosine within which another cell may share a face
 static const float kEchoRange = 0.05F;
 static const float kEchoSpacing = 3;
+static const float kGrazing = 0.03F;  // radians
 static const float kFloorRange = 0.02F;
 
 enum { CELL_SIZES = 5 };  // each twice the last
@@ -13,6 +14,7 @@ typedef struct {
   tp_survey survey;
   tp_sheets *sheets;
   int face_count;  // those out of reach included
+  int unclaimed;
   tp_pool *pool;
 } finder;
 
@@ -33,35 +35,6 @@ static void add_samples(const tp_survey *survey, const int *cells, int cell_coun
   }
 }
 
-// The front is the viewpoint's side, unless every sensor is on the other.
-static void face_front(const tp_survey *survey, tp_face *face) {
-  const bool before = tp_face_flatten(face, survey->settings->viewpoint).z > 0;
-  bool seen_from_there = survey->cloud->view_count == 0;
-  for (int i = 0; i < survey->cloud->view_count; ++i) {
-    seen_from_there |= (tp_face_flatten(face, survey->cloud->views[i].origin).z > 0) == before;
-  }
-  if (before != seen_from_there) tp_face_flip(face);
-}
-
-// A patch may hold both faces of a wall. The front one comes first, so its slab takes in the other.
-static bool fit_front_face(const tp_survey *survey, const tp_fit_samples *samples,
-                           tp_face_fit *fit) {
-  if (!tp_face_fit_samples(samples, fit)) return false;
-  face_front(survey, &fit->face);
-  tp_fit_samples before = {.count = 0};
-  for (int i = 0; i < samples->count; ++i) {
-    if (tp_face_flatten(&fit->face, samples->points[i]).z <= fit->tolerance) continue;
-    before.points[before.count++] = samples->points[i];
-    before.own += i < samples->own;
-  }
-  tp_face_fit nearer;
-  if (before.own * 8 > samples->own && tp_face_fit_samples(&before, &nearer)) {
-    *fit = nearer;
-    face_front(survey, &fit->face);
-  }
-  return true;
-}
-
 // Whether the samples are just the outliers of the floor, or of a much denser sheet.
 static bool is_echo(const finder *f, const tp_fit_samples *samples, float spacing) {
   int echoes = 0;
@@ -77,23 +50,37 @@ static bool is_echo(const finder *f, const tp_fit_samples *samples, float spacin
   return echoes * 4 > samples->own * 3;
 }
 
+// No sensor sees a surface edge on: that is the plane of a laser's sweep, or a depth image's
+// fringe.
+static bool is_edge_on(const tp_cloud *cloud, const tp_face_fit *fit) {
+  for (int i = 0; i < cloud->view_count; ++i) {
+    const tp_vec3 eye = tp_face_flatten(&fit->face, cloud->views[i].origin);
+    if (fabsf(eye.z) > kGrazing * hypotf(eye.x, eye.y) + fit->tolerance) return false;
+  }
+  return cloud->view_count > 0;
+}
+
 // Sets `claimed` if the patch yields a sheet.
 static tp_status try_patch(finder *f, const tp_flat_patch *patch, bool *claimed, tp_error *error) {
   const tp_survey *survey = &f->survey;
-  tp_fit_samples samples = {.count = 0};
+  tp_fit_samples samples = {.doubtful = survey->patches.cell_size > kFinestCell};
   add_samples(survey, patch->cells, patch->cell_count, patch->normal, TP_FIT_SAMPLES / 2, &samples);
   samples.own = samples.count;
   if (samples.own == 0 || is_echo(f, &samples, patch->spacing)) return TP_OK;
   add_samples(survey, NULL, survey->patches.cell_count, patch->normal, TP_FIT_SAMPLES / 2,
               &samples);
   tp_face_fit fit;
-  if (!fit_front_face(survey, &samples, &fit)) return TP_OK;
+  if (!tp_face_fit_samples(&samples, survey->cloud, survey->settings->viewpoint, &fit))
+    return TP_OK;
+
+  if (is_edge_on(survey->cloud, &fit)) return TP_OK;
 
   tp_built_sheet built;
   const int count = tp_sheet_build(survey, &fit, patch->spacing, f->pool, &built);
   TP_TRY(tp_pool_status(f->pool, error));
   if (count == 0) return TP_OK;
   *claimed = true;
+  f->unclaimed -= count;
   if (++f->face_count > TP_MAX_SHEETS) {
     return TP_REJECT(error,
                      "the cloud shows more than %d separate surfaces round the robot; crop it to "
@@ -120,16 +107,20 @@ static tp_status try_patches(finder *f, float cell_size, bool *claimed, tp_error
 static tp_status find_all(finder *f, tp_error *error) {
   const tp_survey *survey = &f->survey;
   const float surround = kSurround * survey->settings->reach;
-  for (int i = 0; i < survey->cloud->count; ++i) {
+  const int count = survey->cloud->count;
+  int unclaimed = 0;
+  for (int i = 0; i < count; ++i) {
     const tp_vec3 point = survey->cloud->points[i];
     const bool usable =
         tp_dot(point, point) <= surround * surround && !tp_world_on_floor(survey->settings, point);
     survey->cell_of[i] = usable ? 0 : TP_NO_CELL;
+    unclaimed += usable;
   }
-  for (int size = 0; size < CELL_SIZES;) {
+  f->unclaimed = unclaimed;
+  for (int size = 0; size < CELL_SIZES && f->unclaimed >= TP_FEWEST_FACE_POINTS;) {
     bool claimed = false;
     TP_TRY(try_patches(f, ldexpf(kFinestCell, size), &claimed, error));
-    if (survey->patches.cell_count == 0) break;
+
     size += !claimed;
   }
   return TP_OK;

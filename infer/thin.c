@@ -8,7 +8,8 @@
 #include "kernels/backend.h"
 
 static const float kCoverShare = 0.7F;  // of the points kept; the rest are for edges
-static const float kEdgeLean = 0.15F;   // in voxels: how far off its neighbours' mean an edge lies
+static const float kEdgeRange = 1.8F;   // in voxels
+static const float kEdgeLean = 0.12F;   // in voxels: how far off its neighbours' mean an edge lies
 
 enum { OCTANTS = 8, SAMPLES_PER_VOXEL = 4, MOST_GUESSES = 24 };
 
@@ -72,10 +73,16 @@ static void find_edges(const tp_voxels *voxels, float size, voxel *all) {
     int around[TP_VOXEL_BLOCK];
     const int count = tp_voxels_around(voxels, i, around);
     tp_vec3 lean = {0};
+    float total = 0;
     for (int k = 0; k < count; ++k) {
-      lean = tp_along(lean, tp_sub(all[i].centre, all[around[k]].centre), 1 / (float)count);
+      // Weights that fade with distance hide the shape of the block.
+      const tp_vec3 offset = tp_scale(tp_sub(all[i].centre, all[around[k]].centre), 1 / size);
+      const float weight =
+          (float)all[around[k]].count * tp_max(1 - tp_norm(offset) / kEdgeRange, 0);
+      lean = tp_along(lean, offset, weight);
+      total += weight;
     }
-    if (tp_norm(lean) > kEdgeLean * size) all[i].outward = tp_unit(lean);
+    if (tp_norm(lean) > kEdgeLean * total) all[i].outward = tp_unit(lean);
   }
 }
 

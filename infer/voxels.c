@@ -1,21 +1,26 @@
 #include "infer/voxels.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { AXIS_BITS = 21, FIRST_SLOT_BITS = 12, BATCH = 256 };
 
 // Points more than a million voxels from the origin share the outermost ones.
-static uint64_t coordinate(float in_voxels) {
+static void locate(const tp_vec3 *points, int count, float per_metre, int coordinates[][3]) {
   const float half = 1U << (AXIS_BITS - 1U);
-  const float held = tp_clamp(in_voxels, 2 - half, half - 2);
-  const int truncated = (int)held;
-  return (uint32_t)(truncated - (held < (float)truncated) + (int)half);
+  float values[3 * BATCH];  // as plain arrays, which vectorise
+  int whole[3 * BATCH];
+  memcpy(values, points, count * sizeof *points);
+  for (int i = 0; i < 3 * count; ++i) {
+    values[i] = tp_clamp(values[i] * per_metre + half, 2, 2 * half - 2);
+  }
+  for (int i = 0; i < 3 * count; ++i) whole[i] = (int)values[i];
+  memcpy(coordinates, whole, count * sizeof *coordinates);
 }
 
-static uint64_t key_of(tp_vec3 point, float per_metre) {
-  const tp_vec3 at = tp_scale(point, per_metre);
-  return coordinate(at.x) | coordinate(at.y) << (unsigned)AXIS_BITS |
-         coordinate(at.z) << (2U * AXIS_BITS);
+static uint64_t key_of(const int at[3]) {
+  return (uint64_t)at[0] | (uint64_t)at[1] << (unsigned)AXIS_BITS |
+         (uint64_t)at[2] << (2U * AXIS_BITS);
 }
 
 // The slot that holds the key, or the empty one where it belongs.
@@ -50,14 +55,14 @@ static void assign_batch(tp_voxels *voxels, const tp_vec3 *points, int count, in
     for (int i = 0; i < count; ++i) voxel_of[i] = 0;
     return;
   }
-  uint64_t keys[BATCH];
-  const float per_metre = voxels->per_metre;
-  for (int i = 0; i < count; ++i) keys[i] = key_of(points[i], per_metre);
+  int coordinates[BATCH][3];
+  locate(points, count, voxels->per_metre, coordinates);
   tp_voxels table = *voxels;  // a copy, which the stores below cannot alias
   for (int i = 0; i < count; ++i) {
-    int *slot = slot_of(&table, keys[i]);
+    const uint64_t key = key_of(coordinates[i]);
+    int *slot = slot_of(&table, key);
     if (!*slot) {
-      table.keys[table.count] = keys[i];
+      table.keys[table.count] = key;
       *slot = ++table.count;
     }
     voxel_of[i] = *slot - 1;
@@ -93,7 +98,8 @@ int tp_voxels_keep_first(tp_voxels *voxels, const tp_vec3 *points, int count, tp
     const int size = batch_size(count - first);
     assign_batch(voxels, points + first, size, voxel_of);
     for (int i = 0; i < size; ++i) {
-      if (voxel_of[i] == known + kept_count) kept[kept_count++] = points[first + i];
+      kept[kept_count] = points[first + i];
+      kept_count += voxel_of[i] == known + kept_count;
     }
   }
   return kept_count;

@@ -8,6 +8,8 @@
 #include "infer/sheets.h"
 #include "infer/voxels.h"
 
+static const float kBoreOverrun = 0.01F;  // how far a back face may lie past its bore's last point
+
 // The work on the points alone, which runs beside the search for sheets.
 typedef struct {
   tp_vec3 *thinned;
@@ -79,6 +81,20 @@ static void list_sheets(const tp_sheets *sheets, tp_world *world) {
   world->host.sheet_count = sheets->count;
 }
 
+// The hole in a wall's back face is proven by the bore that leads to it from the front one.
+static void share_proofs(tp_world *world) {
+  for (int i = 0; i < world->opening_count; ++i) {
+    tp_opening *opening = &world->openings[i];
+    for (int k = 0; k < world->host.sheet_count; ++k) {
+      const tp_sheet *sheet = &world->host.sheets[k];
+      const float depth = -tp_face_flatten(&sheet->face, opening->centre).z;
+      if (depth < 0 || depth > sheet->thickness + kBoreOverrun) continue;
+      const int front = tp_world_opening_at(world, k, opening->centre);
+      opening->proven |= front >= 0 && world->openings[front].proven;
+    }
+  }
+}
+
 static tp_obstacles upload(const tp_obstacles *host, tp_pool *pool) {
   tp_sheet sheets[TP_MAX_SHEETS];
   for (int i = 0; i < host->sheet_count; ++i) {
@@ -110,6 +126,7 @@ static tp_status build_on_host(int threads, const tp_cloud *cloud,
   if (status == TP_OK) {
     index_hidden(&sheets, &thin, world);
     list_sheets(&sheets, world);
+    share_proofs(world);
     world->host_memory.failed |= thin.scratch.failed || thin.voxels.failed;
     status = tp_pool_status(&world->host_memory, error);
   }

@@ -68,7 +68,7 @@ TP_INLINE tp_vec3 tp_face_normal(const tp_face *face, float x, float y) {
   return tp_rotate(&face->frame, tp_unit(tp_vec(-rise_x, -rise_y, 1)));
 }
 
-// At (x, y) of the face's frame: the field's gradient as x and y, and its value as z.
+// At (x, y) of the face's frame: the way in which the field grows as x and y, and its value as z.
 TP_INLINE tp_vec3 tp_sheet_field(const tp_sheet *sheet, float x, float y) {
   if (!sheet->field) return tp_vec(0, 0, -TP_SHEET_SEALED);
   const float per_cell = 1 / sheet->cell;
@@ -85,8 +85,16 @@ TP_INLINE tp_vec3 tp_sheet_field(const tp_sheet *sheet, float x, float y) {
   const float *above = below + sheet->columns;
   const float low = below[0] + s * (below[1] - below[0]);
   const float high = above[0] + s * (above[1] - above[0]);
-  const float across = (1 - t) * (below[1] - below[0]) + t * (above[1] - above[0]);
-  const tp_vec3 inside = tp_vec(across * per_cell, (high - low) * per_cell, low + t * (high - low));
+  // The slope is taken over three cells, which smooths the steps of a rim.
+  const int left = column > 0 ? -1 : 0;
+  const int right = column < sheet->columns - 2 ? 2 : 1;
+  const float *under = row > 0 ? below - sheet->columns : below;
+  const float *over = row < sheet->rows - 2 ? above + sheet->columns : above;
+  const float rise_x = below[right] + above[right] - below[left] - above[left];
+  const float rise_y = over[0] + over[1] - under[0] - under[1];
+  const tp_vec3 inside =
+      tp_vec(rise_x / (float)(right - left),
+             rise_y / (float)(1 + (under != below) + (over != above)), low + t * (high - low));
   if (u == free_u && v == free_v) return inside;
 
   // Beyond the field, head for the place that its edge heads for.
@@ -96,8 +104,7 @@ TP_INLINE tp_vec3 tp_sheet_field(const tp_sheet *sheet, float x, float y) {
   return tp_vec(toward.x, toward.y, tp_min(-tp_norm(way), inside.z));
 }
 
-// The same for `opening`, which counts all past the sheet's ends as open. Only the gradient's
-// direction is kept.
+// The same for `opening`, which counts all past the sheet's ends as open.
 TP_INLINE tp_vec3 tp_sheet_sample(const tp_sheet *sheet, float x, float y) {
   const tp_vec3 field = tp_sheet_field(sheet, x, y);
   const float past_x = tp_max(sheet->ends[0] - x, x - sheet->ends[2]);
