@@ -42,25 +42,33 @@ static bool assign_keys(const tp_vec3 *points, entry *entries, int count, unsign
   return true;
 }
 
-// One stable pass of a radix sort.
-static void sort_digit(const entry *from, entry *to, int count, unsigned shift, unsigned bits) {
+// A radix sort of keys that have two digits of `bits` each.
+static void sort_keys(entry *entries, entry *spare, int count, unsigned bits) {
   const uint32_t mask = (1U << bits) - 1;
-  int starts[MOST_BUCKETS + 1];
-  memset(starts, 0, (mask + 2) * sizeof *starts);
-  for (int i = 0; i < count; ++i) ++starts[((from[i].key >> shift) & mask) + 1];
-  for (uint32_t i = 0; i < mask; ++i) starts[i + 1] += starts[i];
-  for (int i = 0; i < count; ++i) to[starts[(from[i].key >> shift) & mask]++] = from[i];
+  int low[MOST_BUCKETS + 1];
+  int high[MOST_BUCKETS + 1];
+  memset(low, 0, (mask + 2) * sizeof *low);
+  memset(high, 0, (mask + 2) * sizeof *high);
+  for (int i = 0; i < count; ++i) {
+    ++low[(entries[i].key & mask) + 1];
+    ++high[(entries[i].key >> bits) + 1];
+  }
+  for (uint32_t i = 0; i < mask; ++i) {
+    low[i + 1] += low[i];
+    high[i + 1] += high[i];
+  }
+  for (int i = 0; i < count; ++i) spare[low[entries[i].key & mask]++] = entries[i];
+  for (int i = 0; i < count; ++i) entries[high[spare[i].key >> bits]++] = spare[i];
 }
 
 // Long runs of one key are sorted again at their own scale, so an outlier cannot flatten the order.
-// NOLINTNEXTLINE(misc-no-recursion): each level is at least 8 times smaller, within a float's range
+// Each level is several times smaller than the last, so a float's range bounds the depth.
 static void sort_along_curve(const tp_vec3 *points, entry *entries, entry *spare, int count) {
   unsigned axis_bits = 3;
   while (axis_bits < MOST_AXIS_BITS && 1U << (2 * axis_bits) < (unsigned)count) ++axis_bits;
   if (!assign_keys(points, entries, count, axis_bits)) return;
   const unsigned digit = (3 * axis_bits + 1) / 2;
-  sort_digit(entries, spare, count, 0, digit);
-  sort_digit(spare, entries, count, digit, digit);
+  sort_keys(entries, spare, count, digit);
 
   for (int first = 0; first + LONGEST_TIE < count; ++first) {
     int end = first + LONGEST_TIE;

@@ -99,28 +99,32 @@ static bool is_behind(const draft *d, tp_vec3 flat) {
   return flat.z < d->back - 2 * d->raster.tolerance;
 }
 
-// Lists each cell's points, and notes the surfaces that meet the sheet's sides.
+// Notes what a point of another surface says of the sheet. True if it lies on or behind the face.
+static bool heed_other(draft *d, int point) {
+  const tp_vec3 flat = d->survey->flat[point];
+  const bool on_floor = tp_world_on_floor(d->survey->settings, d->survey->cloud->points[point]);
+  const bool level = fabsf(d->face.frame.z.z) > kAligned;
+  if (!d->raster.has_rays && is_behind(d, flat) && (level || !on_floor)) {
+    mark(&d->raster, flat, TP_MARK_THROUGH);
+    tp_ends_see_past(&d->ends, flat, -flat.z);
+  }
+  if (on_floor) return false;
+  tp_ends_see_point(&d->ends, flat);
+  return flat.z <= d->front;
+}
+
+// Lists each cell's points, and marks the cells that hold surface.
 static void place_points(draft *d) {
-  const tp_survey *survey = d->survey;
   const tp_raster raster = d->raster;
   const float back = d->back;
-  const bool level = fabsf(d->face.frame.z.z) > 0.95F;
-  const int count = survey->cloud->count;
+  const int count = d->survey->cloud->count;
+  int *next = d->survey->next;
   for (int i = 0; i < count; ++i) {
-    const tp_vec3 flat = survey->flat[i];
-    if (!survey->next[i]) {
-      const bool on_floor = tp_world_on_floor(survey->settings, survey->cloud->points[i]);
-      if (!raster.has_rays && is_behind(d, flat) && (level || !on_floor)) {
-        mark(&raster, flat, TP_MARK_THROUGH);
-        tp_ends_see_past(&d->ends, flat, -flat.z);
-      }
-      if (!on_floor) tp_ends_see_point(&d->ends, flat);
-      if (on_floor || flat.z > d->front) continue;
-    }
-    const int cell = tp_raster_cell(&raster, flat);
+    if (!next[i] && !heed_other(d, i)) continue;
+    const int cell = tp_raster_cell(&raster, raster.flat[i]);
     if (cell < 0) continue;
-    raster.marks[cell] |= flat.z >= back ? TP_MARK_SURFACE : 0U;
-    survey->next[i] = raster.first[cell];
+    if (raster.flat[i].z >= back) raster.marks[cell] |= TP_MARK_SURFACE;
+    next[i] = raster.first[cell];
     raster.first[cell] = i + 1;
   }
 }

@@ -7,7 +7,7 @@ static const float kArm = 0.019F;
 static const float kArmWithMargin = 0.021F;
 
 // The least distance to anything along the line through the wall at (y, z).
-static float clearance_through(const tp_world *world, const test_wall *wall, float y, float z) {
+static float clearance_through(const tp_world *world, const sampled_wall *wall, float y, float z) {
   float least = 1;
   for (int k = -15; k <= 25; ++k) {
     least = tp_obstacles_distance(&world->host, wall_point(wall, y, z, 0.002F * (float)k), least);
@@ -16,7 +16,7 @@ static float clearance_through(const tp_world *world, const test_wall *wall, flo
 }
 
 // No place with the margin to spare touches the true wall, which goes on far past its scan.
-static void expect_covered(const tp_world *world, const test_wall *wall) {
+static void expect_covered(const tp_world *world, const sampled_wall *wall) {
   tp_random random = {1};
   const float half = wall->curvature == 0 ? 1 : 0.4F;
   for (int i = 0; i < 8000; ++i) {
@@ -35,7 +35,7 @@ static void expect_covered(const tp_world *world, const test_wall *wall) {
   }
 }
 
-static void expect_sealed(tp_cloud *cloud, test_wall wall) {
+static void expect_sealed(tp_cloud *cloud, sampled_wall wall) {
   tp_world world = {0};
   world_from(cloud, &world);
   wall.hole_radius = 0;
@@ -44,7 +44,7 @@ static void expect_sealed(tp_cloud *cloud, test_wall wall) {
   tp_world_free(&world);
 }
 
-static void expect_open(tp_cloud *cloud, const test_wall *wall, bool proven) {
+static void expect_open(tp_cloud *cloud, const sampled_wall *wall, bool proven) {
   tp_world world = {0};
   world_from(cloud, &world);
   expect_covered(&world, wall);
@@ -66,7 +66,7 @@ static void a_sealed_wall_is_solid_however_it_is_sampled(void **state) {
   (void)state;
   const float pitches[] = {0.004F, 0.011F, 0.02F, 0.03F, 0.05F, 0.08F, 0.12F};
   for (int i = 0; i < 21; ++i) {
-    const test_wall wall = {.pattern = i % 3, .pitch = pitches[i / 3], .noise = i % 2 * 0.001F};
+    const sampled_wall wall = {.pattern = i % 3, .pitch = pitches[i / 3], .noise = i % 2 * 0.001F};
     tp_cloud cloud = {0};
     cloud_add_wall(&cloud, &wall);
     expect_sealed(&cloud, wall);
@@ -75,7 +75,7 @@ static void a_sealed_wall_is_solid_however_it_is_sampled(void **state) {
 
 static void a_hole_stays_open_if_it_is_wider_than_the_sampling(void **state) {
   (void)state;
-  const test_wall walls[] = {
+  const sampled_wall walls[] = {
       {.pitch = 0.002F, .hole_radius = 0.025F, .noise = 0.001F},
       {.pitch = 0.004F, .hole_radius = 0.025F},
       {.pitch = 0.005F, .hole_radius = 0.025F, .hole_y = 0.1F},
@@ -100,10 +100,10 @@ static void a_sparse_wall_is_solid_with_two_faces_or_a_fold(void **state) {
   (void)state;
   const float pitches[] = {0.01F, 0.03F, 0.06F};
   for (int i = 0; i < 12; ++i) {
-    const test_wall wall = {.pattern = i % 2, .pitch = pitches[i / 4]};
+    const sampled_wall wall = {.pattern = i % 2, .pitch = pitches[i / 4]};
     tp_cloud cloud = {0};
     cloud_add_wall(&cloud, &wall);
-    test_wall other = wall;
+    sampled_wall other = wall;
     other.depth = i / 2 % 2 ? 0.05F : 0;
     other.yaw = i / 2 % 2 ? 0 : 0.4F;
     cloud_add_wall(&cloud, &other);
@@ -113,7 +113,7 @@ static void a_sparse_wall_is_solid_with_two_faces_or_a_fold(void **state) {
 
 static void duplicates_do_not_pass_for_density(void **state) {
   (void)state;
-  const test_wall wall = {.pitch = 0.06F};
+  const sampled_wall wall = {.pitch = 0.06F};
   tp_cloud cloud = {0};
   for (int copy = 0; copy < 200; ++copy) cloud_add_wall(&cloud, &wall);
   expect_sealed(&cloud, wall);
@@ -123,8 +123,8 @@ static void a_sparse_part_of_a_dense_wall_is_solid(void **state) {
   (void)state;
   const wall_area parts[] = {{-0.15F, -0.15F, 0.15F, 0.15F}, {0, -0.31F, 0.41F, 0.31F}};
   for (int i = 0; i < 4; ++i) {
-    const test_wall dense = {.pitch = 0.004F, .blank = parts[i / 2]};
-    const test_wall sparse = {.pattern = i % 2, .pitch = 0.05F, .area = parts[i / 2]};
+    const sampled_wall dense = {.pitch = 0.004F, .blank = parts[i / 2]};
+    const sampled_wall sparse = {.pattern = i % 2, .pitch = 0.05F, .area = parts[i / 2]};
     tp_cloud cloud = {0};
     cloud_add_wall(&cloud, &dense);
     cloud_add_wall(&cloud, &sparse);
@@ -137,10 +137,10 @@ static void a_hole_is_judged_by_the_sampling_round_it(void **state) {
   const wall_area middle = {-0.15F, -0.15F, 0.15F, 0.15F};
   const float pitches[2][2] = {{0.003F, 0.05F}, {0.012F, 0.003F}};
   for (int i = 0; i < 2; ++i) {
-    const test_wall near = {.pitch = pitches[i][0], .area = middle, .hole_radius = 0.04F};
+    const sampled_wall near = {.pitch = pitches[i][0], .area = middle, .hole_radius = 0.04F};
     tp_cloud cloud = {0};
     cloud_add_wall(&cloud, &near);
-    cloud_add_wall(&cloud, &(test_wall){.pitch = pitches[i][1], .blank = middle});
+    cloud_add_wall(&cloud, &(sampled_wall){.pitch = pitches[i][1], .blank = middle});
     expect_open(&cloud, &near, false);
   }
 }
@@ -149,7 +149,7 @@ static void notches_and_strips_in_the_scan_are_solid(void **state) {
   (void)state;
   const wall_area blanks[] = {{-0.05F, -1, 0.05F, 1}, {-0.05F, 0.1F, 0.05F, 1}, {0.1F, 0, 1, 1}};
   for (int i = 0; i < 3; ++i) {
-    const test_wall wall = {.pitch = 0.005F, .blank = blanks[i], .noise = 0.001F};
+    const sampled_wall wall = {.pitch = 0.005F, .blank = blanks[i], .noise = 0.001F};
     tp_cloud cloud = {0};
     cloud_add_wall(&cloud, &wall);
     expect_sealed(&cloud, wall);
@@ -158,7 +158,7 @@ static void notches_and_strips_in_the_scan_are_solid(void **state) {
 
 static void a_cut_hole_needs_a_bore_and_most_of_its_rim(void **state) {
   (void)state;
-  test_wall wall = {.pitch = 0.004F, .hole_radius = 0.08F, .hole_z = 0.235F};
+  sampled_wall wall = {.pitch = 0.004F, .hole_radius = 0.08F, .hole_z = 0.235F};
   tp_cloud cloud = {0};
   cloud_add_wall(&cloud, &wall);
   expect_sealed(&cloud, wall);
@@ -177,8 +177,8 @@ static void both_faces_and_the_bore_make_one_slab(void **state) {
   (void)state;
   const float thicknesses[] = {0.01F, 0.02F, 0.04F, 0.14F};
   for (int i = 0; i < 4; ++i) {
-    const test_wall front = {.pitch = 0.005F, .hole_radius = i % 2 ? 0.1F : 0.03F};
-    test_wall back = front;
+    const sampled_wall front = {.pitch = 0.005F, .hole_radius = i % 2 ? 0.1F : 0.03F};
+    sampled_wall back = front;
     back.depth = thicknesses[i];
     tp_cloud cloud = {0};
     cloud_add_wall(&cloud, &back);
@@ -199,12 +199,12 @@ static void both_faces_and_the_bore_make_one_slab(void **state) {
 
 static void outliers_and_a_floor_change_nothing(void **state) {
   (void)state;
-  const test_wall wall = {.pitch = 0.004F, .noise = 0.001F, .hole_radius = 0.04F};
+  const sampled_wall wall = {.pitch = 0.004F, .noise = 0.001F, .hole_radius = 0.04F};
   tp_cloud cloud = {0};
   cloud_add_wall(&cloud, &wall);
   cloud_add_wall(
-      &cloud,
-      &(test_wall){.pattern = WALL_RANDOM, .pitch = 0.04F, .noise = 0.012F, .hole_radius = 0.04F});
+      &cloud, &(sampled_wall){
+                  .pattern = WALL_RANDOM, .pitch = 0.04F, .noise = 0.012F, .hole_radius = 0.04F});
   cloud_add_panel(&cloud, tp_vec(-1, -1, 0), tp_vec(3, 0, 0), tp_vec(0, 2, 0), 0.02F);
   cloud_add(&cloud, tp_vec(3e38F, -3e38F, 1e20F));
   expect_open(&cloud, &wall, false);
@@ -212,7 +212,7 @@ static void outliers_and_a_floor_change_nothing(void **state) {
 
 static void a_far_wall_proves_a_hole_but_opens_no_edge(void **state) {
   (void)state;
-  const test_wall wall = {.pitch = 0.005F, .hole_radius = 0.04F};
+  const sampled_wall wall = {.pitch = 0.005F, .hole_radius = 0.04F};
   tp_cloud cloud = {0};
   cloud_add_wall(&cloud, &wall);
   cloud_add_panel(&cloud, tp_vec(1.4F, -0.8F, 0), tp_vec(0, 1.6F, 0), tp_vec(0, 0, 1), 0.01F);
@@ -221,9 +221,10 @@ static void a_far_wall_proves_a_hole_but_opens_no_edge(void **state) {
 
 // The cloud of a 0.2 m panel at x = 0.6 before a wall, as a sensor at (0.3, 0, 0.4) sees it.
 static void add_panel_before_wall(tp_cloud *cloud) {
-  cloud_add_wall(cloud, &(test_wall){.pitch = 0.005F, .blank = {-0.166F, -0.166F, 0.166F, 0.166F}});
   cloud_add_wall(cloud,
-                 &(test_wall){.pitch = 0.003F, .depth = -0.2F, .area = {-0.1F, -0.1F, 0.1F, 0.1F}});
+                 &(sampled_wall){.pitch = 0.005F, .blank = {-0.166F, -0.166F, 0.166F, 0.166F}});
+  cloud_add_wall(
+      cloud, &(sampled_wall){.pitch = 0.003F, .depth = -0.2F, .area = {-0.1F, -0.1F, 0.1F, 0.1F}});
 }
 
 static void a_panel_ends_at_its_silhouette_and_its_shadow_is_solid(void **state) {
@@ -245,11 +246,12 @@ static void a_panel_ends_at_its_silhouette_and_its_shadow_is_solid(void **state)
 
 static void a_doorway_is_open_where_a_sensor_saw_through_it(void **state) {
   (void)state;
-  const test_wall wall = {.pitch = 0.005F, .blank = {-0.1F, -1, 0.1F, 0.1F}};
+  const sampled_wall wall = {.pitch = 0.005F, .blank = {-0.1F, -1, 0.1F, 0.1F}};
   tp_cloud cloud = {0};
   cloud_add_wall(&cloud, &wall);
   cloud_add_wall(
-      &cloud, &(test_wall){.pitch = 0.01F, .depth = 0.5F, .area = {-0.19F, -0.39F, 0.19F, 0.19F}});
+      &cloud,
+      &(sampled_wall){.pitch = 0.01F, .depth = 0.5F, .area = {-0.19F, -0.39F, 0.19F, 0.19F}});
   cloud_set_origin(&cloud, tp_vec(0.3F, 0, 0.4F));
   tp_world world = {0};
   world_from(&cloud, &world);
@@ -299,7 +301,7 @@ static void posts_make_no_sheet(void **state) {
 
 static void a_sheet_leads_to_its_opening_and_never_overstates_a_distance(void **state) {
   (void)state;
-  const test_wall wall = {.pitch = 0.004F, .hole_radius = 0.05F, .hole_y = 0.1F, .yaw = 0.3F};
+  const sampled_wall wall = {.pitch = 0.004F, .hole_radius = 0.05F, .hole_y = 0.1F, .yaw = 0.3F};
   tp_cloud cloud = {0};
   cloud_add_wall(&cloud, &wall);
   tp_world world = {0};

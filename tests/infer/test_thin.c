@@ -21,7 +21,7 @@ static float widest_gap(const tp_vec3 *from, int from_count, const tp_vec3 *to, 
 static void rims_are_kept_closer_than_the_rest(void **state) {
   (void)state;
   tp_error error;
-  const test_wall wall = {.pitch = 0.002F, .noise = 0.001F, .hole_radius = 0.025F, .yaw = 0.3F};
+  const sampled_wall wall = {.pitch = 0.002F, .noise = 0.001F, .hole_radius = 0.025F, .yaw = 0.3F};
   tp_cloud cloud = {0};
   cloud_add_wall(&cloud, &wall);
   cloud_add(&cloud, tp_vec(900, 0, 0));

@@ -90,7 +90,7 @@ static void the_sparse_index_stays_near_every_point_and_reaches_the_device(void 
   tp_backend *backend = *state;
   tp_error error;
   tp_cloud cloud = {0};
-  cloud_add_wall(&cloud, &(test_wall){.pitch = 0.003F, .noise = 0.001F, .hole_radius = 0.03F});
+  cloud_add_wall(&cloud, &(sampled_wall){.pitch = 0.003F, .noise = 0.001F, .hole_radius = 0.03F});
   const tp_world_settings settings = usual_world_settings();
   tp_world world = {0};
   expect_ok(tp_world_build(backend, &cloud, &settings, &world, &error));
@@ -140,16 +140,16 @@ static void the_widest_openings_are_listed_and_all_are_open(void **state) {
   (void)state;
   enum { SIDE = 9 };
   tp_cloud cloud = {0};
-  test_wall tiles[SIDE * SIDE];
+  sampled_wall tiles[SIDE * SIDE];
   for (int i = 0; i < SIDE * SIDE; ++i) {
     const int row = i / SIDE;
     const float y = 0.12F * (float)(i % SIDE) - 0.5F;
     const float z = 0.12F * (float)row - 0.3F;
-    tiles[i] = (test_wall){.pitch = 0.004F,
-                           .area = {y - 0.06F, z - 0.06F, y + 0.056F, z + 0.056F},
-                           .hole_y = y,
-                           .hole_z = z,
-                           .hole_radius = i < SIDE * SIDE - TP_MAX_OPENINGS ? 0.025F : 0.04F};
+    tiles[i] = (sampled_wall){.pitch = 0.004F,
+                              .area = {y - 0.06F, z - 0.06F, y + 0.056F, z + 0.056F},
+                              .hole_y = y,
+                              .hole_z = z,
+                              .hole_radius = i < SIDE * SIDE - TP_MAX_OPENINGS ? 0.025F : 0.04F};
     cloud_add_wall(&cloud, &tiles[i]);
   }
   tp_world world = {0};

@@ -7,7 +7,7 @@
 
 static const float kLinePitch = 0.002F;
 
-tp_vec3 wall_point(const test_wall *wall, float y, float z, float depth) {
+tp_vec3 wall_point(const sampled_wall *wall, float y, float z, float depth) {
   const tp_vec3 across = {-sinf(wall->yaw), cosf(wall->yaw), 0};
   const tp_vec3 inward = {cosf(wall->yaw) * cosf(wall->lean), sinf(wall->yaw) * cosf(wall->lean),
                           -sinf(wall->lean)};
@@ -27,13 +27,13 @@ void cloud_add(tp_cloud *cloud, tp_vec3 point) {
   cloud->points[cloud->count++] = point;
 }
 
-static bool is_missing(const test_wall *wall, float y, float z) {
+static bool is_missing(const sampled_wall *wall, float y, float z) {
   const wall_area *blank = &wall->blank;
   return hypotf(y - wall->hole_y, z - wall->hole_z) < wall->hole_radius ||
          (y > blank->left && y < blank->right && z > blank->bottom && z < blank->top);
 }
 
-void cloud_add_wall(tp_cloud *cloud, const test_wall *wall) {
+void cloud_add_wall(tp_cloud *cloud, const sampled_wall *wall) {
   const bool given = wall->area.right > wall->area.left;
   const wall_area area = given ? wall->area : (wall_area){-0.4F, -0.3F, 0.4F, 0.3F};
   const float step = wall->pattern == WALL_LINES ? kLinePitch : wall->pitch;
@@ -54,7 +54,7 @@ void cloud_add_wall(tp_cloud *cloud, const test_wall *wall) {
   }
 }
 
-void cloud_add_bore(tp_cloud *cloud, const test_wall *wall, float length) {
+void cloud_add_bore(tp_cloud *cloud, const sampled_wall *wall, float length) {
   const int around = (int)(2 * TP_PI * wall->hole_radius / wall->pitch);
   const int rings = (int)ceilf(length / wall->pitch);
   for (int k = 0; k < around; ++k) {

@@ -21,14 +21,14 @@ typedef struct {
   float depth;  // moves it back
   float yaw, lean, curvature;
   int seed;
-} test_wall;
+} sampled_wall;
 
 // The point `depth` behind the wall's face.
-tp_vec3 wall_point(const test_wall *wall, float y, float z, float depth);
+tp_vec3 wall_point(const sampled_wall *wall, float y, float z, float depth);
 // Each adds to a cloud that starts zeroed and ends with tp_cloud_free.
 void cloud_add(tp_cloud *cloud, tp_vec3 point);
-void cloud_add_wall(tp_cloud *cloud, const test_wall *wall);
-void cloud_add_bore(tp_cloud *cloud, const test_wall *wall, float length);
+void cloud_add_wall(tp_cloud *cloud, const sampled_wall *wall);
+void cloud_add_bore(tp_cloud *cloud, const sampled_wall *wall, float length);
 // A grid over the parallelogram with these two sides.
 void cloud_add_panel(tp_cloud *cloud, tp_vec3 corner, tp_vec3 side, tp_vec3 other, float pitch);
 // Makes all its points so far one view.
