@@ -80,7 +80,7 @@ static tp_status begin_own_plan(loop *run, tp_plan_report *report, tp_error *err
 
 static tp_status guard(const loop *run, tp_error *error) {
   const tp_robot *robot = run->control->robot;
-  float wanted[TP_MAX_DOF];
+  float wanted[TP_MAX_DOF] = {0};
   tp_plan_at(run->plan, robot->arm.dof, (float)run->frame, wanted);
   for (int j = 0; j < robot->arm.joint_count; j++) {
     if (fabsf(run->state.joints[j] - wanted[j]) <= kMostJointError) continue;

@@ -124,7 +124,7 @@ tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
 
   // Each segment is told its shape as early as it is late.
   for (int s = arm->segment_count - 1; s >= 0; s--) {
-    float ahead[TP_MAX_DOF];
+    float ahead[TP_MAX_DOF] = {0};
     tp_plan_at(plan, arm->dof, (float)frame + delay_of(&arm->segments[s]), ahead);
     const int first = arm->joint_count + 3 * s;
     for (int i = s == 0 ? 0 : first; i < first + 3; i++) config[i] = ahead[i] + tracker->trim[i];

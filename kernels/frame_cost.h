@@ -12,7 +12,7 @@
 #define TP_COMFORT 0.018F
 
 // Costs are in m^2; these weigh them against the path's smoothness.
-#define TP_POINT_WEIGHT (0.02F / (TP_COMFORT * TP_COMFORT))
+#define TP_POINT_WEIGHT (1.0F / (TP_COMFORT * TP_COMFORT))
 #define TP_SURFACE_WEIGHT 4.0F
 #define TP_CROSSING_WEIGHT 30.0F
 #define TP_GOAL_WEIGHT 1000.0F
@@ -140,11 +140,16 @@ TP_INLINE void tp_charge_points(const tp_frame_view *view, tp_vec3 point, tp_pla
   if (push.cost <= 0) return;
   tp_frame_cost *cost = view->cost;
   cost->clearance = tp_min(cost->clearance, push.nearest - tp_piece_radius(arm, place.piece));
-  cost->model.cost += TP_POINT_WEIGHT * push.cost;
+  // Past a light touch the cost grows as its root. Otherwise frames would crowd outside a tight
+  // hole, whose cost no path avoids, and leap through it unpriced.
+  const float light_touch = 5e-9F;  // m^4
+  const float root = sqrtf(1 + push.cost / light_touch);
+  const float weight = TP_POINT_WEIGHT / root;
+  cost->model.cost += 2 * TP_POINT_WEIGHT * push.cost / (1 + root);
   tp_vec3 columns[TP_MAX_DOF];
   const int count = tp_pose_jacobian(arm, &view->pose, view->twists, place, columns);
   for (int i = 0; i < count; i++) {
-    const tp_vec3 c = tp_scale(columns[i], TP_POINT_WEIGHT);
+    const tp_vec3 c = tp_scale(columns[i], weight);
     const tp_vec3 bent =
         tp_vec(tp_dot(push.hessian[0], c), tp_dot(push.hessian[1], c), tp_dot(push.hessian[2], c));
     cost->model.gradient[i] += tp_dot(push.gradient, c);
@@ -154,7 +159,7 @@ TP_INLINE void tp_charge_points(const tp_frame_view *view, tp_vec3 point, tp_pla
   }
 }
 
-TP_INLINE void tp_charge_obstacles(const tp_frame_view *view) {
+TP_INLINE void tp_charge_obstacles(const tp_frame_view *view, bool last) {
   const tp_arm *arm = view->task->arm;
   for (int piece = 0; piece < tp_piece_count(arm); piece++) {
     const float radius = tp_piece_radius(arm, piece);
@@ -166,6 +171,11 @@ TP_INLINE void tp_charge_obstacles(const tp_frame_view *view) {
       const tp_vec3 point = tp_pose_point(arm, &view->pose, place);
       tp_charge_points(view, point, place, reach);
       tp_charge_sheets(view, point, arm->arc[piece] + place.fraction * length, reach);
+    }
+    // The tip feels its way ahead, or it would cut a rim's corner between this frame and the next.
+    for (int k = 1; k <= 2 && !last && piece == tp_piece_count(arm) - 1; k++) {
+      const tp_place place = tp_place_on(piece, 1 + (float)k / (float)samples);
+      tp_charge_points(view, tp_pose_point(arm, &view->pose, place), place, reach);
     }
   }
 }
@@ -196,6 +206,15 @@ TP_INLINE void tp_charge_coordinates(const tp_arm *arm, const float *config, tp_
   }
 }
 
+TP_INLINE void tp_charge_goal(const tp_task *task, const tp_pose *pose, const tp_twist *twists,
+                              tp_quadratic *model) {
+  const tp_arm *arm = task->arm;
+  tp_vec3 columns[TP_MAX_DOF];
+  const int count = tp_pose_jacobian(arm, pose, twists, tp_tip_place(arm), columns);
+  tp_quadratic_add_vector(model, arm->dof, columns, count,
+                          tp_sub(tp_pose_tip(arm, pose), task->goal), TP_GOAL_WEIGHT);
+}
+
 // While `steering`, the points are left out: they would pin a blocked body where it is.
 TP_INLINE void tp_charge_frame(const tp_task *task, const tp_route *route, const float *config,
                                bool steering, bool last, tp_frame_cost *cost) {
@@ -212,16 +231,11 @@ TP_INLINE void tp_charge_frame(const tp_task *task, const tp_route *route, const
   tp_body body;
   tp_body_of(arm, &view.pose, &body);
   tp_charge_crossings(&view, &body, route, steering);
-  if (!steering) tp_charge_obstacles(&view);
+  if (!steering) tp_charge_obstacles(&view, last);
   tp_charge_gap(&view, tp_floor_gap(&body, task->floor), TP_COMFORT, TP_CROSSING_WEIGHT);
   tp_charge_gap(&view, tp_self_gap(&body, TP_COMFORT), TP_COMFORT, TP_CROSSING_WEIGHT);
   tp_charge_coordinates(arm, config, &cost->model);
-  if (last) {
-    tp_vec3 columns[TP_MAX_DOF];
-    tp_pose_jacobian(arm, &view.pose, view.twists, tp_tip_place(arm), columns);
-    tp_quadratic_add_vector(&cost->model, arm->dof, columns, arm->dof,
-                            tp_sub(tp_pose_tip(arm, &view.pose), task->goal), TP_GOAL_WEIGHT);
-  }
+  if (last) tp_charge_goal(task, &view.pose, view.twists, &cost->model);
 }
 
 #endif

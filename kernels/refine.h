@@ -121,6 +121,24 @@ TP_INLINE void tp_propose(const tp_arm *arm, const tp_frame_cost *costs, const f
   }
 }
 
+// A step that keeps the tip on the goal to first order leaves it at second, and the goal's weight
+// would have every long step rejected for that. So a tip that is nearly there is put back.
+TP_INLINE void tp_return_to_goal(const tp_task *task, float *config, tp_quadratic *scratch) {
+  const tp_arm *arm = task->arm;
+  tp_pose pose;
+  tp_twist twists[TP_MAX_DOF];
+  tp_pose_arm(arm, config, &pose);
+  if (tp_distance(tp_pose_tip(arm, &pose), task->goal) > TP_COMFORT) return;
+  tp_pose_twists(arm, &pose, twists);
+  tp_quadratic_clear(scratch, arm->dof);
+  tp_charge_goal(task, &pose, twists, scratch);
+  for (int i = 0; i < arm->dof; i++) {
+    tp_quadratic_add_coordinate(scratch, arm->dof, i, 0,
+                                TP_BEND_WEIGHT * tp_coordinate_weight(arm, i));
+  }
+  tp_quadratic_descend(scratch, arm, config);
+}
+
 // Keeps the priced trial if it is better, and proposes the next.
 TP_INLINE void tp_improve_element(const tp_improve_args *args, int path) {
   const tp_refine_batch *batch = &args->batch;
@@ -130,7 +148,7 @@ TP_INLINE void tp_improve_element(const tp_improve_args *args, int path) {
   const int floats = TP_PATH_FRAMES * arm->dof;
   float *trial = batch->trials + (long)path * floats;
   float *best = batch->best + (long)path * floats;
-  const tp_frame_cost *sets = batch->costs + 2L * path * TP_PATH_FRAMES;
+  tp_frame_cost *sets = batch->costs + 2L * path * TP_PATH_FRAMES;
   const tp_frame_cost *costs = sets + (long)state->trial * TP_PATH_FRAMES;
 
   float cost = tp_charge_roughness(arm, trial, NULL, NULL);
@@ -166,6 +184,9 @@ TP_INLINE void tp_improve_element(const tp_improve_args *args, int path) {
   } else if (!state->done) {
     tp_propose(arm, sets + (long)(1 - state->trial) * TP_PATH_FRAMES, best, state->damping,
                batch->scratch + (long)path * tp_refine_scratch(arm->dof), trial);
+    // The set that the next `price` fills is free until then.
+    tp_return_to_goal(&batch->task, trial + floats - arm->dof,
+                      &sets[(long)state->trial * TP_PATH_FRAMES].model);
   }
 }
 

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+
 import scans
 
 HOLE = (0.1, 0.35, 0.06)
@@ -100,7 +101,7 @@ def test_the_arm_may_already_be_at_the_goal(thread, scan):
 
 
 def test_an_empty_world_can_be_asked_for(thread):
-    result, _ = plan_through(thread, scans.wall(pitch=0.05) + [5, 0, 0], "--empty-world")
+    result, _ = plan_through(thread, scans.wall(pitch=0.05) + np.array([5, 0, 0]), "--empty-world")
     assert result["clearance"] is None
 
 
@@ -113,7 +114,7 @@ def test_the_papers_method_is_checked_too(thread):
 
 
 def test_another_robot_plans(thread, root):
-    robot = root / "tests" / "data" / "seven-joint.yaml"
+    robot = root / "tests" / "data" / "seven-soft3.yaml"
     result, plan = plan_through(thread, scans.wall([(0.1, 0.35, 0.12)]), "--robot", robot)
     assert plan["joints"].shape[1] == 7
     assert not plan["soft"][:, :, 2].any()
@@ -135,9 +136,11 @@ REFUSALS = {
     "empty": (lambda: np.zeros((0, 3)), [], 2, None, "no points"),
     "all NaN": (lambda: np.full((50, 3), np.nan), [], 2, None, "finite"),
     "millimetres": (lambda: 1000 * good(), [], 2, "cloud_units", "millimetres"),
-    "far away": (lambda: good() + [5, 0, 0], [], 2, "cloud_out_of_reach", "--empty-world"),
+    "far away": (
+        lambda: good() + np.array([5, 0, 0]), [], 2, "cloud_out_of_reach", "--empty-world"),
     "start in the wall": (
-        lambda: good() - [0.25, 0, 0], [], 3, "start_in_collision", "soft segment 2 is in collision"),
+        lambda: good() - np.array([0.25, 0, 0]), [], 3, "start_in_collision",
+        "soft segment 2 is in collision"),
     "start on the floor": (good, ["--floor", "0.05"], 3, "start_in_collision", "upper_arm"),
     "joint past a limit": (
         good, ["--joints", "0,-2,3.3,0,1,0"], 2, "start_past_limit", "elbow_joint is 3.3"),
@@ -199,7 +202,14 @@ def test_check_judges_a_plan_from_elsewhere(thread):
     wire = np.linspace([0.55, 0.2, 0], [0.55, 0.2, 0.9], 900)
     scans.write_ply(thread.folder / "wire.ply", wire)
 
-    assert thread.json("check", "swing.h5", "wall.ply")["clearance"] == pytest.approx(0.151, abs=2e-3)
-    assert "margin" in thread.json("check", "swing.h5", "wall.ply", "--margin", 0.2, code=3)["message"]
-    assert "in collision with the cloud" in thread.json("check", "swing.h5", "wire.ply", code=3)["message"]
+    assert thread.json("check", "swing.h5", "wall.ply")["clearance"] == pytest.approx(
+        0.151, abs=2e-3
+    )
+    assert (
+        "margin" in thread.json("check", "swing.h5", "wall.ply", "--margin", 0.2, code=3)["message"]
+    )
+    assert (
+        "in collision with the cloud"
+        in thread.json("check", "swing.h5", "wire.ply", code=3)["message"]
+    )
     assert thread.json("check", "hasty.h5", "wall.ply", code=3)["status"] == "past_limit"

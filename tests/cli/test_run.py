@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 import scans
 
 HOLE = (0.1, 0.35, 0.06)
@@ -45,7 +46,11 @@ def test_a_plan_from_a_file_is_judged_by_the_scene(thread):
 def test_a_refusal_leaves_the_arm_still_and_writes_its_episode(thread):
     write_scene(thread, "sealed.yaml", [])
     result = thread.json("run", "sealed.yaml", "-o", "episode.h5", code=3)
-    assert (result["status"], result["success"], result["collision"]) == ("no_opening", False, False)
+    assert (result["status"], result["success"], result["collision"]) == (
+        "no_opening",
+        False,
+        False,
+    )
     assert len(scans.read(thread.folder / "episode.h5")["time"]) == 1
 
 
@@ -69,7 +74,9 @@ def test_demonstrations_vary_and_are_the_robots_own(thread):
 
 
 def test_the_tables_agree_with_single_runs(thread):
-    rows = thread.json("bench", "tables", "--family", "tight", "--episodes", 2, "--seed", 11)["rows"]
+    rows = thread.json("bench", "tables", "--family", "tight", "--episodes", 2, "--seed", 11)[
+        "rows"
+    ]
     assert [row["method"] for row in rows] == ["default", "diffusion"]
     runs = [thread.json("run", "--family", "tight", "--seed", seed) for seed in (11, 12)]
     assert rows[0]["clean_success"]["rate"] == 1

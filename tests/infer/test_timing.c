@@ -33,7 +33,7 @@ static void expect_within_limits(const tp_plan *plan) {
 
 static void any_path_is_timed_within_the_limits(void **state) {
   (void)state;
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   const tp_arm *arm = &robot.arm;
   const size_t bytes = (size_t)arm->dof * sizeof(float);
   tp_plan plan = {0};
@@ -44,7 +44,7 @@ static void any_path_is_timed_within_the_limits(void **state) {
     const uint64_t held = 1 + seed % 12;
     float path[TP_PATH_FRAMES * TP_MAX_DOF];
     for (int f = 0; f < TP_PATH_FRAMES; f++)
-      random_config(arm, 100 * seed + (uint64_t)f / held, size / 2, size, path + f * arm->dof);
+      config_near_home(arm, 100 * seed + (uint64_t)f / held, size / 2, size, path + f * arm->dof);
     expect_ok(tp_time_path(arm, path, NULL, &plan, &error));
     expect_within_limits(&plan);
     expect_ok(tp_check_motion_limits(&robot, plan.configs, plan.frame_count, &error));
@@ -53,12 +53,11 @@ static void any_path_is_timed_within_the_limits(void **state) {
                         path + (TP_PATH_FRAMES - 1) * arm->dof, bytes);
   }
   tp_plan_free(&plan);
-  tp_robot_free(&robot);
 }
 
 static void one_joint_follows_a_trapezoid_and_slows_when_close(void **state) {
   (void)state;
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   const tp_arm *arm = &robot.arm;
   float path[TP_PATH_FRAMES * TP_MAX_DOF];
   float touching[TP_PATH_FRAMES] = {0};
@@ -76,12 +75,11 @@ static void one_joint_follows_a_trapezoid_and_slows_when_close(void **state) {
     expect_between((plan.frame_count - 1) * 0.05, 0.99 * wanted, 1.03 * wanted);
   }
   tp_plan_free(&plan);
-  tp_robot_free(&robot);
 }
 
 static void broken_limits_are_named(void **state) {
   (void)state;
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   const struct {
     int coordinate;
     float change;
@@ -98,17 +96,16 @@ static void broken_limits_are_named(void **state) {
     tp_error error;
     expect_failure(tp_check_motion_limits(&robot, configs, 2, &error), TP_UNSAFE, cases[i].words);
   }
-  tp_robot_free(&robot);
 }
 
 static void the_tip_reaches_nearby_poses_and_stays_within_its_bound(void **state) {
   (void)state;
-  tp_robot robots[] = {default_robot(), seven_joint_robot()};
+  tp_robot robots[] = {*shared_robot(ROBOT_UR5), *shared_robot(ROBOT_SEVEN)};
   for (uint64_t seed = 0; seed < 200; seed++) {
     const tp_arm *arm = &robots[seed % 2].arm;
     float config[TP_MAX_DOF];
     tp_pose pose;
-    random_config(arm, seed, 0.3F, 0.2F, config);
+    config_near_home(arm, seed, 0.3F, 0.2F, config);
     tp_pose_arm(arm, config, &pose);
     const tp_tip_target target = {tp_pose_tip(arm, &pose), pose.bases[arm->segment_count].z, false};
     memcpy(config, arm->home, sizeof config);
@@ -121,8 +118,6 @@ static void the_tip_reaches_nearby_poses_and_stays_within_its_bound(void **state
     expect_between(tp_norm(tp_pose_tip(arm, &pose)), 0.7 * tp_reach_bound(arm),
                    tp_reach_bound(arm));
   }
-  tp_robot_free(&robots[0]);
-  tp_robot_free(&robots[1]);
 }
 
 int main(void) {

@@ -29,9 +29,9 @@ static void fit_recovers(tp_backend *backend, tp_robot robot) {
   const tp_arm *arm = &robot.arm;
   static tp_vec3 backbones[COUNT * TP_PATH_FRAMES][TP_BACKBONE_POINTS];
   float start[TP_MAX_DOF], end[TP_MAX_DOF], path[COUNT * MOST_FLOATS];
-  random_config(arm, 9, 0.3F, 0.3F, start);
+  config_near_home(arm, 9, 0.3F, 0.3F, start);
   for (int c = 0; c < COUNT; c++) {
-    random_config(arm, (uint64_t)c, 0.5F, 0.5F, end);
+    config_near_home(arm, (uint64_t)c, 0.5F, 0.5F, end);
     line_between(arm, start, end, path);
     for (int f = 0; f < TP_PATH_FRAMES; f++)
       backbone_of(arm, path + f * arm->dof, backbones[c * TP_PATH_FRAMES + f]);
@@ -50,14 +50,13 @@ static void fit_recovers(tp_backend *backend, tp_robot robot) {
       expect_between(tp_distance(backbone[k], backbones[f][k]), 0, 0.004);
   }
   device_clear(backend);
-  tp_robot_free(&robot);
 }
 
 static void fit_recovers_the_default_robot(void **state) {
-  fit_recovers(*state, default_robot());
+  fit_recovers(*state, *shared_robot(ROBOT_UR5));
 }
 static void fit_recovers_the_seven_joint_robot(void **state) {
-  fit_recovers(*state, seven_joint_robot());
+  fit_recovers(*state, *shared_robot(ROBOT_SEVEN));
 }
 
 // One path on the device, in a world with a wall whose hole is near the home pose's axis.
@@ -70,7 +69,7 @@ typedef struct {
 } bench;
 
 static void open_bench(bench *b, tp_backend *backend, float wall_x) {
-  *b = (bench){.backend = backend, .robot = default_robot()};
+  *b = (bench){.backend = backend, .robot = *shared_robot(ROBOT_UR5)};
   const tp_arm *arm = &b->robot.arm;
   tp_cloud cloud = wall_cloud(&(test_wall){.x = wall_x,
                                            .pitch = 0.004F,
@@ -97,7 +96,6 @@ static void open_bench(bench *b, tp_backend *backend, float wall_x) {
 static void close_bench(bench *b) {
   device_clear(b->backend);
   tp_world_free(&b->world);
-  tp_robot_free(&b->robot);
 }
 
 static void price(bench *b, const float *path, tp_refinement state, tp_frame_cost *costs) {
@@ -137,7 +135,7 @@ static void gradient_near_a_hole_is_true(void **state) {
   open_bench(&b, *state, 0.56F);
   float path[MOST_FLOATS];
   for (int f = 0; f < TP_PATH_FRAMES; f++)
-    random_config(&b.robot.arm, (uint64_t)f, 0.002F, 0.005F, path + f * b.robot.arm.dof);
+    config_near_home(&b.robot.arm, (uint64_t)f, 0.002F, 0.005F, path + f * b.robot.arm.dof);
   expect_true_gradient(&b, path, (tp_refinement){0}, 0.02);
   close_bench(&b);
 }
@@ -147,7 +145,7 @@ static void gradient_of_a_crossing_is_true(void **state) {
   open_bench(&b, *state, 0.56F);
   float path[MOST_FLOATS];
   for (int f = 0; f < TP_PATH_FRAMES; f++)
-    random_config(&b.robot.arm, (uint64_t)f, 0.08F, 0.05F, path + f * b.robot.arm.dof);
+    config_near_home(&b.robot.arm, (uint64_t)f, 0.08F, 0.05F, path + f * b.robot.arm.dof);
   const tp_refinement steered = {.steering = true, .route = {0, {0.56F, 0.1F, 0.3F}, 0.03F}};
   expect_true_gradient(&b, path, steered, 0.02);
   close_bench(&b);
@@ -161,7 +159,7 @@ static void gradient_at_the_floor_the_body_and_the_limits_is_true(void **state) 
   int on_floor = 0, on_itself = 0;
   for (uint64_t seed = 0; on_floor + on_itself < TP_PATH_FRAMES; seed++) {
     float *config = path + (on_floor + on_itself) * arm->dof;
-    random_config(arm, seed, 2.5F, 0.9F, config);
+    config_near_home(arm, seed, 2.5F, 0.9F, config);
     tp_pose pose;
     tp_body body;
     tp_pose_arm(arm, config, &pose);
@@ -215,7 +213,7 @@ static void step_matches_a_dense_solve(void **state) {
   const int dof = arm->dof, size = (TP_PATH_FRAMES - 1) * dof, width = size + 1;
   float path[MOST_FLOATS], trial[MOST_FLOATS];
   for (int f = 0; f < TP_PATH_FRAMES; f++)
-    random_config(arm, (uint64_t)f, 0.002F, 0.005F, path + f * dof);
+    config_near_home(arm, (uint64_t)f, 0.002F, 0.005F, path + f * dof);
   static tp_frame_cost costs[TP_PATH_FRAMES];
   price(&b, path, (tp_refinement){0}, costs);
   TP_RUN(b.backend, improve, .count = 1, .batch = b.batch);
@@ -240,11 +238,14 @@ static void step_matches_a_dense_solve(void **state) {
     }
   }
   solve_dense(rows, size);
-  for (int k = 0; k < size; k++) {
+  for (int k = 0; k < size - dof; k++) {  // the last frame is then put back on the goal
     expect_near(trial[dof + k], path[dof + k] - rows[k * width + size],
                 2e-5 / sqrtf(tp_coordinate_weight(arm, k % dof)));
   }
   free(rows);
+  tp_pose last;
+  tp_pose_arm(arm, trial + size, &last);
+  expect_between(tp_distance(tp_pose_tip(arm, &last), b.batch.task.goal), 0, 2e-4);
   close_bench(&b);
 }
 

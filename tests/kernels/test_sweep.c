@@ -70,7 +70,7 @@ static void brute_force(const tp_arm *arm, const tp_cloud *cloud, const float *c
       }
       if (b->piece > 0)
         least[TP_HAZARD_FLOOR] = fmin(least[TP_HAZARD_FLOOR], b->point.z - b->radius);
-      for (const ball *a = balls; moment % 12 == 0 && a->arc + TP_SELF_GAP < b->arc; a++) {
+      for (const ball *a = balls; moment % 4 == 0 && a->arc + TP_SELF_GAP < b->arc; a++) {
         least[TP_HAZARD_SELF] =
             fmin(least[TP_HAZARD_SELF], separation(a->point, b->point) - a->radius - b->radius);
       }
@@ -82,7 +82,7 @@ static void compare_with_brute_force(tp_backend *backend, tp_robot robot) {
   const tp_arm *arm = &robot.arm;
   for (uint64_t seed = 0; seed < 8; seed++) {
     float configs[2 * TP_MAX_DOF];
-    random_config(arm, seed, 1.2F, 0.7F, configs);
+    config_near_home(arm, seed, 1.2F, 0.7F, configs);
     tp_random random = tp_random_stream(seed, 2);
     for (int i = 0; i < arm->dof; i++) {
       configs[arm->dof + i] =
@@ -108,26 +108,29 @@ static void compare_with_brute_force(tp_backend *backend, tp_robot robot) {
                      wanted[hazard] + above);
     }
   }
-  tp_robot_free(&robot);
 }
 
 static void default_robot_matches_brute_force(void **state) {
-  compare_with_brute_force(*state, default_robot());
+  compare_with_brute_force(*state, *shared_robot(ROBOT_UR5));
 }
 static void seven_joint_robot_matches_brute_force(void **state) {
-  compare_with_brute_force(*state, seven_joint_robot());
+  compare_with_brute_force(*state, *shared_robot(ROBOT_SEVEN));
+}
+
+static void sliding_robot_matches_brute_force(void **state) {
+  compare_with_brute_force(*state, *shared_robot(ROBOT_LIFT));
 }
 
 // The bounds that the proof rests on, against finite differences.
 static void motion_bounds_hold(void **state) {
   (void)state;
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   const tp_arm *arm = &robot.arm;
   for (uint64_t seed = 0; seed < 200; seed++) {
     float configs[2 * TP_MAX_DOF];
     const float turn = seed % 2 ? 0.3F : 0;  // the joints' share would hide the soft arm's
-    random_config(arm, seed, turn, 0.7F, configs);
-    random_config(arm, seed + 1000, turn, 0.7F, configs + arm->dof);
+    config_near_home(arm, seed, turn, 0.7F, configs);
+    config_near_home(arm, seed + 1000, turn, 0.7F, configs + arm->dof);
     tp_motion_bound bounds[TP_MAX_NODES + TP_MAX_SEGMENTS];
     tp_bound_motion(arm, configs, configs + arm->dof, bounds);
     static ball at[3][128];
@@ -143,7 +146,6 @@ static void motion_bounds_hold(void **state) {
                      bound->acceleration * step * step + 1e-6);
     }
   }
-  tp_robot_free(&robot);
 }
 
 // A ball of the given diameter on a thin stalk that slides along x, at a height of 1 m.
@@ -183,7 +185,7 @@ static void only_a_smaller_ball_passes_a_hole(void **state) {
 }
 
 static void a_thin_wall_between_two_frames_is_hit(void **state) {
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   const tp_arm *arm = &robot.arm;
   // The base swings the tip by 13 cm, past a 1 mm blade that both frames clear by over 3 cm.
   float configs[3 * TP_MAX_DOF];
@@ -205,11 +207,10 @@ static void a_thin_wall_between_two_frames_is_hit(void **state) {
     sweep(*state, arm, &cloud, still, contacts);
     expect_between(contacts[TP_HAZARD_CLOUD].clearance, 0.02, 0.07);
   }
-  tp_robot_free(&robot);
 }
 
 static void a_thin_wall_between_two_backbone_points_is_hit(void **state) {
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   tp_arm *arm = &robot.arm;
   arm->segments[1].radius = 0.003F;  // so that the points' own balls do not touch the wall
   tp_pose pose;
@@ -224,13 +225,13 @@ static void a_thin_wall_between_two_backbone_points_is_hit(void **state) {
   float still[2 * TP_MAX_DOF];
   for (int i = 0; i < 2 * arm->dof; i++) still[i] = arm->home[i % arm->dof];
   expect_between(clearance_of(*state, arm, &wall, still), -0.003, -0.0018);
-  tp_robot_free(&robot);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(default_robot_matches_brute_force),
       cmocka_unit_test(seven_joint_robot_matches_brute_force),
+      cmocka_unit_test(sliding_robot_matches_brute_force),
       cmocka_unit_test(motion_bounds_hold),
       cmocka_unit_test(only_a_smaller_ball_passes_a_hole),
       cmocka_unit_test(a_thin_wall_between_two_frames_is_hit),

@@ -28,7 +28,7 @@ def wall(holes=(), pitch=0.004, y=(-0.45, 0.45), z=(0.05, 0.7), bore=0.02):
         angles = np.arange(0, 2 * np.pi, 2 * pitch / diameter)
         ring = np.column_stack([0 * angles, np.cos(angles), np.sin(angles)]) * diameter / 2
         for depth in np.arange(0, (own_bore or [bore])[0] + 1e-9, pitch):
-            sides.append(ring + [0.8 + depth, hole_y, hole_z])
+            sides.append(ring + np.array([0.8 + depth, hole_y, hole_z]))
     return np.concatenate([face, *sides])
 
 
@@ -56,7 +56,12 @@ def body(joints, soft, count=64):
     frames = [np.diag([-1.0, -1, 1, 1])]
     for q, (d, a, alpha) in zip(joints, DH, strict=True):
         c, s, ca, sa = np.cos(q), np.sin(q), np.cos(alpha), np.sin(alpha)
-        link = [[c, -s * ca, s * sa, a * c], [s, c * ca, -c * sa, a * s], [0, sa, ca, d], [0, 0, 0, 1]]
+        link = [
+            [c, -s * ca, s * sa, a * c],
+            [s, c * ca, -c * sa, a * s],
+            [0, sa, ca, d],
+            [0, 0, 0, 1],
+        ]
         frames.append(frames[-1] @ link)
     o, n = [frame[:3, 3] for frame in frames], frames[1][:3, 2]
     offsets = [o[1] + 0.13585 * n, o[2] + 0.13585 * n, o[2] + 0.01615 * n, o[3] + 0.01615 * n]

@@ -41,21 +41,7 @@ tp_cloud wall_cloud(const test_wall *wall) {
   return cloud;
 }
 
-static tp_robot load(const char *name) {
-  tp_robot robot = {0};
-  tp_error error;
-  expect_ok(tp_robot_load(name, &robot, &error));
-  return robot;
-}
-
-tp_robot default_robot(void) {
-  return load(NULL);
-}
-tp_robot seven_joint_robot(void) {
-  return load(TP_SOURCE_DIR "/tests/data/seven-joint.yaml");
-}
-
-void random_config(const tp_arm *arm, uint64_t seed, float turn, float share, float *config) {
+void config_near_home(const tp_arm *arm, uint64_t seed, float turn, float share, float *config) {
   tp_random random = tp_random_stream(seed, 1);
   for (int i = 0; i < arm->dof; i++) {
     const float most = i < arm->joint_count ? turn : share * arm->upper[i];

@@ -1,11 +1,11 @@
-// Clouds of walls, and a robot to go with them.
+// Clouds of walls, and poses before them.
 #ifndef TESTS_SUPPORT_WALLS_H_
 #define TESTS_SUPPORT_WALLS_H_
 
 #include <stdint.h>
 
 #include "core/cloud.h"
-#include "core/robot.h"
+#include "tests/support/robots.h"
 
 // A grid of points in the plane at `x`, less round holes, whose rims are sampled exactly.
 typedef struct {
@@ -20,11 +20,7 @@ typedef struct {
 // The caller frees it.
 tp_cloud wall_cloud(const test_wall *wall);
 
-// The default robot, or the seven-joint one. The caller frees it.
-tp_robot default_robot(void);
-tp_robot seven_joint_robot(void);
-
 // Home, moved at random by up to `turn` on each joint and `share` of each soft limit.
-void random_config(const tp_arm *arm, uint64_t seed, float turn, float share, float *config);
+void config_near_home(const tp_arm *arm, uint64_t seed, float turn, float share, float *config);
 
 #endif

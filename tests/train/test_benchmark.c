@@ -45,7 +45,7 @@ static void a_summary_tells_the_outcomes_apart(void **state) {
 static void the_default_threads_tight_holes_alike_on_any_threads(void **state) {
   (void)state;
   enum { EPISODES = 4 };
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
 
   tp_error error;
 
@@ -65,14 +65,12 @@ static void the_default_threads_tight_holes_alike_on_any_threads(void **state) {
     expect_between(score->tip_distance, 0, 0.003);
     expect_near(trials[1][i].outcome.score.tip_distance, score->tip_distance, 0);
   }
-
-  tp_robot_free(&robot);
 }
 
 static void demonstrations_reach_their_goals_alike_on_any_threads(void **state) {
   (void)state;
   enum { COUNT = 14, POINTS = 512, FLOATS = TP_PATH_FRAMES * TP_BACKBONE_POINTS };
-  tp_robot robot = default_robot();
+  tp_robot robot = *shared_robot(ROBOT_UR5);
   const tp_family families[] = {TP_FAMILY_SIZE,  TP_FAMILY_POSITION, TP_FAMILY_NUMBER,
                                 TP_FAMILY_ANGLE, TP_FAMILY_DISTANCE, TP_FAMILY_TIGHT,
                                 TP_FAMILY_TUNNEL};
@@ -100,7 +98,6 @@ static void demonstrations_reach_their_goals_alike_on_any_threads(void **state) 
   }
   tp_demos_free(&demos[0]);
   tp_demos_free(&demos[1]);
-  tp_robot_free(&robot);
 }
 
 int main(void) {
