@@ -100,7 +100,10 @@ static void compare_with_brute_force(tp_backend *backend, tp_robot robot) {
     sweep(backend, arm, &cloud, configs, contacts);
     brute_force(arm, &cloud, configs, wanted);
     // Below: what sampling misses, and for the last two the chords' cover of the soft arm.
-    const double below[TP_HAZARD_COUNT] = {0.0003, 0, 0.0015, 0.005};
+    const tp_segment *soft = &arm->segments[0];
+    const double cover =
+        soft->max_curvature * pow(soft->length * (1 + soft->max_strain) / TP_SEGMENT_CHORDS, 2) / 8;
+    const double below[TP_HAZARD_COUNT] = {0.0003, 0, 0.0003 + cover, 0.003 + 2 * cover};
     for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
       if (hazard == TP_HAZARD_UNSEEN) continue;
       const double above = 1.05 * TP_SWEEP_TOLERANCE + 0.12 * fmax(-wanted[hazard], 0);
