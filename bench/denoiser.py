@@ -90,7 +90,7 @@ class Denoiser(nn.Module):
         self.output_norm = nn.LayerNorm(width)
         self.output = nn.Linear(width, FRAME_SIZE)
 
-    def encode(
+    def condition(
         self, points: Tensor, start: Tensor, goal: Tensor, timesteps: Tensor
     ) -> tuple[Memory, Tensor]:
         """Every layer's keys and values, and the row that each timestep adds to the frames."""
@@ -122,7 +122,7 @@ class Denoiser(nn.Module):
         if not self.anchored:
             return output
         phase = torch.linspace(0, 1, FRAMES, dtype=start.dtype)[:, None]
-        return output + (1 - 3 * phase**2 + 2 * phase**3) * start[:, None]
+        return output.lerp(start[:, None], (1 - phase**2) ** 4)
 
     def alpha_bars(self) -> Tensor:
         diffusion = self.config["diffusion"]
@@ -182,7 +182,7 @@ class Objective:
         alpha_bar = model.alpha_bars()[batch.timesteps].to(clean.dtype)[:, None, None]
         noisy = alpha_bar.sqrt() * clean + (1 - alpha_bar).sqrt() * batch.noise
         goal = normaliser.goal_features(batch.backbones[:, 0], batch.goals, model.anchored)
-        memory, rows = model.encode(batch.tokens, clean[:, 0], goal, batch.timesteps)
+        memory, rows = model.condition(batch.tokens, clean[:, 0], goal, batch.timesteps)
         output = model(noisy, rows, memory).to(clean.dtype)
         estimate = model.estimate(output, noisy, clean[:, 0], alpha_bar)
 

@@ -18,9 +18,10 @@ from typing import Any
 import h5py
 import numpy as np
 import torch
+from torch import Tensor
+
 from denoiser import FRAME_SIZE, FRAMES, Batch, Denoiser, Normaliser, Objective, load_model, read
 from sampling import Guide, Network, Request, library_noise, sample
-from torch import Tensor
 
 # The largest root-mean-square difference from the library's samples, relative to their size.
 TOLERANCES = {torch.float32: 2e-3, torch.bfloat16: 3e-2}
@@ -102,7 +103,9 @@ def time_step(name: str, model: Denoiser, network: Network, request: Request, fo
     precision = form.precision
     start = torch.zeros(1, FRAME_SIZE, dtype=precision)
     goal = torch.zeros(1, model.goal_projection.in_features, dtype=precision)
-    memory, rows = model.encode(request.tokens[None].to(precision), start, goal, torch.tensor([9]))
+    memory, rows = model.condition(
+        request.tokens[None].to(precision), start, goal, torch.tensor([9])
+    )
     noisy = request.noise.to(precision)
     return time_repeats(f"{name} step", lambda: network(noisy, rows[0], memory), form)
 

@@ -9,9 +9,10 @@ import h5py
 import numpy as np
 import torch
 import yaml
+from torch import Tensor
+
 from denoiser import DELTAS, FRAMES, GOAL_UNIT, Batch, Config, Denoiser, Normaliser, Objective
 from sampling import Guide, Request, library_noise, sample
-from torch import Tensor
 
 ROOT = Path(__file__).resolve().parent.parent
 SEED = 7

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from denoiser import FRAME_SIZE, FRAMES, Denoiser, Memory, Normaliser
 from scipy.spatial import KDTree
 from torch import Tensor
+
+from denoiser import FRAME_SIZE, FRAMES, Denoiser, Memory, Normaliser
 
 Network = Callable[[Tensor, Tensor, Memory], Tensor]
 
@@ -84,7 +85,7 @@ def sample(model: Denoiser, network: Network, normaliser: Normaliser, request: R
     goal = normaliser.goal_features(request.start[None], request.goal[None], model.anchored)
     precision = model.frame_positions.dtype
     given = (x.to(precision) for x in (request.tokens[None], start, goal))
-    memory, rows = model.encode(*given, timesteps)
+    memory, rows = model.condition(*given, timesteps)
 
     x = request.noise
     for i, push in enumerate(guidance.values()):

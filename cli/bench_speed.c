@@ -59,7 +59,7 @@ static void report_row(cli_call *call, const char *label, tp_timing timing, cons
 
 static tp_status time_plans(cli_call *call, job *work, tp_error *error) {
   const cli_planning *planning = &work->planning;
-  TP_TRY(tp_time_plans(planning->planner, &planning->robot.arm, call->seed, work->per_family,
+  TP_TRY(tp_time_plans(planning->agent.planner, &planning->robot.arm, call->seed, work->per_family,
                        &work->plans, error));
   cli_report_text(call, "backend", planning->backend->name);
   cli_report_count(call, "scenes", work->per_family * TP_SPEED_FAMILIES);
@@ -81,7 +81,7 @@ static tp_status time_plans(cli_call *call, job *work, tp_error *error) {
 
 static tp_status time_ours(const cli_call *call, job *work, tp_error *error) {
   tp_speed_scenes *scenes = &work->scenes;
-  const tp_model *compact = &work->planning.model;
+  const tp_model *compact = &work->planning.agent.model;
   tp_timing *ours = work->ours;
   scenes->backend = work->planning.backend;
   scenes->robot = &work->planning.robot;
@@ -108,7 +108,7 @@ static tp_status time_peer(job *work, tp_error *error) {
   const cli_peer peer = {.python = work->python ? work->python : prepared,
                          .eager = work->eager,
                          .scenes = &work->scenes,
-                         .compact = &work->planning.model,
+                         .compact = &work->planning.agent.model,
                          .candidates = COMPACT_CANDIDATES,
                          .full = &work->full};
   return cli_peer_run(&peer, &work->peer, error);
@@ -167,7 +167,7 @@ static tp_status run(cli_call *call, tp_error *error) {
        .text = &work.python},
       {"--eager", NULL, "spare the peer the minutes of torch.compile", .on = &work.eager},
       {"--model", "FILE", "the denoiser (default: the shipped one)",
-       .input = &work.planning.model_path},
+       .input = &work.planning.settings.model_path},
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = measure(call, &work, error);

@@ -61,7 +61,8 @@ static void read_diffusion(tp_yaml_node node, tp_diffusion_config *config) {
 static void read_training(tp_yaml_node node, tp_training_config *config) {
   tp_yaml_keys(node,
                "steps batch learning_rate warm_up weight_decay gradient_clip averaging "
-               "timestep_power restart_share blind_share validation_share");
+               "timestep_power restart_share stop_share stop_distance blind_share "
+               "validation_share");
   config->steps = whole(node, "steps", 1, 1000000000);
   config->batch = whole(node, "batch", 1, 4096);
   config->learning_rate = number(node, "learning_rate", 0, 1);
@@ -71,6 +72,8 @@ static void read_training(tp_yaml_node node, tp_training_config *config) {
   config->averaging = number(node, "averaging", 0, 0.999999F);
   config->timestep_power = number(node, "timestep_power", 0.1F, 10);
   config->restart_share = number(node, "restart_share", 0, 1);
+  config->stop_share = number(node, "stop_share", 0, 1);
+  config->stop_distance = number(node, "stop_distance", 0, 10);
   config->blind_share = number(node, "blind_share", 0, 1);
   config->validation_share = number(node, "validation_share", 0, 0.5F);
 }

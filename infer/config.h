@@ -30,6 +30,8 @@ typedef struct {
   float learning_rate, warm_up, weight_decay, gradient_clip, averaging;
   float timestep_power;  // timesteps are drawn as a uniform number to this power
   float restart_share;   // of trajectories, which begin part-way along
+  float stop_share;      // of trajectories, which end early,
+  float stop_distance;   // up to this far from their goal, m
   float blind_share;     // of trajectories, which are shown an empty cloud
   float validation_share;
   float loss_weights[TP_LOSS_TERMS];

@@ -20,10 +20,10 @@ typedef struct {
   float mean[TP_FRAME_SIZE], deviation[TP_FRAME_SIZE];  // of each delta's x, y and z, m
 } tp_normaliser;
 
-// The part of a recorded trajectory from frame `first` on, stretched to a whole one.
+// The part of a recorded trajectory from frame `first` to frame `last`, stretched to a whole one.
 typedef struct {
   int trajectory;
-  float first;
+  float first, last;
   tp_vec3 goal;
 } tp_excerpt;
 
@@ -38,8 +38,8 @@ typedef struct {
 } tp_bracket;
 
 TP_INLINE tp_bracket tp_bracket_of(const tp_vec3 *backbones, const tp_excerpt *excerpt, int frame) {
-  const float last = TP_PATH_FRAMES - 1;
-  const float at = tp_min((float)frame + excerpt->first * (1 - tp_frame_phase(frame)), last);
+  const float pace = (excerpt->last - excerpt->first) / (TP_PATH_FRAMES - 1);
+  const float at = tp_min(excerpt->first + pace * (float)frame, excerpt->last);
   const int whole = (int)at;
   tp_bracket bracket;
   bracket.fraction = at - (float)whole;
@@ -47,6 +47,10 @@ TP_INLINE tp_bracket tp_bracket_of(const tp_vec3 *backbones, const tp_excerpt *e
       backbones + ((size_t)excerpt->trajectory * TP_PATH_FRAMES + whole) * TP_BACKBONE_POINTS;
   bracket.after = bracket.fraction > 0 ? bracket.before + TP_BACKBONE_POINTS : bracket.before;
   return bracket;
+}
+
+TP_INLINE tp_vec3 tp_bracket_point(tp_bracket bracket, int point) {
+  return tp_lerp(bracket.before[point], bracket.after[point], bracket.fraction);
 }
 
 // An element is a frame.
@@ -87,12 +91,12 @@ typedef struct {
 TP_INLINE void tp_encode_goal_element(const tp_encode_goal_args *args, int index) {
   const tp_excerpt *excerpt = &args->excerpts[index];
   const tp_bracket start = tp_bracket_of(args->backbones, excerpt, 0);
-  const tp_vec3 tip = tp_lerp(start.before[TP_DELTAS], start.after[TP_DELTAS], start.fraction);
+  const tp_vec3 tip = tp_bracket_point(start, TP_DELTAS);
   tp_vec3 *features = args->features + (size_t)index * (args->anchored ? 2 : 1);
   features[0] = tp_scale(tp_sub(excerpt->goal, tip), 1 / TP_GOAL_UNIT);
   if (!args->anchored) return;
   const float *mean = args->normaliser->mean;
-  tp_vec3 mean_tip = tp_lerp(start.before[0], start.after[0], start.fraction);
+  tp_vec3 mean_tip = tp_bracket_point(start, 0);
   for (int i = 0; i < TP_FRAME_SIZE; i += 3) {
     mean_tip = tp_add(mean_tip, tp_vec(mean[i], mean[i + 1], mean[i + 2]));
   }

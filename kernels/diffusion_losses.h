@@ -28,7 +28,7 @@ typedef struct {
 // An element is a frame. The loss is the weighted sum of all `terms`.
 typedef struct {
   int count;
-  bool predicts_noise;
+  bool predicts_noise, anchored;
   const tp_loss_settings *settings;
   const tp_normaliser *normaliser;
   const tp_noise_level *levels;  // [trajectories]
@@ -149,8 +149,10 @@ TP_INLINE void tp_diffusion_loss_element(const tp_diffusion_loss_args *args, int
   const float scale = share * (1 + 2 * tp_frame_phase(loss.frame)) / TP_DELTAS;
   loss.terms[TP_LOSS_DATA] = scale * tp_lane_dot(errors, errors, TP_FRAME_SIZE);
 
-  const float of_error = 2 * scale * args->settings->weights[TP_LOSS_DATA];
-  const float of_estimate = args->predicts_noise ? -level.noise / level.signal : 1;
+  const float of_estimate =
+      tp_output_share(args->predicts_noise, args->anchored, level, loss.frame);
+  const float of_error =
+      2 * scale * args->settings->weights[TP_LOSS_DATA] * (args->predicts_noise ? 1 : of_estimate);
   const float *deviation = args->normaliser->deviation;
   float *doutput = args->doutput + loss.row;
   for (int i = 0; i < TP_FRAME_SIZE; i++) {

@@ -101,10 +101,19 @@ TP_INLINE void tp_encode_time_element(const tp_encode_time_args *args, int index
   features[args->frequencies + i] = (float)cos(angle);
 }
 
-// How much of the start an anchored network's output is added to: all at first, none at the end.
+// An anchored network's trajectory is a blend of the start and its output. This is the start's
+// share, which falls as a demonstration's distance from its last pose does.
 TP_INLINE float tp_anchor_share(int frame) {
   const float phase = tp_frame_phase(frame);
-  return 1 - phase * phase * (3 - 2 * phase);
+  const float root = (1 - phase * phase) * (1 - phase * phase);
+  return root * root;
+}
+
+// The clean estimate's slope with respect to the network's output.
+TP_INLINE float tp_output_share(bool predicts_noise, bool anchored, tp_noise_level level,
+                                int frame) {
+  if (predicts_noise) return -level.noise / level.signal;
+  return anchored ? 1 - tp_anchor_share(frame) : 1;
 }
 
 // The clean trajectory that the network's output stands for. An element is a frame.
@@ -125,9 +134,9 @@ TP_INLINE void tp_estimate_clean_element(const tp_estimate_clean_args *args, int
   const float *output = args->output + row;
   const float *other =
       args->predicts_noise ? args->noisy + row : args->starts + (size_t)item * TP_FRAME_SIZE;
-  const float anchor = args->anchored ? tp_anchor_share(index % TP_PATH_FRAMES) : 0;
-  const float of_other = args->predicts_noise ? 1 / level.signal : anchor;
-  const float of_output = args->predicts_noise ? -level.noise / level.signal : 1;
+  const float of_output =
+      tp_output_share(args->predicts_noise, args->anchored, level, index % TP_PATH_FRAMES);
+  const float of_other = args->predicts_noise ? 1 / level.signal : 1 - of_output;
   float *estimate = args->estimate + row;
   for (int i = 0; i < TP_FRAME_SIZE; i++) estimate[i] = of_output * output[i] + of_other * other[i];
 }

@@ -10,8 +10,6 @@ enum { TRAJECTORY_POINTS = TP_PATH_FRAMES * TP_BACKBONE_POINTS };
 
 // The least deviation of a delta, as a share of the backbone's spacing.
 #define DEVIATION_FLOOR 0.04F
-// The latest frame that an excerpt may begin at.
-#define LATEST_RESTART (TP_PATH_FRAMES - 2.0F)
 
 typedef struct {
   uint64_t scene;
@@ -125,15 +123,39 @@ static int choose_demo(const tp_examples *examples, const tp_batch_request *requ
   return examples->order[examples->held_out + tp_random_below(random, trained_on)];
 }
 
+// Ends the excerpt at its first frame that lies within `distance` of the goal, and moves the goal
+// to that frame's tip.
+static void stop_short(const tp_demos *demos, float distance, tp_excerpt *excerpt) {
+  const tp_vec3 *tips =
+      demos->backbones + (size_t)excerpt->trajectory * TRAJECTORY_POINTS + TP_DELTAS;
+  for (int frame = (int)excerpt->first + 1; frame < TP_PATH_FRAMES; frame++) {
+    const tp_vec3 tip = tips[frame * TP_BACKBONE_POINTS];
+    if (tp_distance(tip, excerpt->goal) > distance) continue;
+    excerpt->last = (float)frame;
+    excerpt->goal = tip;
+    return;
+  }
+}
+
+static tp_excerpt draw_excerpt(const tp_demos *demos, int demo, const tp_training_config *config,
+                               tp_random *random) {
+  tp_excerpt excerpt = {demo, 0, TP_PATH_FRAMES - 1, demos->goals[demo]};
+  if (happens(random, config->restart_share)) {
+    excerpt.first = tp_random_uniform(random, 0, excerpt.last - 1);
+  }
+  if (happens(random, config->stop_share)) {
+    stop_short(demos, tp_random_uniform(random, 0, config->stop_distance), &excerpt);
+  }
+  return excerpt;
+}
+
 static void draw_item(const tp_examples *examples, const tp_batch_request *request, int item,
                       tp_batch *batch) {
   const tp_model_config *config = request->config;
   const int64_t serial = (int64_t)request->number * batch->count + item;
   tp_random random = tp_random_stream(request->seed, 2 * (uint64_t)serial);
   const int demo = choose_demo(examples, request, serial, &random);
-  const float first = tp_random_uniform(&random, 0, LATEST_RESTART);
-  const bool restarts = happens(&random, config->training.restart_share);
-  batch->excerpts[item] = (tp_excerpt){demo, restarts ? first : 0, examples->demos->goals[demo]};
+  batch->excerpts[item] = draw_excerpt(examples->demos, demo, &config->training, &random);
 
   // Each item has its own band of noise levels, which steadies the batch's gradient.
   const float band = ((float)item + tp_random_uniform(&random, 0, 1)) / (float)batch->count;
@@ -143,6 +165,7 @@ static void draw_item(const tp_examples *examples, const tp_batch_request *reque
 
   tp_cloud cloud = tp_examples_cloud(examples, demo);
   if (happens(&random, config->training.blind_share)) cloud.count = 0;
+  // Tokens that are measured from the goal move with it, so they do not give away an early stop.
   tp_choose_tokens(&config->network, &cloud, examples->demos->goals[demo], tp_random_bits(&random),
                    batch->tokens + (size_t)item * config->network.scene_tokens);
 }

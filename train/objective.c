@@ -76,7 +76,8 @@ tp_loss tp_objective_evaluate(tp_objective *objective, const tp_batch *batch, co
   tp_denoising_task(denoising, batch->count, objective->backbones, objective->excerpts);
   tp_denoising_step(denoising, batch->count, objective->levels);
   TP_RUN(denoising->backend, diffusion_loss, .count = frames,
-         .predicts_noise = model->config.network.predicts_noise, .settings = objective->settings,
+         .predicts_noise = model->config.network.predicts_noise,
+         .anchored = model->config.network.anchored, .settings = objective->settings,
          .normaliser = denoising->normaliser, .levels = objective->levels,
          .clean = objective->clean, .noise = objective->noise, .output = denoising->output,
          .estimate = denoising->estimate, .terms = objective->terms,

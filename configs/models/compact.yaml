@@ -6,7 +6,8 @@ network:
   heads: 4
   feedforward: 256
   point_widths: [32, 64, 64]
-  scene_tokens: 62  # 64 keys, with the start and the goal
+  # With the start and the goal these make 64 keys.
+  scene_tokens: 62
   token_radius: 0.4
   predicts: trajectory
   anchored: true
@@ -20,7 +21,7 @@ diffusion:
   guidance_start: 0.5
   collision_weight: 0.0005
 training:
-  steps: 12000
+  steps: 6000
   batch: 32
   learning_rate: 0.002
   warm_up: 0.04
@@ -29,6 +30,8 @@ training:
   averaging: 0.995
   timestep_power: 0.5
   restart_share: 0.3
+  stop_share: 0.4
+  stop_distance: 0.12
   blind_share: 0.03
   validation_share: 0.05
 losses: {data: 1, curvature: 0.1, temporal: 0.05, rigid: 0.5, tip: 0.3}

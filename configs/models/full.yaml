@@ -29,6 +29,8 @@ training:
   averaging: 0.999
   timestep_power: 1
   restart_share: 0.3
+  stop_share: 0
+  stop_distance: 0
   blind_share: 0
   validation_share: 0.05
 losses: {data: 1, curvature: 0.1, temporal: 0.05, rigid: 0.5, tip: 0}

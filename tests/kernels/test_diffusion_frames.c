@@ -3,11 +3,13 @@
 enum { BACKBONE = 3 * TP_BACKBONE_POINTS, TRAJECTORY = TP_PATH_FRAMES * BACKBONE, EXCERPTS = 4 };
 
 // The last trajectory's last frame must be reached without reading past it.
-static const tp_excerpt excerpts[EXCERPTS] = {
-    {1, 0, {0.9F, 0.1F, 0.3F}}, {0, 7.3F, {1, 2, 3}}, {1, 30.5F, {0, 0, 0}}, {1, 31, {-1, 0, 1}}};
+static const tp_excerpt excerpts[EXCERPTS] = {{1, 0, 31, {0.9F, 0.1F, 0.3F}},
+                                              {0, 7.3F, 20.1F, {1, 2, 3}},
+                                              {1, 30.5F, 31, {0, 0, 0}},
+                                              {1, 0, 0, {-1, 0, 1}}};
 
 static double coordinate(tensor backbones, tp_excerpt excerpt, int frame, int i) {
-  const double at = excerpt.first + (31.0 - excerpt.first) * frame / 31;
+  const double at = excerpt.first + ((double)excerpt.last - excerpt.first) * frame / 31;
   const int before = at < 30 ? (int)at : 30;
   const double *value = &backbones.host[excerpt.trajectory * TRAJECTORY + before * BACKBONE + i];
   return value[0] + (at - before) * (value[BACKBONE] - value[0]);

@@ -5,7 +5,7 @@ enum { ITEMS = 2, FRAMES = ITEMS * TP_PATH_FRAMES, VALUES = ITEMS * TP_TRAJECTOR
 static const tp_noise_level levels[ITEMS] = {{0.6F, 0.8F, 0}, {0.96F, 0.28F, 0}};
 
 typedef struct {
-  bool predicts_noise;
+  bool predicts_noise, anchored;
   tp_loss_settings settings;
   tensor normaliser, clean, noise, output, estimate, terms;
 } problem;
@@ -18,16 +18,19 @@ static double bend(const problem *p, tensor frames, int at) {
 static void plain_estimate(const problem *p) {
   for (int i = 0; i < VALUES; i++) {
     const tp_noise_level level = levels[i / TP_TRAJECTORY_SIZE];
+    const double s = (i / TP_FRAME_SIZE % TP_PATH_FRAMES) / 31.0;
+    const double share = p->anchored * pow(1 - s * s, 4);
     const double noisy = level.signal * p->clean.host[i] + level.noise * p->noise.host[i];
     p->estimate.host[i] = p->predicts_noise
                               ? (noisy - level.noise * p->output.host[i]) / level.signal
-                              : p->output.host[i];
+                              : (1 - share) * p->output.host[i];
   }
 }
 
 static void plain_frame(const problem *p, int row, double *terms) {
   const int frame = row % TP_PATH_FRAMES;
   const double signal = pow(levels[row / TP_PATH_FRAMES].signal, 2);
+  const double *predicted = p->predicts_noise ? p->output.host : p->estimate.host;
   const double *wanted = p->predicts_noise ? p->noise.host : p->clean.host;
   double errors = 0;
   double excess = 0;
@@ -36,7 +39,7 @@ static void plain_frame(const problem *p, int row, double *terms) {
   double miss[3] = {0};
   for (int i = 0, at = row * TP_FRAME_SIZE; i < TP_FRAME_SIZE; i++, at++) {
     const double delta = in_metres(p->normaliser, p->estimate, at);
-    errors += pow(p->output.host[at] - wanted[at], 2);
+    errors += pow(predicted[at] - wanted[at], 2);
     if (frame == 31) miss[i % 3] += delta - in_metres(p->normaliser, p->clean, at);
     if (frame > 0 && frame < 31) {
       accelerations += pow(in_metres(p->normaliser, p->estimate, at - TP_FRAME_SIZE) - 2 * delta +
@@ -63,8 +66,10 @@ static void plain_losses(const void *context) {
   for (int row = 0; row < FRAMES; row++) plain_frame(p, row, &p->terms.host[row * TP_LOSS_TERMS]);
 }
 
-static problem make_problem(tp_backend *backend, bool predicts_noise) {
-  problem p = {.predicts_noise = predicts_noise, .settings = {.spacing = 0.03F, .spread = 0.005F}};
+static problem make_problem(tp_backend *backend, int kind) {
+  problem p = {.predicts_noise = kind == 0,
+               .anchored = kind == 1,
+               .settings = {.spacing = 0.03F, .spread = 0.005F}};
   p.normaliser = random_normaliser(backend);
   p.clean = tensor_random(backend, VALUES, 1);
   p.noise = tensor_random(backend, VALUES, 1);
@@ -79,13 +84,13 @@ static problem make_problem(tp_backend *backend, bool predicts_noise) {
 
 static void each_term_and_its_gradient_match_a_plain_loop(void **state) {
   tp_backend *backend = *state;
-  for (int trial = 0; trial < 2 * TP_LOSS_TERMS; trial++) {
-    problem p = make_problem(backend, trial % 2);
+  for (int trial = 0; trial < 3 * TP_LOSS_TERMS; trial++) {
+    problem p = make_problem(backend, trial % 3);
     // Large enough for the gradient's check to be a relative one.
-    p.settings.weights[trial / 2] = 1000;
+    p.settings.weights[trial / 3] = 1000;
     const tensor doutput = tensor_blank(backend, VALUES);
     TP_RUN(backend, diffusion_loss, .count = FRAMES, .predicts_noise = p.predicts_noise,
-           .settings = device_put(backend, &p.settings, sizeof p.settings),
+           .anchored = p.anchored, .settings = device_put(backend, &p.settings, sizeof p.settings),
            .normaliser = (tp_normaliser *)p.normaliser.device,
            .levels = device_put(backend, levels, sizeof levels), .clean = p.clean.device,
            .noise = p.noise.device, .output = p.output.device, .estimate = p.estimate.device,

@@ -84,11 +84,11 @@ static void each_kind_of_output_gives_its_estimate(void **state) {
     for (int i = 0; i < VALUES; i++) {
       const int item = i / TP_TRAJECTORY_SIZE / sharing;
       const double s = (i / TP_FRAME_SIZE % TP_PATH_FRAMES) / 31.0;
+      const double share = anchored * pow(1 - s * s, 4);
       const double start = starts.host[item * TP_FRAME_SIZE + i % TP_FRAME_SIZE];
-      estimate.host[i] =
-          predicts_noise
-              ? (noisy.host[i] - levels[item].noise * output.host[i]) / levels[item].signal
-              : output.host[i] + anchored * (1 - s) * (1 - s) * (1 + 2 * s) * start;
+      estimate.host[i] = predicts_noise ? (noisy.host[i] - levels[item].noise * output.host[i]) /
+                                              levels[item].signal
+                                        : (1 - share) * output.host[i] + share * start;
     }
     expect_tensor(backend, estimate, 2e-6);
     tensors_clear(backend);

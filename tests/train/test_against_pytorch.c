@@ -88,7 +88,8 @@ static void check_training(tp_backend *backend, recording *r) {
   tp_excerpt excerpts[ITEMS];
   tp_noise_level levels[ITEMS];
   for (int i = 0; i < ITEMS; i++) {
-    excerpts[i] = (tp_excerpt){.first = r->first_frames[i], .goal = r->goal};
+    excerpts[i] =
+        (tp_excerpt){.first = r->first_frames[i], .last = TP_PATH_FRAMES - 1, .goal = r->goal};
     levels[i] = schedule[(int)r->timesteps[i]];
   }
   tp_error error;

@@ -1,0 +1,98 @@
+"""`thread train planner`, as a user runs it."""
+
+import re
+import signal
+import subprocess
+
+import h5py
+import numpy as np
+import pytest
+
+TINY = {"width": 16, "layers": 1, "heads": 2, "feedforward": 16, "scene_tokens": 4, "batch": 2}
+TRAIN = ("train", "planner", "--demos", "demos.h5", "--threads", 1)
+
+
+def write_demos(path, count):
+    random = np.random.default_rng(0)
+    ends = random.normal([1.6, 0, 0.6], 0.03, (count, 2, 3))
+    tips = np.linspace(ends[:, 0], ends[:, 1], 32, axis=1)
+    with h5py.File(path, "w") as file:
+        file.attrs.update(format="thread.demos", version=1)
+        file["backbone"] = np.linspace(np.zeros_like(tips), tips, 64, axis=2)
+        file["goal"] = ends[:, 1]
+        file["cloud"] = ends[:, 1:] + random.normal(0, 0.1, (count, 30, 3))
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, root):
+    write_demos(tmp_path / "demos.h5", 12)
+    text = (root / "configs" / "models" / "compact.yaml").read_text()
+    for key, value in TINY.items():
+        text = re.sub(rf" {key}: \d+", f" {key}: {value}", text)
+    (tmp_path / "tiny.yaml").write_text(text)
+
+
+def tiny(steps, output="model.h5"):
+    return (*TRAIN, "--config", "tiny.yaml", "--steps", steps, "-o", output)
+
+
+def weights(path):
+    with h5py.File(path) as file:
+        return np.concatenate([values[()].ravel() for values in file["weights"].values()])
+
+
+def test_the_model_file_stands_alone(thread, tmp_path):
+    result = thread.json(*tiny(5))
+    assert result["validation_scenes"] == 1
+    assert result["median_tip_error"] > 0
+    assert weights(tmp_path / "model.h5").size == result["parameters"]
+    with h5py.File(tmp_path / "model.h5") as file:
+        assert (file.attrs["format"], file.attrs["trained_steps"]) == ("thread.model", 5)
+        assert file["config"].asstr()[()] == (tmp_path / "tiny.yaml").read_text()
+        assert file["normaliser/deviation"].shape == (63, 3)
+        assert "robot" in file
+    assert not (tmp_path / "model.h5.checkpoint").exists()
+
+
+def test_a_model_is_replaced_only_by_force(thread, tmp_path):
+    (tmp_path / "model.h5").write_text("precious")
+    assert "--force" in thread(*tiny(1), "--resume", code=2).stderr
+    assert (tmp_path / "model.h5").read_text() == "precious"
+    thread(*tiny(1), "--force")
+    assert h5py.is_hdf5(tmp_path / "model.h5")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_resumes_exactly(thread, tmp_path, stop):
+    steps = 600
+    command = [thread.path, *map(str, tiny(steps))]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        next(line for line in run.stderr if "validation loss" in line)
+        run.send_signal(stop)
+        assert "--resume" in run.stderr.read()
+    assert run.returncode == 1
+    assert not (tmp_path / "model.h5").exists()
+
+    assert "unfinished run" in thread(*tiny(steps), code=2).stderr
+    assert "another seed" in thread(*tiny(steps), "--resume", "--seed", 1, code=2).stderr
+    assert "Resuming" in thread(*tiny(steps), "--resume").stderr
+    assert "afresh" in thread(*tiny(steps, "unbroken.h5"), "--resume").stderr
+    assert np.array_equal(weights(tmp_path / "model.h5"), weights(tmp_path / "unbroken.h5"))
+
+
+def test_init_goes_on_from_a_model(thread, tmp_path):
+    first = thread.json(*tiny(100, "first.h5"))
+    second = thread.json(*TRAIN, "--init", "first.h5", "--steps", 1, "-o", "second.h5")
+    assert second["parameters"] == first["parameters"]
+    change = weights(tmp_path / "second.h5") - weights(tmp_path / "first.h5")
+    assert 0 < np.abs(change).max() < 0.01
+    with h5py.File(tmp_path / "second.h5") as file:
+        assert file.attrs["trained_steps"] == 101
+    other = thread(*TRAIN, "--init", "first.h5", "--config", "compact", "-o", "x.h5", code=2)
+    assert "`network` differs" in other.stderr
+
+
+def test_one_demonstration_trains_with_no_validation(thread, tmp_path):
+    write_demos(tmp_path / "demos.h5", 1)
+    result = thread.json(*tiny(3))
+    assert (result["validation_scenes"], result["validation_loss"]) == (0, None)
