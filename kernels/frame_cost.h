@@ -121,10 +121,11 @@ TP_INLINE void tp_charge_sheets(const tp_frame_view *view, tp_vec3 point, float 
     if (off >= reach) continue;
     const tp_sheet_place place = tp_sheet_locate(sheet, point);
     const tp_vec3 out = tp_scale(place.normal, copysignf(1, middle));
-    const tp_vec3 away =
-        tp_along(tp_scale(out, tp_max(off, 0)), place.toward, tp_max(place.opening, 0));
+    // At an opening's very middle `toward` is zero, so the distance is not that of `away`.
+    const tp_vec3 sides = tp_vec(tp_max(off, 0), tp_max(place.opening, 0), 0);
+    const tp_vec3 away = tp_along(tp_scale(out, sides.x), place.toward, sides.y);
     const bool inside = off <= 0 && place.opening <= 0;
-    const tp_gap gap = {inside ? off : tp_norm(away), arc, 0, inside ? out : tp_unit(away)};
+    const tp_gap gap = {inside ? off : tp_norm(sides), arc, 0, inside ? out : tp_unit(away)};
     // A coarse field must not pull against the points in a narrow opening.
     tp_charge_gap(view, gap, reach - tp_clamp(place.opening, 0, 0.8F * TP_COMFORT),
                   TP_SURFACE_WEIGHT);
