@@ -165,8 +165,8 @@ static void draw_item(const tp_examples *examples, const tp_batch_request *reque
 
   tp_cloud cloud = tp_examples_cloud(examples, demo);
   if (happens(&random, config->training.blind_share)) cloud.count = 0;
-  // Tokens that are measured from the goal move with it, so they do not give away an early stop.
-  tp_choose_tokens(&config->network, &cloud, examples->demos->goals[demo], tp_random_bits(&random),
+
+  tp_choose_tokens(&config->network, &cloud, batch->excerpts[item].goal, tp_random_bits(&random),
                    batch->tokens + (size_t)item * config->network.scene_tokens);
 }
 
