@@ -49,9 +49,9 @@ static tp_status open_osmesa(osmesa *mesa, tp_error *error) {
   *(void **)&mesa->destroy = dlsym(library, "OSMesaDestroyContext");
   if (mesa->create && mesa->make_current && mesa->destroy) {
     mesa->context = mesa->create(OSMESA_RGBA, NULL);
-  }
-  if (mesa->context && mesa->make_current(mesa->context, mesa->window, OSMESA_BYTES, 1, 1)) {
-    return TP_OK;
+    if (mesa->context && mesa->make_current(mesa->context, mesa->window, OSMESA_BYTES, 1, 1)) {
+      return TP_OK;
+    }
   }
   return TP_FAIL(error, TP_SYSTEM, "no_renderer", "Mesa could not start its off-screen renderer");
 }

@@ -142,8 +142,8 @@ static mjvGeom *add_geom(mjvScene *scene, mjtGeom type, const float *colour) {
 }
 
 // `width` is a radius in metres, or for a line its width in pixels.
-static mjvGeom *connect(mjvScene *scene, mjtGeom type, float width, tp_vec3 from, tp_vec3 to,
-                        const float *colour) {
+static mjvGeom *draw_between(mjvScene *scene, mjtGeom type, float width, tp_vec3 from, tp_vec3 to,
+                             const float *colour) {
   mjtNum ends[2][3];
   tp_to_mujoco(from, ends[0]);
   tp_to_mujoco(to, ends[1]);
@@ -153,13 +153,13 @@ static mjvGeom *connect(mjvScene *scene, mjtGeom type, float width, tp_vec3 from
 }
 
 static void draw_line(mjvScene *scene, float width, tp_vec3 from, tp_vec3 to, const float *colour) {
-  connect(scene, mjGEOM_LINE, width, from, to, colour);
+  draw_between(scene, mjGEOM_LINE, width, from, to, colour);
 }
 
 // It fills the view, and lies a little low so as not to hide a scan's points on it.
 static void draw_floor(mjvScene *scene, float z) {
-  mjvGeom *ground = connect(scene, mjGEOM_CYLINDER, 30, tp_vec(0, 0, z - 0.1F),
-                            tp_vec(0, 0, z - 0.005F), floor_colour);
+  mjvGeom *ground = draw_between(scene, mjGEOM_CYLINDER, 30, tp_vec(0, 0, z - 0.1F),
+                                 tp_vec(0, 0, z - 0.005F), floor_colour);
   ground->emission = 0.33F;
   ground->specular = 0;
   const float half = GRID_STEP * (GRID_LINES - 1) / 2;
@@ -192,8 +192,8 @@ static void draw_shapes(const tp_scene *shapes, mjvScene *scene) {
     }
   }
   for (const tp_post *post = shapes->posts; post < shapes->posts + shapes->post_count; post++) {
-    connect(scene, mjGEOM_CYLINDER, post->radius, tp_vec(post->x, post->y, 0),
-            tp_vec(post->x, post->y, TP_SCENE_HEIGHT), post_colour);
+    draw_between(scene, mjGEOM_CYLINDER, post->radius, tp_vec(post->x, post->y, 0),
+                 tp_vec(post->x, post->y, TP_SCENE_HEIGHT), post_colour);
   }
 }
 
@@ -206,7 +206,7 @@ static void draw_ball(mjvScene *scene, tp_vec3 centre, float radius, const float
 // A capsule pressed flat, which costs far less than a shadow map.
 static void draw_shadow(mjvScene *scene, float floor, float radius, tp_vec3 from, tp_vec3 to) {
   from.z = to.z = floor;
-  mjvGeom *shadow = connect(scene, mjGEOM_CAPSULE, radius, from, to, shadow_colour);
+  mjvGeom *shadow = draw_between(scene, mjGEOM_CAPSULE, radius, from, to, shadow_colour);
   for (int i = 6; i < 9; i++) shadow->mat[i] *= 0.01F;
   shadow->emission = 0.33F;
   shadow->specular = 0;
@@ -222,7 +222,8 @@ static void draw_arm(const cli_replay *replay, const tp_state *state, mjvScene *
   for (int piece = 0; piece < rigid; piece++) {
     const float radius = tp_piece_radius(arm, piece);
     const float next_radius = tp_piece_radius(arm, piece + 1);
-    connect(scene, mjGEOM_CYLINDER, radius, pose.nodes[piece], pose.nodes[piece + 1], link_colour);
+    draw_between(scene, mjGEOM_CYLINDER, radius, pose.nodes[piece], pose.nodes[piece + 1],
+                 link_colour);
     // A little proud of the links, or their facets would show through it.
     draw_ball(scene, pose.nodes[piece + 1], 1.08F * tp_max(radius, next_radius), joint_colour);
     draw_shadow(scene, replay->floor, radius, pose.nodes[piece], pose.nodes[piece + 1]);
@@ -233,7 +234,7 @@ static void draw_arm(const cli_replay *replay, const tp_state *state, mjvScene *
     if (piece < rigid) continue;
     const float radius = tp_piece_radius(arm, piece);
     const float *colour = soft_colours[(piece - rigid) % 2];
-    connect(scene, mjGEOM_CYLINDER, radius, from, state->backbone[k], colour);
+    draw_between(scene, mjGEOM_CYLINDER, radius, from, state->backbone[k], colour);
     draw_ball(scene, state->backbone[k], radius, colour);
     draw_shadow(scene, replay->floor, radius, from, state->backbone[k]);
     from = state->backbone[k];

@@ -80,6 +80,9 @@ static tp_status check_chain(const mjModel *model, tp_error *error) {
     return TP_REJECT(error, "the model has %d joints; expected 1 to %d", (int)model->njnt,
                      TP_MAX_JOINTS);
   }
+  if (model->neq > 0) {
+    return TP_REJECT(error, "the model has equality constraints; each joint must move on its own");
+  }
   for (int j = 0; j < model->njnt; j++) {
     const char *name = name_of(model, mjOBJ_JOINT, j);
     if (!*name) return TP_REJECT(error, "joint %d has no name", j + 1);

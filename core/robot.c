@@ -190,8 +190,9 @@ static void measure_pieces(tp_yaml_node nodes, tp_arm *arm) {
 
 static void read_robot(tp_yaml_node root, const tp_model_bodies *bodies, tp_robot *robot) {
   const tp_yaml_node name = tp_yaml_get(root, "name");
-  if (snprintf(robot->name, TP_NAME_SIZE, "%s", tp_yaml_text(name)) >= TP_NAME_SIZE) {
-    tp_yaml_reject(name, "is over %d bytes long", TP_NAME_SIZE - 1);
+  const int length = snprintf(robot->name, TP_NAME_SIZE, "%s", tp_yaml_text(name));
+  if (length < 1 || length >= TP_NAME_SIZE) {
+    tp_yaml_reject(name, "must be 1 to %d bytes long", TP_NAME_SIZE - 1);
   }
   read_joints(tp_yaml_get(root, "joints"), robot);
   read_nodes(tp_yaml_get(root, "centre_line"), bodies, &robot->arm);

@@ -23,7 +23,8 @@ static void add_wall_piece(mjSpec *spec, const tp_wall *wall, const tp_wall_piec
     corners[i][2] = (float)piece->z[level];
   }
   mjsMesh *mesh = mjs_addMesh(spec, NULL);
-  mjs_setName(mesh->element, name);
+  // mjs_setName would compare all the meshes' names each time; the compiler does so once.
+  mjs_setString(mjs_getName(mesh->element), name);
   mjs_setFloat(mesh->uservert, corners[0], 8 * 3);
   mjsGeom *geom = add_fixed_geom(spec, mjGEOM_MESH, TP_TOUCHES_SCENE);
   mjs_setString(geom->meshname, name);

@@ -77,6 +77,7 @@ static void mistakes_in_the_description_are_named(void **state) {
   (void)state;
   const mistake mistakes[] = {
       {"centre_line", "center_line", "did you mean 'centre_line'?"},
+      {"name: ur5-soft2", "name:", "must be 1 to 63 bytes"},
       {"max_strain:", "max_stain:", "unknown key 'max_stain'"},
       {"    lag: 0.1\n", "", "lag"},
       {"home: 1.992", "home: 114", ":8: home: 114 is not between"},
@@ -117,6 +118,7 @@ static void mistakes_in_the_model_are_named(void **state) {
       {"name=\"elbow_joint\"", "", "joint 3 has no name"},
       {"</worldbody>", "<body><joint name='door'/></body></worldbody>", "'door' starts a branch"},
       {"name=\"forearm\"", "name=\"a&amp;b\"", "the name 'a&b'"},
+      {"</mujoco>", "<equality><joint joint1='elbow_joint'/></equality></mujoco>", "equality"},
       {"<worldbody>", "<include file='absent.xml'/><worldbody>", "absent.xml"},
   };
   const tp_robot *ur5 = shared_robot(ROBOT_UR5);
