@@ -1,6 +1,7 @@
 #include "cli/file_kind.h"
 #include "cli/options.h"
 #include "cli/report.h"
+#include "cli/training.h"
 #include "core/cloud.h"
 #include "core/demos.h"
 #include "core/episode.h"
@@ -94,7 +95,17 @@ static tp_status describe_config(cli_call *call, const char *path, tp_error *err
   return TP_OK;
 }
 
+static tp_status describe_policy(cli_call *call, const char *path, tp_error *error) {
+  tp_policy policy;
+  TP_TRY(tp_policy_load(path, &policy, error));
+  cli_report_text(call, "kind", "policy");
+  cli_report_policy(call, &policy);
+  tp_policy_free(&policy);
+  return TP_OK;
+}
+
 static tp_status describe_model(cli_call *call, const char *path, tp_error *error) {
+  if (tp_is_policy_file(path)) return describe_policy(call, path, error);
   tp_model model;
   TP_TRY(tp_model_load(path, &model, error));
   const tp_network *network = &model.denoiser->network;

@@ -62,6 +62,10 @@ void *tp_h5_load_padded(tp_h5 *file, const char *name, tp_h5_shape shape);
 void tp_h5_write_doubles(tp_h5 *file, const char *name, tp_h5_shape shape, const double *values);
 double *tp_h5_load_doubles(tp_h5 *file, const char *name, tp_h5_shape shape);
 
+// Exactly `size` bytes, for state that only this program reads.
+void tp_h5_write_bytes(tp_h5 *file, const char *name, int size, const void *bytes);
+void tp_h5_read_bytes(tp_h5 *file, const char *name, int size, void *bytes);
+
 // A string dataset. The caller frees what is read.
 void tp_h5_write_text(tp_h5 *file, const char *name, const char *text);
 char *tp_h5_read_text(tp_h5 *file, const char *name);

@@ -202,3 +202,11 @@ void *tp_h5_load_padded(tp_h5 *file, const char *name, tp_h5_shape shape) {
 double *tp_h5_load_doubles(tp_h5 *file, const char *name, tp_h5_shape shape) {
   return load_numbers(file, name, shape, H5T_NATIVE_DOUBLE);
 }
+
+void tp_h5_write_bytes(tp_h5 *file, const char *name, int size, const void *bytes) {
+  tp_h5_write_dataset(file, name, TP_H5_SHAPE(size), H5T_NATIVE_UCHAR, bytes);
+}
+
+void tp_h5_read_bytes(tp_h5 *file, const char *name, int size, void *bytes) {
+  read_numbers(file, name, tp_h5_shape_of(file, name, TP_H5_SHAPE(size)), H5T_NATIVE_UCHAR, bytes);
+}

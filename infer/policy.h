@@ -46,7 +46,8 @@ typedef struct {
 // "residual", "bc", "rl" or "bc-rl".
 const char *tp_policy_kind_name(tp_policy_kind kind);
 
-// Random weights, means of 0 and deviations of 1. It copies the robot; with NULL it cannot be saved.
+// Random weights, means of 0 and deviations of 1. It copies the robot; with NULL it cannot be
+// saved.
 tp_status tp_policy_create(tp_policy_kind kind, tp_policy_shape shape, const tp_robot *robot,
                            uint64_t seed, tp_policy *policy, tp_error *error);
 tp_status tp_policy_load(const char *path, tp_policy *policy, tp_error *error);
@@ -61,16 +62,21 @@ bool tp_is_policy_file(const char *path);
 void tp_policy_set_fact(tp_policy *policy, const char *name, double value);
 double tp_policy_fact(const tp_policy *policy, const char *name, double fallback);
 
+int tp_hidden_layers(const int hidden[TP_MAX_HIDDEN_LAYERS]);
 // Adds ReLU layers and a linear head to a network, with PyTorch's first weights. Returns the head's
 // buffer, which is an output.
 int tp_perceptron(tp_network *net, int x, const int hidden[TP_MAX_HIDDEN_LAYERS], int outputs,
                   const char *name);
 
+// A copy of the means and deviations, in the pool's memory.
+tp_scaling tp_policy_scaling(const tp_policy *policy, tp_pool *memory);
+
 // A policy on a back end.
 typedef struct {
   const tp_policy *policy;
   tp_runner runner;
-  const float *weights, *mean, *deviation;
+  tp_scaling scaling;
+  const float *weights;
   tp_pool memory;
 } tp_actor;
 

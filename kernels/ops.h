@@ -13,13 +13,15 @@
 #include "kernels/diffusion_ops.h"
 #include "kernels/path_ops.h"
 #include "kernels/rollout_ops.h"
+#include "kernels/sac_ops.h"
 #include "kernels/tensor_ops.h"
 
 // An element operation NAME is a struct tp_NAME_args whose `int count` is the number of independent
 // elements, and a TP_INLINE function tp_NAME_element(const tp_NAME_args *, int index) that both
 // back ends compile. They supply only the loop. The second column is the fewest elements that are
 // worth a CPU thread.
-#define TP_ELEMENT_OPS(X) TP_CLOUD_OPS(X) TP_DIFFUSION_OPS(X) TP_PATH_OPS(X) TP_ROLLOUT_OPS(X)
+#define TP_ELEMENT_OPS(X) \
+  TP_CLOUD_OPS(X) TP_DIFFUSION_OPS(X) TP_PATH_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X)
 
 typedef struct tp_backend tp_backend;
 

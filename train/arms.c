@@ -9,7 +9,6 @@
 #include "train/checkpoint.h"
 
 enum { EPISODE_STREAM = 0xA235 };
-enum { TP_GOES_ON, TP_TERMINATED, TP_TRUNCATED };
 
 // With its actions, all that an episode under way depends on.
 typedef struct {

@@ -38,5 +38,7 @@ void tp_learner_close(tp_learner *learner);
 tp_job tp_learner_job(tp_learner *learner);
 // Gives the policy the weights learnt so far.
 tp_status tp_learner_update_policy(tp_learner *learner, tp_error *error);
+// The host's time in updates since the learner was opened. A GPU may finish them later.
+double tp_learner_updating_seconds(const tp_learner *learner);
 
 #endif

@@ -4,8 +4,8 @@
 #define TRAIN_SAC_H_
 
 #include "infer/policy.h"
-#include "train/checkpoint.h"
 #include "train/environments.h"
+#include "train/optimiser.h"
 
 typedef struct {
   int batch;
@@ -32,5 +32,71 @@ typedef struct {
   const float *observations;  // [count, observations], unscaled
   const float *actions;       // [count, actions], within [-1, 1]
 } tp_lessons;
+
+typedef struct {
+  tp_backend *backend;
+  const tp_policy *policy;
+  tp_sac_settings settings;
+  int environments, lesson_count;
+  uint64_t seed;
+  int stored;  // transitions so far, of which the buffer holds the latest
+
+  tp_network *critic_network;  // both critics, on one input
+  int critic_input, critic_outputs[2];
+  tp_optimiser actor, critics, log_temperature;  // the critics' average is their targets
+  tp_runner explorer, actor_runner, critic_runner;
+
+  // In the back end's memory.
+  tp_replay replay;
+  tp_scaling scaling;
+  float *actions, *exploration;  // [environments, actions]
+  int *picks, *lesson_picks;     // [batch]
+  float *noise;                  // [2, batch, actions]: for the observations, then the next ones
+  float *log_chance;             // [2, batch], likewise
+  float *following;              // [batch, observations + actions]
+  float *reward, *goes_on, *target, *critic_loss, *actor_loss;  // [batch]
+  float *lesson_observations, *lesson_actions;
+  tp_sac_sums *sums;
+  tp_pool memory;
+} tp_sac;
+
+typedef struct {
+  const tp_policy *policy;  // the actor starts from its weights; it must outlive `sac`
+  tp_sac_settings settings;
+  tp_lessons lessons;
+  int environments;
+  uint64_t seed;
+} tp_sac_request;
+
+// Needs closing even after a failure.
+tp_status tp_sac_open(tp_backend *backend, const tp_sac_request *request, tp_sac *sac,
+                      tp_error *error);
+// Safe on a zeroed one.
+void tp_sac_close(tp_sac *sac);
+
+// Fills `actions` with draws from the actor, or with uniform ones.
+void tp_sac_explore(tp_sac *sac, const float *observation, bool uniform);
+// Stores the step that the environments took with those actions.
+void tp_sac_store(tp_sac *sac, const tp_environments *environments);
+// An update is these two: the first fills `picks` and `noise`, and the second learns from them.
+void tp_sac_draw(tp_sac *sac);
+void tp_sac_learn(tp_sac *sac);
+
+// The rows of the buffer that are in use.
+int tp_sac_filled(const tp_sac *sac);
+
+// Every draw has a stream of its own, named by its purpose and its step or update, so there is no
+// random state to keep.
+typedef enum {
+  TP_SAC_FIRST_WEIGHTS = 1,
+  TP_SAC_EXPLORATION,
+  TP_SAC_PICKS,
+  TP_SAC_NOISE,
+  TP_SAC_LESSONS,
+} tp_sac_purpose;
+
+uint64_t tp_sac_seed(const tp_sac *sac, tp_sac_purpose purpose, int number);
+// The elements of `draw_noise` that cover this many actions.
+int tp_sac_noise_chunks(const tp_sac *sac, int rows);
 
 #endif

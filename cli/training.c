@@ -1,0 +1,73 @@
+#include "cli/training.h"
+
+#include <string.h>
+
+#include "cli/progress.h"
+#include "cli/report.h"
+
+static volatile sig_atomic_t stop_asked;
+
+static void ask_to_stop(int signal_number) {
+  (void)signal_number;
+  stop_asked = 1;
+}
+
+static void catch_signals(void) {
+  struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
+  sigemptyset(&action.sa_mask);
+  sigaction(SIGINT, &action, NULL);
+  sigaction(SIGTERM, &action, NULL);
+}
+
+// The first call says where a resumed run starts.
+static void show_progress(void *context, int steps_done, const tp_advance *advance) {
+  cli_progress *progress = context;
+  if (!progress->label) *progress = cli_progress_start("training", steps_done, progress->total);
+  if (advance->news[0]) {
+    cli_progress_clear(progress);
+    cli_note("%s", advance->news);
+  }
+  cli_progress_update(progress, steps_done, advance->note[0] ? advance->note : NULL);
+}
+
+tp_status cli_train(const tp_job *job, tp_training training, tp_error *error) {
+  cli_progress progress = {.total = job->steps};
+  training.stop = &stop_asked;
+  training.progress = show_progress;
+  training.context = &progress;
+  catch_signals();
+  const tp_status status = tp_train(job, &training, error);
+  cli_progress_clear(&progress);
+  return status;
+}
+
+tp_status cli_hidden_widths(const cli_call *call, const cli_numbers *widths, tp_policy_shape *shape,
+                            tp_error *error) {
+  if (widths->count > 0) memset(shape->hidden, 0, sizeof shape->hidden);
+  for (int i = 0; i < widths->count; i++) {
+    const float width = widths->values[i];
+    if (width < 1 || width > TP_MAX_HIDDEN_WIDTH || width != floorf(width)) {
+      return CLI_MISUSE(call, error, "--hidden takes whole numbers from 1 to %d, not %g",
+                        TP_MAX_HIDDEN_WIDTH, width);
+    }
+    shape->hidden[i] = (int)width;
+  }
+  return TP_OK;
+}
+
+void cli_report_policy(cli_call *call, const tp_policy *policy) {
+  const tp_policy_shape *shape = &policy->shape;
+  double hidden[TP_MAX_HIDDEN_LAYERS];
+  for (int i = 0; i < TP_MAX_HIDDEN_LAYERS; i++) hidden[i] = shape->hidden[i];
+  cli_report_text(call, "policy", tp_policy_kind_name(policy->kind));
+  cli_report_text(call, "robot", policy->robot.name);
+  cli_report_count(call, "observations", shape->observations);
+  cli_report_count(call, "actions", shape->actions);
+  cli_report_doubles(call, "hidden", hidden, tp_hidden_layers(shape->hidden), "%g");
+  cli_report_count(call, "parameters", tp_network_weight_count(policy->network));
+  for (int i = 0; i < policy->fact_count; i++) {
+    const tp_fact *fact = &policy->facts[i];
+    cli_report_number(call, fact->name, fact->value,
+                      fact->value == round(fact->value) ? "%.0f" : "%.4g");
+  }
+}
