@@ -26,8 +26,7 @@ bool tp_expert_knows(tp_family family) {
   return family <= TP_FAMILY_TUNNEL;
 }
 
-// How much wider the hole is than the soft arm, on each side.
-static float hole_room(const tp_arm *arm, const tp_scene *scene) {
+float tp_hole_room(const tp_arm *arm, const tp_scene *scene) {
   const tp_hole *hole = &scene->walls[0].holes[0];
   const float width = hole->diameter > 0 ? hole->diameter : tp_min(hole->width, hole->height);
   return width / 2 - arm->segments[arm->segment_count - 1].radius;
@@ -38,7 +37,7 @@ static style draw_style(const tp_arm *arm, const tp_scene *scene, float caution,
                         tp_random *random) {
   const tp_frame wall = tp_wall_frame(&scene->walls[0]);
   const float depth = tp_untransform(&wall, scene->goal).x;
-  const float tilt = tp_clamp(0.25F * hole_room(arm, scene) / depth, 0, kMostTilt);
+  const float tilt = tp_clamp(0.25F * tp_hole_room(arm, scene) / depth, 0, kMostTilt);
   const float sideways = tp_random_uniform(random, -tilt, tilt);
   const float upwards = tp_random_uniform(random, -tilt, tilt);
   style drawn = {.direction = tp_unit(tp_rotate(&wall, tp_vec(1, sideways, upwards)))};
@@ -113,7 +112,7 @@ static float soft_clearance(const tp_arm *arm, const tp_scene *scene, const floa
 tp_status tp_expert_plan(const tp_arm *arm, const tp_scene *scene, uint64_t seed, tp_plan *plan,
                          tp_error *error) {
   tp_random random = tp_random_stream(seed, 0x657870657274);
-  const float wanted = tp_clamp(0.55F * hole_room(arm, scene), kLeastClearance, kWantedClearance);
+  const float wanted = tp_clamp(0.55F * tp_hole_room(arm, scene), kLeastClearance, kWantedClearance);
   for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
     const style way = draw_style(arm, scene, (float)attempt / ATTEMPTS, &random);
     float path[TP_PATH_FRAMES * TP_MAX_DOF];
