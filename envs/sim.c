@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "core/random.h"
 #include "envs/judge.h"
@@ -30,6 +31,7 @@ struct tp_sim {
   tp_state truth, sensed;
   backbone_frame *history;  // at each control step
   int frame_count, frame_capacity;
+  double engine_seconds;
 };
 
 tp_sim_hidden tp_sim_draw_hidden(uint64_t seed) {
@@ -39,6 +41,26 @@ tp_sim_hidden tp_sim_draw_hidden(uint64_t seed) {
     hidden.gains[i] = tp_random_uniform(&random, 0.9F, 1.1F);
   }
   return hidden;
+}
+
+static double clock_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void run_engine(tp_sim *sim, void (*stage)(const mjModel *, mjData *)) {
+  const double started = clock_seconds();
+  stage(sim->physics.model, sim->physics.data);
+  sim->engine_seconds += clock_seconds() - started;
+}
+
+static tp_status rebuild(tp_sim *sim, const tp_scene *scene, tp_error *error) {
+  const double started = clock_seconds();
+  tp_physics_free(&sim->physics);
+  TP_TRY(tp_physics_build(sim->robot, scene, sim->hidden.stiffness, &sim->physics, error));
+  sim->engine_seconds += clock_seconds() - started;
+  return TP_OK;
 }
 
 static void command_soft(tp_sim *sim, const float *soft) {
@@ -81,8 +103,7 @@ static tp_status build_scene(tp_sim *sim, tp_error *error) {
   const mjOption options = physics->model->opt;
   mju_copy(positions, physics->data->qpos, count);
   mju_copy(velocities, physics->data->qvel, count);
-  tp_physics_free(physics);
-  TP_TRY(tp_physics_build(sim->robot, &sim->scene, sim->hidden.stiffness, physics, error));
+  TP_TRY(rebuild(sim, &sim->scene, error));
   physics->model->opt = options;
   mju_copy(physics->data->qpos, positions, count);
   mju_copy(physics->data->qvel, velocities, count);
@@ -95,7 +116,7 @@ static tp_status switch_contacts(tp_sim *sim, tp_error *error) {
   if (sim->judge.near_contact == were_on) return TP_OK;
   if (!sim->has_scene) TP_TRY(build_scene(sim, error));
   sim->physics.model->opt.disableflags ^= mjDSBL_CONSTRAINT;
-  mj_step1(sim->physics.model, sim->physics.data);
+  run_engine(sim, mj_step1);
   return TP_OK;
 }
 
@@ -122,9 +143,9 @@ static tp_status step_physics(tp_sim *sim, tp_error *error) {
   const int parts = 1 + (int)tp_min(travel / CONTACT_TRAVEL, MAX_STEP_PARTS - 1);
   sim->physics.model->opt.timestep = TP_PHYSICS_PERIOD / parts;
   for (int part = 0; part < parts; part++) {
-    mj_step2(sim->physics.model, sim->physics.data);
+    run_engine(sim, mj_step2);
     if (!is_sound(&sim->physics)) return report_divergence(sim, error);
-    mj_step1(sim->physics.model, sim->physics.data);
+    run_engine(sim, mj_step1);
   }
   tp_spine body;
   tp_physics_spine(&sim->physics, &sim->robot->arm, &body);
@@ -165,7 +186,7 @@ static void restart_judge(tp_sim *sim) {
 static tp_status settle(void *context, tp_error *error) {
   tp_sim *sim = context;
   const tp_arm *arm = &sim->robot->arm;
-  TP_TRY(tp_physics_build(sim->robot, NULL, sim->hidden.stiffness, &sim->physics, error));
+  TP_TRY(rebuild(sim, NULL, error));
   sim->physics.model->opt.disableflags |= mjDSBL_CONSTRAINT;
   mjtNum *positions = sim->physics.data->qpos;
   for (int j = 0; j < arm->joint_count; j++) positions[j] = sim->scene.start[j];
@@ -173,7 +194,7 @@ static tp_status settle(void *context, tp_error *error) {
   memcpy(sim->soft_rest, sim->soft_target, sizeof sim->soft_rest);
   tp_soft_links_shape(arm, sim->soft_rest, positions + arm->joint_count);
   tp_servo_start(&sim->servo, sim->robot, &sim->physics);
-  mj_step1(sim->physics.model, sim->physics.data);
+  run_engine(sim, mj_step1);
   restart_judge(sim);
   for (long left = lround(SETTLING_TIME / TP_PHYSICS_PERIOD); left > 0; left--) {
     TP_TRY(step_physics(sim, error));
@@ -263,6 +284,10 @@ static void recorded_backbone(const void *history, int frame, tp_vec3 *backbone)
 
 tp_score tp_sim_score(const tp_sim *sim) {
   return tp_judge_score(&sim->judge, recorded_backbone, sim->history, sim->frame_count);
+}
+
+double tp_sim_engine_seconds(const tp_sim *sim) {
+  return sim->engine_seconds;
 }
 
 tp_physics *tp_sim_physics(tp_sim *sim) {

@@ -24,6 +24,8 @@ tp_driver tp_sim_driver(tp_sim *sim);
 // For scoring and recording: no method may read these.
 void tp_sim_truth(const tp_sim *sim, tp_state *state);
 tp_score tp_sim_score(const tp_sim *sim);
+// The clock time spent so far in building MuJoCo's model and in its steps.
+double tp_sim_engine_seconds(const tp_sim *sim);
 
 // What the seed draws and no method may read.
 typedef struct {
