@@ -7,6 +7,8 @@ static const float kFinestCell = 0.004F;
 static const float kCellsPerPoint = 16;  // at most, so that a sparse sheet has a coarse raster
 static const float kMostCells = 1U << 21U;
 static const float kHiddenPitch = 0.004F;
+static const float kBoreStretch =
+    1.025F;  // a bore is seen at a slant, so its last point falls short
 // Cosines between a cell's normal and the sheet's.
 static const float kAligned = 0.94F;
 static const float kCrossing = 0.5F;
@@ -281,7 +283,7 @@ static int finish_sheet(draft *d, tp_pool *pool, tp_built_sheet *built) {
   for (int i = 0; i < survey->cloud->view_count; ++i) follow_rays(d, &survey->cloud->views[i]);
   const tp_gaps gaps = tp_gaps_find(&d->raster, survey->settings->wall_thickness, &d->scratch);
   if (d->scratch.failed) return 0;
-  built->sheet.thickness = tp_max(survey->settings->wall_thickness, gaps.bore_depth);
+  built->sheet.thickness = tp_max(survey->settings->wall_thickness, kBoreStretch * gaps.bore_depth);
   end_sheet(d, gaps.open_count, &built->sheet);
   store_field(&d->raster, &gaps, pool, built);
   store_openings(d, &gaps, pool, built);

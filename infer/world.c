@@ -8,6 +8,7 @@
 #include "infer/sheets.h"
 #include "infer/voxels.h"
 
+static const float kMostReach = 1000;
 static const float kBoreOverrun = 0.01F;  // how far a back face may lie past its bore's last point
 
 // The work on the points alone, which runs beside the search for sheets.
@@ -141,6 +142,10 @@ tp_status tp_world_build(tp_backend *backend, const tp_cloud *cloud,
   if (!(settings->wall_thickness >= 0 && settings->wall_thickness <= TP_MAX_WALL_THICKNESS)) {
     return TP_REJECT(error, "a wall's thickness must be from 0 to %g m, not %g",
                      TP_MAX_WALL_THICKNESS, settings->wall_thickness);
+  }
+  if (!(settings->reach > 0 && settings->reach <= kMostReach)) {
+    return TP_REJECT(error, "the robot's reach must be above 0 and at most %g m, not %g",
+                     kMostReach, settings->reach);
   }
   TP_TRY(build_on_host(backend->threads, cloud, settings, world, error));
   world->device_memory.backend = backend;

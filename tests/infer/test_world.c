@@ -24,7 +24,8 @@ static void expect_target_open(const tp_world *world, const tp_wall *wall) {
       tp_world_opening_at(world, 0, tp_transform(&frame, tp_vec(0, hole->y, hole->z)));
   assert_true(opening >= 0 && world->openings[opening].proven);
   expect_near(world->openings[opening].radius, hole->diameter / 2, 0.0025);
-  expect_near(world->host.sheets[0].thickness, wall->thickness, 0.004);
+  expect_between(world->host.sheets[0].thickness, wall->thickness - 0.001,
+                 1.025 * wall->thickness + 0.004);
 }
 
 static void expect_wall_covered(const tp_world *world, tp_scene scene) {
@@ -163,7 +164,7 @@ static void the_widest_openings_are_listed_and_all_are_open(void **state) {
   tp_world_free(&world);
 }
 
-static void too_many_surfaces_and_a_bad_thickness_are_rejected(void **state) {
+static void too_many_surfaces_and_bad_settings_are_rejected(void **state) {
   tp_error error;
   tp_cloud cloud = {0};
   for (int i = 0; i <= TP_MAX_SHEETS; ++i) {
@@ -175,6 +176,8 @@ static void too_many_surfaces_and_a_bad_thickness_are_rejected(void **state) {
   tp_world world = {0};
   expect_failure(tp_world_build(*state, &cloud, &settings, &world, &error), TP_BAD_INPUT,
                  "more than 256 separate surfaces");
+  settings.reach = INFINITY;
+  expect_failure(tp_world_build(*state, &cloud, &settings, &world, &error), TP_BAD_INPUT, "reach");
   settings.wall_thickness = NAN;
   expect_failure(tp_world_build(*state, &cloud, &settings, &world, &error), TP_BAD_INPUT,
                  "thickness");
@@ -210,7 +213,7 @@ int main(void) {
       cmocka_unit_test(the_sparse_index_stays_near_every_point_and_reaches_the_device),
       cmocka_unit_test(a_table_top_does_not_continue_through_the_robot),
       cmocka_unit_test(the_widest_openings_are_listed_and_all_are_open),
-      cmocka_unit_test(too_many_surfaces_and_a_bad_thickness_are_rejected),
+      cmocka_unit_test(too_many_surfaces_and_bad_settings_are_rejected),
       cmocka_unit_test(a_real_rooms_wall_is_solid_between_its_scan_lines),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
