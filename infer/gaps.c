@@ -308,7 +308,8 @@ static void open_gap(search *s, const candidate *gap) {
   const tp_raster *raster = s->raster;
   const tp_window window = gap->window;
   tp_gaps *found = &s->found;
-  const float inset = kInsetPerBlur * gap->blur - kSlack / raster->cell;
+  const float blur = sqrtf(tp_max(gap->blur * gap->blur - 1.0F / 12, 0));  // less the cells' own
+  const float inset = kInsetPerBlur * blur - kSlack / raster->cell;
   // Where the rim was not seen no point marks it, so there the solid has no slack.
   const float extent = gap->closing + (gap->lost_sectors ? -tp_max(inset, 0) : 1 - inset);
   const int owner = ++found->open_count;

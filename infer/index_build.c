@@ -162,7 +162,7 @@ tp_index tp_index_build(const tp_vec3 *points, int count, tp_pool *host) {
 }
 
 tp_index tp_index_upload(const tp_index *index, tp_pool *pool) {
-  tp_index copy = *index;
+  tp_index copy = {index->count, index->node_count, index->leaf_count, NULL, NULL};
   if (index->node_count > 0) {
     copy.nodes = tp_pool_copy(pool, index->nodes, index->node_count, sizeof *index->nodes);
   }
