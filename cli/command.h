@@ -41,6 +41,7 @@ extern const cli_command cli_demos;
 extern const cli_command cli_train_planner;
 extern const cli_command cli_bench_tables;
 extern const cli_command cli_bench_speed;
+extern const cli_command cli_bench_sac;
 extern const cli_command cli_info;
 extern const cli_command cli_view;
 

@@ -8,8 +8,8 @@
 
 // In the order of the help.
 static const cli_command *const commands[] = {
-    &cli_plan,         &cli_check, &cli_run,         &cli_demos, &cli_train_planner,
-    &cli_bench_tables, &cli_view,  &cli_bench_speed, &cli_info,
+    &cli_plan,         &cli_check, &cli_run,         &cli_demos,     &cli_train_planner,
+    &cli_bench_tables, &cli_view,  &cli_bench_speed, &cli_bench_sac, &cli_info,
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof(cli_command *), HELP_SIZE = 4096 };

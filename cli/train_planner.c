@@ -1,22 +1,16 @@
-#include <omp.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/options.h"
-#include "cli/progress.h"
 #include "cli/report.h"
-#include "core/files.h"
+#include "cli/training.h"
 #include "train/trainer.h"
 
-enum { VALIDATIONS = 10 };
-#define CHECKPOINT_PERIOD 60.0  // s
+enum { VALIDATIONS = 10, LOG_PERIOD = 10 };
 
 typedef struct {
-  const char *demos, *config, *init, *robot, *output;
+  const char *demos, *config, *init, *robot;
   int steps;
-  bool resume, force;
-  char checkpoint[TP_PATH_SIZE];
+  tp_training training;
 } flags;
 
 typedef struct {
@@ -28,43 +22,8 @@ typedef struct {
   tp_trainer *trainer;
   double loss;  // smoothed
   tp_validation validation;
+  double seconds;
 } training;
-
-static volatile sig_atomic_t stop_asked;
-
-static void ask_to_stop(int signal_number) {
-  (void)signal_number;
-  stop_asked = 1;
-}
-
-static void catch_signals(void) {
-  struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
-  sigemptyset(&action.sa_mask);
-  sigaction(SIGINT, &action, NULL);
-  sigaction(SIGTERM, &action, NULL);
-}
-
-static tp_status spare_model(const flags *given, tp_error *error) {
-  if (given->force || !tp_file_exists(given->output)) return TP_OK;
-  return TP_FAIL(error, TP_BAD_INPUT, "output_exists",
-                 "%s: exists already; choose another name, or add --force to replace it",
-                 given->output);
-}
-
-static tp_status check_outputs(flags *given, tp_error *error) {
-  TP_TRY(spare_model(given, error));
-  if (snprintf(given->checkpoint, TP_PATH_SIZE, "%s.checkpoint", given->output) >= TP_PATH_SIZE) {
-    return TP_REJECT(error, "the output's path is too long");
-  }
-  if (!given->resume && !given->force && tp_file_exists(given->checkpoint)) {
-    return TP_FAIL(
-        error, TP_BAD_INPUT, "output_exists",
-        "%s: holds an unfinished run; add --resume to go on with it, or --force to start "
-        "afresh",
-        given->checkpoint);
-  }
-  return tp_file_check_writable(given->checkpoint, error);
-}
 
 static tp_status load_config(const flags *given, training *run, tp_error *error) {
   if (!given->init) return tp_model_config_load(given->config, &run->config, error);
@@ -88,88 +47,86 @@ static tp_status prepare(const cli_call *call, const flags *given, training *run
     run->model.trained_steps = run->init.trained_steps;
   }
   const tp_trainer_settings settings = {.steps = given->steps, .seed = call->seed};
-  TP_TRY(tp_trainer_open(run->backend, &run->model, &run->demos, settings, &run->trainer, error));
-  if (!given->resume) return TP_OK;
-  if (!tp_file_exists(given->checkpoint)) {
-    cli_note("There is no %s, so training starts afresh.", given->checkpoint);
-    return TP_OK;
-  }
-  TP_TRY(tp_trainer_resume(run->trainer, given->checkpoint, error));
-  cli_note("Resuming after step %d.", tp_trainer_steps_done(run->trainer));
-  return TP_OK;
+  return tp_trainer_open(run->backend, &run->model, &run->demos, settings, &run->trainer, error);
 }
 
-static tp_status show_validation(training *run, cli_progress *progress, tp_error *error) {
+static int steps_done(const void *self) {
+  return tp_trainer_steps_done(((const training *)self)->trainer);
+}
+
+static tp_status validate(training *run, tp_advance *advance, tp_error *error) {
   TP_TRY(tp_trainer_validate(run->trainer, &run->validation, error));
+  advance->values[1] = run->validation.loss;
+  advance->values[2] = run->validation.tip_error;
   if (run->validation.scenes == 0) return TP_OK;
-  cli_progress_clear(progress);
-  cli_note("step %d: loss %.4f, validation loss %.4f, median tip error %.1f mm",
-           tp_trainer_steps_done(run->trainer), run->loss, run->validation.loss,
-           1e3 * run->validation.tip_error);
+  (void)snprintf(advance->news, TP_NOTE_SIZE,
+                 "step %d: loss %.4f, validation loss %.4f, median tip error %.1f mm",
+                 steps_done(run), run->loss, run->validation.loss, 1e3 * run->validation.tip_error);
   return TP_OK;
 }
 
-static tp_status take_step(training *run, cli_progress *progress, tp_error *error) {
+static tp_status take_step(void *self, tp_advance *advance, tp_error *error) {
+  training *run = self;
   tp_loss loss;
   TP_TRY(tp_trainer_step(run->trainer, &loss, error));
   run->loss = isnan(run->loss) ? loss.total : 0.95 * run->loss + 0.05 * loss.total;
-  const int done = tp_trainer_steps_done(run->trainer);
+  (void)snprintf(advance->note, TP_NOTE_SIZE, "loss %.4f", run->loss);
+  const int done = steps_done(run);
   const int steps = tp_trainer_steps(run->trainer);
-  char note[32];
-  (void)snprintf(note, sizeof note, "loss %.4f", run->loss);
-  cli_progress_update(progress, done, note);
   const int period = steps < 100 * VALIDATIONS ? 100 : steps / VALIDATIONS;
-  return done % period == 0 && done < steps ? show_validation(run, progress, error) : TP_OK;
+  const bool validates = done % period == 0 || done == steps;
+  advance->logs = validates || done % LOG_PERIOD == 0;
+  advance->values[0] = loss.total;
+  return validates ? validate(run, advance, error) : TP_OK;
 }
 
-// Ends with a checkpoint, so that nothing is lost if the model cannot be written.
-static tp_status train(const flags *given, training *run, cli_progress *progress, tp_error *error) {
-  double saved = omp_get_wtime();
-  while (tp_trainer_steps_done(run->trainer) < tp_trainer_steps(run->trainer) && !stop_asked) {
-    TP_TRY(take_step(run, progress, error));
-    if (omp_get_wtime() - saved < CHECKPOINT_PERIOD) continue;
-    TP_TRY(tp_trainer_save(run->trainer, given->checkpoint, error));
-    saved = omp_get_wtime();
-  }
-  TP_TRY(tp_trainer_save(run->trainer, given->checkpoint, error));
-  if (!stop_asked) return TP_OK;
-  return TP_FAIL(error, TP_SYSTEM, "interrupted",
-                 "stopped after step %d of %d and saved %s; run the same command with --resume",
-                 tp_trainer_steps_done(run->trainer), tp_trainer_steps(run->trainer),
-                 given->checkpoint);
+static tp_status save(void *self, const char *checkpoint, tp_error *error) {
+  return tp_trainer_save(((training *)self)->trainer, checkpoint, error);
 }
 
-static void report(cli_call *call, const flags *given, const training *run, double seconds) {
+// A run that was saved at its last step takes no other, which would give the model its weights.
+static tp_status resume(void *self, const char *checkpoint, tp_error *error) {
+  training *run = self;
+  TP_TRY(tp_trainer_resume(run->trainer, checkpoint, error));
+  if (steps_done(run) < tp_trainer_steps(run->trainer)) return TP_OK;
+  return tp_trainer_validate(run->trainer, &run->validation, error);
+}
+
+static tp_status write_model(void *self, const char *path, double seconds, tp_error *error) {
+  training *run = self;
+  run->seconds = seconds;
+  return tp_model_save(path, &run->model, error);
+}
+
+static void report(cli_call *call, const flags *given, const training *run) {
   cli_report_text(call, "config", run->config.name);
   cli_report_text(call, "backend", run->backend->name);
   cli_report_count(call, "parameters", tp_network_weight_count(&run->model.denoiser->network));
   cli_report_count(call, "demonstrations", run->demos.count);
   cli_report_count(call, "steps", tp_trainer_steps(run->trainer));
-  cli_report_number(call, "seconds", seconds, "%.1f");
+  cli_report_number(call, "seconds", run->seconds, "%.1f");
   cli_report_number(call, "loss", run->loss, isnan(run->loss) ? NULL : "%.4f");
   const bool validated = run->validation.scenes > 0;
   cli_report_count(call, "validation_scenes", run->validation.scenes);
   cli_report_number(call, "validation_loss", run->validation.loss, validated ? "%.4f" : NULL);
   cli_report_number(call, "median_tip_error", run->validation.tip_error,
                     validated ? "%.4f m" : NULL);
-  cli_report_message(call, "Wrote %s.", given->output);
+  cli_report_message(call, "Wrote %s.", given->training.output);
 }
 
 static tp_status train_and_save(cli_call *call, flags *given, training *run, tp_error *error) {
-  const double started = omp_get_wtime();
-  TP_TRY(check_outputs(given, error));
+  TP_TRY(tp_training_check(&given->training, error));
   TP_TRY(prepare(call, given, run, error));
-  catch_signals();
-  cli_progress progress = cli_progress_start("training", tp_trainer_steps_done(run->trainer),
-                                             tp_trainer_steps(run->trainer));
-  const tp_status status = train(given, run, &progress, error);
-  cli_progress_clear(&progress);
-  TP_TRY(status);
-  TP_TRY(tp_trainer_validate(run->trainer, &run->validation, error));
-  TP_TRY(spare_model(given, error));  // one may have appeared meanwhile
-  TP_TRY(tp_model_save(given->output, &run->model, error));
-  (void)remove(given->checkpoint);
-  report(call, given, run, omp_get_wtime() - started);
+  const tp_job job = {.self = run,
+                      .columns = "loss,validation_loss,tip_error",
+                      .steps = tp_trainer_steps(run->trainer),
+                      .steps_done = steps_done,
+                      .advance = take_step,
+                      .save = save,
+                      .resume = resume,
+                      .write_model = write_model};
+  TP_TRY(cli_train(&job, given->training, error));
+  report(call, given, run);
   return TP_OK;
 }
 
@@ -177,7 +134,7 @@ static tp_status run_command(cli_call *call, tp_error *error) {
   flags given = {0};
   const cli_option options[] = {
       {"--demos", "DEMOS.h5", "the demonstrations", .input = &given.demos, .required = true},
-      {"--output", "MODEL.h5", "the model to write", .output = &given.output, .required = true},
+      CLI_TRAINING_OPTIONS(&given.training),
       {"--config", "NAME|FILE", "compact (the default), full, or a YAML file",
        .input = &given.config},
       {"--steps", "N", "training steps, in place of the config's", .integer = &given.steps,
@@ -185,8 +142,6 @@ static tp_status run_command(cli_call *call, tp_error *error) {
       {"--init", "MODEL.h5", "start from this model's weights, and by default its config",
        .input = &given.init},
       {"--robot", "NAME|FILE", "the robot, if the demonstrations name none", .input = &given.robot},
-      {"--resume", NULL, "go on from MODEL.h5.checkpoint, if there is one", .on = &given.resume},
-      {"--force", NULL, "replace an existing model or unfinished run", .on = &given.force},
       {0}};
   TP_TRY(cli_parse(call, options, error));
   training run = {.loss = NAN};

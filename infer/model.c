@@ -7,20 +7,7 @@
 #include "core/hdf5.h"
 #include "core/kinematics.h"
 #include "infer/denoiser.h"
-
-static const char format[] = "thread.model";
-
-typedef struct {
-  char text[sizeof "weights/" + TP_PARAMETER_NAME_SIZE];
-  tp_h5_shape shape;
-} dataset;
-
-static dataset dataset_of(const tp_parameter *parameter) {
-  dataset set = {.shape = parameter->rows ? TP_H5_SHAPE(parameter->rows, parameter->width)
-                                          : TP_H5_SHAPE(parameter->width)};
-  (void)snprintf(set.text, sizeof set.text, "weights/%s", parameter->name);
-  return set;
-}
+#include "infer/weights_file.h"
 
 static tp_status describe(const char *config_text, tp_model *model, tp_error *error) {
   TP_TRY(tp_model_config_parse(config_text, &model->config, error));
@@ -63,6 +50,9 @@ tp_status tp_model_create(const tp_model_config *config, const tp_robot *robot, 
 }
 
 static void read_description(tp_h5 *file, tp_model *model) {
+  if (tp_h5_has(file, TP_POLICY_KIND_DATASET)) {
+    tp_h5_reject(file, "holds a policy, where the planner's denoiser is wanted");
+  }
   char *text = tp_h5_read_text(file, "config");
   if (text) {
     file->status = describe(text, model, file->error);
@@ -82,25 +72,16 @@ static void read_normaliser(tp_h5 *file, tp_normaliser *normaliser) {
   }
 }
 
-static void read_weights(tp_h5 *file, tp_model *model) {
-  const tp_network *net = &model->denoiser->network;
-  model->weights = tp_h5_allocate(file, (size_t)net->size, sizeof(float));
-  for (int i = 0; i < net->parameter_count && file->status == TP_OK; i++) {
-    const dataset set = dataset_of(&net->parameters[i]);
-    tp_h5_read_floats(file, set.text, set.shape, model->weights + net->parameters[i].offset);
-  }
-}
-
 tp_status tp_model_load(const char *path, tp_model *model, tp_error *error) {
   memset(model, 0, sizeof *model);
   char shipped[TP_PATH_SIZE];
   if (!path)
     TP_TRY(tp_data_find((tp_data_kind){"model", "models", ".h5"}, "compact", shipped, error));
   tp_h5 file;
-  tp_h5_open(&file, path ? path : shipped, format, error);
+  tp_h5_open(&file, path ? path : shipped, TP_MODEL_FORMAT, error);
   read_description(&file, model);
   read_normaliser(&file, &model->normaliser);
-  if (file.status == TP_OK) read_weights(&file, model);
+  if (file.status == TP_OK) model->weights = tp_h5_load_weights(&file, &model->denoiser->network);
   tp_h5_read_robot(&file, &model->robot);
   model->trained_steps = (int)tp_h5_read_integer(&file, "trained_steps", 0);
   const tp_status status = tp_h5_close(&file);
@@ -115,16 +96,12 @@ static void write_model(tp_h5 *file, const tp_model *model) {
   tp_h5_write_integer(file, "trained_steps", model->trained_steps);
   tp_h5_write_floats(file, "normaliser/mean", shape, model->normaliser.mean);
   tp_h5_write_floats(file, "normaliser/deviation", shape, model->normaliser.deviation);
-  const tp_network *net = &model->denoiser->network;
-  for (int i = 0; i < net->parameter_count; i++) {
-    const dataset set = dataset_of(&net->parameters[i]);
-    tp_h5_write_floats(file, set.text, set.shape, model->weights + net->parameters[i].offset);
-  }
+  tp_h5_write_weights(file, &model->denoiser->network, model->weights);
 }
 
 tp_status tp_model_save(const char *path, const tp_model *model, tp_error *error) {
   tp_h5 file;
-  tp_h5_create(&file, path, format, error);
+  tp_h5_create(&file, path, TP_MODEL_FORMAT, error);
   write_model(&file, model);
   return tp_h5_close(&file);
 }

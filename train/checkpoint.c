@@ -53,6 +53,8 @@ tp_status tp_checkpoint_save(const tp_checkpoint *checkpoint, const char *path, 
     const tp_checkpoint_entry *entry = &checkpoint->entries[i];
     if (entry->block) {
       write_block(&file, checkpoint->backend, entry);
+    } else if (entry->bytes) {
+      tp_h5_write_bytes(&file, name_of(entry).text, entry->size, entry->bytes);
     } else {
       tp_h5_write_integer(&file, name_of(entry).text,
                           entry->counter ? *entry->counter : (int64_t)(entry->mark >> 1U));
@@ -88,6 +90,8 @@ tp_status tp_checkpoint_restore(const tp_checkpoint *checkpoint, const char *pat
     const tp_checkpoint_entry *entry = &checkpoint->entries[i];
     if (entry->block) {
       read_block(&file, checkpoint->backend, entry);
+    } else if (entry->bytes) {
+      tp_h5_read_bytes(&file, name_of(entry).text, entry->size, entry->bytes);
     } else {
       read_number(&file, entry);
     }

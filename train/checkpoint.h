@@ -1,5 +1,5 @@
-// A training run's state on disk: named blocks of floats and counters, and the marks of what the
-// run was given. One list describes it for saving and for restoring.
+// A training run's state on disk: named blocks and counters, and the marks of what the run was
+// given. One list describes it for saving and for restoring.
 #ifndef TRAIN_CHECKPOINT_H_
 #define TRAIN_CHECKPOINT_H_
 
@@ -9,8 +9,9 @@ enum { TP_MAX_CHECKPOINT_ENTRIES = 64 };
 
 typedef struct {
   const char *group, *name;
-  // One of three kinds:
+  // One of four kinds:
   float *block;  // `size` floats in the back end's memory,
+  void *bytes;   // `size` bytes on the host,
   int size;
   int *counter;         // a number on the host,
   const char *subject;  // or, as in "other demonstrations", what a different `mark` would mean

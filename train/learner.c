@@ -4,7 +4,6 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "train/checkpoint.h"
 
@@ -21,8 +20,7 @@ struct tp_learner {
   tp_sac sac;
   tp_episode_sums ended;  // since the log's last row
   uint64_t settings_mark, start_mark;
-  void *state;    // the environments', on its way to or from a checkpoint
-  float *spread;  // that and `ended`, a float for each byte
+  void *state;  // the environments', on its way to or from a checkpoint
   char columns[COLUMNS_SIZE];
   double updating_seconds;
 };
@@ -70,10 +68,6 @@ static void take_marks(tp_learner *learner) {
       tp_mark(mark, settings->lessons.actions, lessons * policy->shape.actions * sizeof(float));
 }
 
-static int host_bytes(const tp_learner *learner) {
-  return (int)(learner->environments.state_size + sizeof learner->ended);
-}
-
 static tp_status set_up(tp_learner *learner, tp_backend *backend, tp_error *error) {
   const tp_environments *environments = &learner->environments;
   TP_TRY(check(learner, error));
@@ -89,9 +83,8 @@ static tp_status set_up(tp_learner *learner, tp_backend *backend, tp_error *erro
   (void)snprintf(learner->columns, COLUMNS_SIZE, "%s%s%s", columns,
                  environments->columns ? "," : "",
                  environments->columns ? environments->columns : "");
-  learner->state = calloc(host_bytes(learner), sizeof(float));
-  learner->spread = tp_pool_take(&learner->sac.memory, host_bytes(learner), sizeof(float));
-  return learner->state && learner->spread ? TP_OK : TP_NO_MEMORY(error);
+  learner->state = calloc(1, environments->state_size + 1);
+  return learner->state ? TP_OK : TP_NO_MEMORY(error);
 }
 
 tp_status tp_learner_open(tp_backend *backend, tp_policy *policy,
@@ -196,8 +189,10 @@ static tp_checkpoint list_state(tp_learner *learner) {
       {"replay", "stored", .counter = &sac->stored},
       {"replay", "rows", .block = sac->replay.rows,
        .size = tp_sac_filled(sac) * tp_replay_width(sac->replay)},
+      {"log", "episodes", .bytes = &learner->ended, .size = sizeof learner->ended},
       {"log", "updates", .block = (float *)sac->sums, .size = sizeof *sac->sums / sizeof(float)},
-      {"environments", "state", .block = learner->spread, .size = host_bytes(learner)}};
+      {"environments", "state", .bytes = learner->state,
+       .size = (int)learner->environments.state_size}};
   tp_checkpoint checkpoint = {.backend = sac->backend};
   for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
     tp_checkpoint_add(&checkpoint, entries[i]);
@@ -213,11 +208,6 @@ static tp_status save(void *self, const char *path, tp_error *error) {
   tp_sac_sums sums;
   TP_TRY(fetch_sums(&learner->sac, &sums, error));  // so as not to replace a sound checkpoint
   TP_TRY(learner->environments.save(learner->environments.self, learner->state, error));
-  unsigned char *bytes = learner->state;
-  memcpy(bytes + learner->environments.state_size, &learner->ended, sizeof learner->ended);
-  for (int i = host_bytes(learner) - 1; i >= 0; i--) ((float *)learner->state)[i] = bytes[i];
-  learner->sac.backend->ops->upload(learner->sac.backend, learner->spread, bytes,
-                                    host_bytes(learner) * sizeof(float));
   const tp_checkpoint checkpoint = list_state(learner);
   return tp_checkpoint_save(&checkpoint, path, error);
 }
@@ -230,12 +220,6 @@ static tp_status resume(void *self, const char *path, tp_error *error) {
   TP_TRY(tp_checkpoint_restore(&checkpoint, path, error));
   checkpoint = list_state(learner);
   TP_TRY(tp_checkpoint_restore(&checkpoint, path, error));
-  unsigned char *bytes = learner->state;
-  learner->sac.backend->ops->download(learner->sac.backend, bytes, learner->spread,
-                                      host_bytes(learner) * sizeof(float));
-  for (int i = 0; i < host_bytes(learner); i++)
-    bytes[i] = (unsigned char)((float *)learner->state)[i];
-  memcpy(&learner->ended, bytes + learner->environments.state_size, sizeof learner->ended);
   return learner->environments.restore(learner->environments.self, learner->state, error);
 }
 

@@ -78,6 +78,15 @@ def test_an_interrupted_run_resumes_exactly(thread, tmp_path, stop):
     assert "Resuming" in thread(*tiny(steps), "--resume").stderr
     assert "afresh" in thread(*tiny(steps, "unbroken.h5"), "--resume").stderr
     assert np.array_equal(weights(tmp_path / "model.h5"), weights(tmp_path / "unbroken.h5"))
+    resumed, unbroken = (
+        np.genfromtxt(tmp_path / f"{name}.h5.csv", delimiter=",", names=True)
+        for name in ("model", "unbroken")
+    )
+    assert resumed["step"].tolist() == list(range(10, steps + 1, 10))
+    assert np.all(np.diff(resumed["seconds"]) >= 0)
+    assert np.isfinite(resumed["tip_error"]).sum() == steps // 100
+    for column in "loss", "validation_loss", "tip_error":
+        assert np.array_equal(resumed[column], unbroken[column], equal_nan=True)
 
 
 def test_init_goes_on_from_a_model(thread, tmp_path):
