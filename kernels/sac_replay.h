@@ -2,7 +2,7 @@
 #ifndef KERNELS_SAC_REPLAY_H_
 #define KERNELS_SAC_REPLAY_H_
 
-#include <stddef.h>
+#include <string.h>
 
 #include "core/random.h"
 
@@ -35,7 +35,7 @@ TP_INLINE void tp_scale_observations_element(const tp_scale_observations_args *a
 }
 
 TP_INLINE void tp_copy_floats(const float *from, float *to, int count) {
-  for (int i = 0; i < count; i++) to[i] = from[i];
+  memcpy(to, from, count * sizeof(float));
 }
 
 // A ring of transitions. A row holds an observation, its action, the next observation, the reward,

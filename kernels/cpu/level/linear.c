@@ -7,6 +7,7 @@ enum {
   ROW_STEP = 6,         // kernels take three or six rows at a time
   PACKED_ROWS = 66,     // the most rows of a tile
   UNPACKED_ROWS = 258,  // more, since each tile has to pack its panels
+  NARROW_ROWS = 132,  // but with one panel, threads can only share the rows
   FAR_STRIDE = 1024,    // rows this far apart evict each other from the cache
   NEAR_STRIDE = 272,
   SHARED_WORK = 1U << 18U,  // the fewest multiplications that repay waking threads
@@ -52,7 +53,24 @@ static const float *block_of_b(const product_job *job, const tile *t, int k, int
   return t->work->panel;
 }
 
+static float dot(const float *a, const float *b, int count) {
+  lanes sums = {0};
+  int k = 0;
+  for (; k + LANES <= count; k += LANES) sums += load(a + k) * load(b + k);
+  float sum = sum_lanes(sums);
+  for (; k < count; k++) sum += a[k] * b[k];
+  return sum;
+}
+
 static void sum_tile(const product_job *job, const tile *t) {
+  // A layer with one output, such as a critic's last, would fill a single lane of a panel.
+  if (job->columns == 1 && job->b.transposed && !job->packed) {
+    for (int i = 0; i < t->rows; i++) {
+      const float *row = matrix_from(job->a, t->row + i, 0).data;
+      t->work->sums[offset(i, PANEL)] = dot(row, job->b.data, job->depth);
+    }
+    return;
+  }
   if (job->depth == 0) memset(t->work->sums, 0, sizeof t->work->sums);
   for (int k = 0; k < job->depth; k += DEPTH_BLOCK) {
     const int depth = least(DEPTH_BLOCK, job->depth - k);
@@ -125,7 +143,8 @@ static void product_span(const void *context, tp_span span) {
 static void run_product(tp_backend *backend, product_job job) {
   if (job.rows <= 0) return;
   // Bands of nearly equal height, since each thread takes the same number of tiles.
-  const int bands = blocks_of(job.rows, job.packed ? PACKED_ROWS : UNPACKED_ROWS);
+  const int unpacked_rows = job.columns <= PANEL ? NARROW_ROWS : UNPACKED_ROWS;
+  const int bands = blocks_of(job.rows, job.packed ? PACKED_ROWS : unpacked_rows);
   job.tile_rows = blocks_of(job.rows, bands * ROW_STEP) * ROW_STEP;
   const int tiles = blocks_of(job.rows, job.tile_rows) * blocks_of(job.columns, PANEL);
   const bool small = (double)job.rows * job.columns * job.depth < SHARED_WORK;
