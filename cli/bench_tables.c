@@ -1,172 +1,313 @@
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/planning.h"
 #include "cli/progress.h"
 #include "cli/report.h"
-#include "train/benchmark.h"
+#include "cli/tables.h"
+#include "train/export.h"
 
-enum { REPORTED_EPISODES = 300, MOST_EPISODES = 100000 };
+enum { MOST_EPISODES = 100000, MOST_DEMOS = 100000 };
 
 typedef struct {
-  const char *family_names;
-  int episodes;
-  tp_family families[TP_FAMILY_COUNT];
-  int family_count;
+  int episodes, training_steps, demos;
+} budget;
+
+static const budget kUsualBudget = {CLI_REPORTED_EPISODES, 1500, 3000};
+static const budget kQuickBudget = {10, 40, 300};
+
+typedef struct {
+  const char *family_names, *variant_names, *config, *export;
+  budget given;  // 0 where a flag is not
+  bool train_only;
   cli_planning planning;
-  tp_trial *trials;  // [family_count, episodes]
-  cJSON *rows;
+  unsigned families;  // that --family names
+  cli_study study;
 } job;
 
-static void show_progress(void *progress, int done) {
-  cli_progress_update(progress, done, NULL);
+static tp_status read_families(job *work, tp_error *error) {
+  if (!work->family_names) return TP_OK;
+  tp_family families[TP_FAMILY_COUNT];
+  int count = 0;
+  TP_TRY(tp_families_parse(work->family_names, families, &count, error));
+  for (int i = 0; i < count; i++) work->families |= 1U << families[i];
+  return TP_OK;
 }
 
-static void add_rate(cJSON *row, const char *key, tp_rate rate) {
-  cJSON *object = cJSON_AddObjectToObject(row, key);
-  cJSON_AddNumberToObject(object, "rate", rate.rate);
-  cJSON_AddNumberToObject(object, "low", rate.low);
-  cJSON_AddNumberToObject(object, "high", rate.high);
-}
-
-static void add_json_row(cJSON *rows, const char *method, const char *family, const tp_summary *sum,
-                         cJSON *failed_seeds) {
-  cJSON *row = cJSON_CreateObject();
-  cJSON_AddStringToObject(row, "method", method);
-  cJSON_AddStringToObject(row, "family", family);
-  cJSON_AddNumberToObject(row, "episodes", sum->episodes);
-  add_rate(row, "clean_success", sum->clean_success);
-  add_rate(row, "success", sum->success);
-  add_rate(row, "collision", sum->collision);
-  add_rate(row, "backbone_in_wall", sum->backbone_in_wall);
-  add_rate(row, "refusal", sum->refusal);
-  cJSON_AddNumberToObject(row, "tip_distance", sum->tip_distance);
-  cJSON_AddNumberToObject(row, "tip_distance_deviation", sum->tip_deviation);
-  cJSON_AddNumberToObject(row, "smoothness", sum->smoothness);
-  cJSON_AddNumberToObject(row, "sample_error", sum->sample_error);
-  cJSON_AddNumberToObject(row, "plans", sum->plans);
-  cJSON_AddNumberToObject(row, "colliding_plans", sum->colliding_plans);
-  cJSON_AddItemToObject(row, "failed_seeds", failed_seeds);
-  cJSON_AddItemToArray(rows, row);
-}
-
-static void print_heading(cli_call *call) {
-  cli_report_line(
-      call,
-      "\n| Method | Family | Clean success %% | Success %% | Collision %% | Backbone in wall %% "
-      "| Refused %% | Tip mm | Smoothness m² | Sample mm | Colliding plans |\n"
-      "|---|---|---|---|---|---|---|---|---|---|---|");
-}
-
-static void print_row(cli_call *call, const char *method, const char *family,
-                      const tp_summary *sum) {
-  const tp_rate rates[] = {sum->clean_success, sum->success, sum->collision, sum->backbone_in_wall,
-                           sum->refusal};
-  char cells[5][32];
-  for (int i = 0; i < 5; i++) {
-    snprintf(cells[i], sizeof cells[i], "%.1f (%.1f–%.1f)", 100 * rates[i].rate, 100 * rates[i].low,
-             100 * rates[i].high);
+// An ablation leaves its own families only if --method names it.
+static tp_status choose_rows(job *work, tp_error *error) {
+  bool named[TP_VARIANT_COUNT] = {0};
+  if (work->variant_names) TP_TRY(tp_variants_parse(work->variant_names, named, error));
+  for (int i = 0; i < TP_VARIANT_COUNT; i++) {
+    cli_entrant *entrant = &work->study.entrants[i];
+    entrant->variant = tp_variant_at(i);
+    const bool is_method = i < TP_METHOD_COUNT;
+    if (work->variant_names ? !named[i] : !is_method && !work->study.folder) continue;
+    const unsigned own = tp_group_families(entrant->variant.group);
+    entrant->wanted = work->families ? work->families : own;
+    if (!is_method && !named[i]) entrant->wanted &= own;
   }
-  cli_report_line(call,
-                  "| %s | %s | %s | %s | %s | %s | %s | %.1f ± %.1f | %.5f | %.1f | %d of %d |",
-                  method, family, cells[0], cells[1], cells[2], cells[3], cells[4],
-                  1000 * sum->tip_distance, 1000 * sum->tip_deviation, sum->smoothness,
-                  1000 * sum->sample_error, sum->colliding_plans, sum->plans);
-  fflush(stdout);
+  return TP_OK;
 }
 
-static cJSON *list_failed_seeds(const tp_benchmark *benchmark, const tp_trial *trials) {
-  cJSON *seeds = cJSON_CreateArray();
-  for (int i = 0; i < benchmark->episodes; i++) {
-    if (trials[i].outcome.score.success && !trials[i].outcome.score.collision) continue;
-    cJSON_AddItemToArray(seeds, cJSON_CreateNumber((double)benchmark->first_seed + i));
+static tp_status choose_folder(const cli_call *call, job *work, tp_error *error) {
+  cli_study *study = &work->study;
+  const bool selects = work->family_names || work->variant_names || work->given.episodes ||
+                       call->seed_given || work->planning.settings.model_path;
+  const bool trains =
+      work->config || work->given.training_steps || work->given.demos || work->train_only;
+  if (work->export && (study->folder || work->variant_names || trains)) {
+    return CLI_MISUSE(call, error, "--export runs nothing, so leave out -o, --method and training");
   }
-  return seeds;
+  if (study->folder || work->export) return TP_OK;
+  if (selects && trains) return CLI_MISUSE(call, error, "training needs a folder: add -o FOLDER");
+  if (!selects) study->folder = study->quick ? "tables-quick" : "tables";
+  return TP_OK;
 }
 
-// The paper's Table I pools these.
-static bool starts_with_training_families(const job *work) {
-  return work->family_count >= 3 && work->families[0] == TP_FAMILY_SIZE &&
-         work->families[1] == TP_FAMILY_POSITION && work->families[2] == TP_FAMILY_NUMBER;
+// The models to train take after the main one unless --config says otherwise.
+static tp_status load_config(job *work, tp_error *error) {
+  const char *model_path = work->planning.settings.model_path;
+  if (!model_path) return tp_model_config_load(work->config, &work->study.config, error);
+  tp_model model;
+  TP_TRY(tp_model_load(model_path, &model, error));
+  const tp_status status =
+      work->config ? tp_model_config_load(work->config, &work->study.config, error)
+                   : tp_model_config_parse(model.config.text, &work->study.config, error);
+  tp_model_free(&model);
+  return status;
 }
 
-static tp_status score_method(cli_call *call, job *work, tp_benchmark benchmark, tp_error *error) {
-  const char *method = tp_method_traits_of(benchmark.agent.method).name;
-  tp_summary summary;
-  for (int f = 0; f < work->family_count; f++) {
-    const char *family = tp_family_name(work->families[f]);
-    tp_trial *trials = work->trials + (size_t)f * (size_t)work->episodes;
-    cli_progress progress = cli_progress_start(family, 0, work->episodes);
-    benchmark.family = work->families[f];
-    benchmark.watcher = (tp_job_watcher){&progress, show_progress};
-    const tp_status status = tp_benchmark_run(&benchmark, trials, error);
+static int first_given(int flag, int fallback) {
+  return flag ? flag : fallback;
+}
+
+static tp_status set_up(const cli_call *call, job *work, tp_error *error) {
+  cli_study *study = &work->study;
+  TP_TRY(read_families(work, error));
+  TP_TRY(choose_folder(call, work, error));
+  TP_TRY(choose_rows(work, error));
+  TP_TRY(cli_planning_load(&work->planning, error));
+  TP_TRY(load_config(work, error));
+  budget usual = study->quick ? kQuickBudget : kUsualBudget;
+  if (work->config && !study->quick) usual.training_steps = study->config.training.steps;
+  study->training_steps = first_given(work->given.training_steps, usual.training_steps);
+  study->demo_count = first_given(work->given.demos, usual.demos);
+  study->trains_main_model = work->config && !work->planning.settings.model_path;
+  study->constant_given = work->planning.settings.constant_residual;
+  study->benchmark =
+      (tp_benchmark){.robot = &work->planning.robot,
+                     .agent = work->planning.settings,
+                     .device = call->device,
+                     .threads = omp_get_max_threads(),
+                     .first_seed = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED,
+                     .episodes = first_given(work->given.episodes, usual.episodes)};
+  return TP_OK;
+}
+
+static tp_status export_scenes(cli_call *call, const job *work, tp_error *error) {
+  const unsigned families = work->families ? work->families : tp_group_families(TP_GROUP_METHODS);
+  tp_benchmark benchmark = work->study.benchmark;
+  for (int family = 0; family < TP_FAMILY_COUNT; family++) {
+    if (!(families >> family & 1U)) continue;
+    char folder[TP_PATH_SIZE];
+    TP_TRY(tp_path_format(folder, error, "%s/%s", work->export, tp_family_name(family)));
+    TP_TRY(tp_folder_make(work->export, error));
+    TP_TRY(tp_folder_make(folder, error));
+    cli_progress progress = cli_progress_start(tp_family_name(family), 0, benchmark.episodes);
+    benchmark.family = (tp_family)family;
+    benchmark.watcher = (tp_job_watcher){&progress, cli_progress_show};
+    const tp_status status = tp_benchmark_export(&benchmark, folder, error);
     cli_progress_clear(&progress);
     TP_TRY(status);
-    TP_TRY(tp_summarise(trials, work->episodes, &summary, error));
-    print_row(call, method, family, &summary);
-    add_json_row(work->rows, method, family, &summary, list_failed_seeds(&benchmark, trials));
-    if (f != 2 || !starts_with_training_families(work)) continue;
-    TP_TRY(tp_summarise(work->trials, 3 * work->episodes, &summary, error));
-    print_row(call, method, "Table I", &summary);
-    add_json_row(work->rows, method, "Table I", &summary, cJSON_CreateNull());
   }
+  cli_report_count(call, "scenes", (int64_t)benchmark.episodes * __builtin_popcount(families));
+  cli_report_bool(call, "quick", work->study.quick);
+  cli_report_message(call, "Wrote %s", work->export);
+  return TP_OK;
+}
+
+static tp_status make_folders(const char *folder, tp_error *error) {
+  static const char *const parts[] = {"models", "episodes"};
+  char path[TP_PATH_SIZE];
+  TP_TRY(tp_folder_make(folder, error));
+  for (int i = 0; i < 2; i++) {
+    TP_TRY(tp_path_format(path, error, "%s/%s", folder, parts[i]));
+    TP_TRY(tp_folder_make(path, error));
+  }
+  TP_TRY(tp_path_format(path, error, "%s/tables.md", folder));
+  return tp_file_check_writable(path, error);
+}
+
+static tp_status train_models(cli_call *call, cli_study *study, tp_error *error) {
+  for (int i = 0; i < TP_VARIANT_COUNT; i++) {
+    cli_entrant *entrant = &study->entrants[i];
+    const tp_status status = entrant->wanted ? cli_provide_model(study, entrant, error) : TP_OK;
+    if (!entrant->missing.reason) TP_TRY(status);
+    if (entrant->missing.reason) cli_note("%s: %s", entrant->variant.name, error->message);
+  }
+  cli_report_message(call, "The models are in %s/models", study->folder);
+  return TP_OK;
+}
+
+static tp_status prepare(cli_study *study, cli_entrant *entrant, tp_error *error) {
+  TP_TRY(cli_prepare_entrant(study, entrant, error));
+  if (!entrant->variant.constant_residual) return TP_OK;
+  if (!study->constant_given) TP_TRY(cli_seek_constant(study, entrant, error));
+  const tp_vec3 constant = tp_scale(entrant->settings.residual, 1000);
+  snprintf(entrant->remark, sizeof entrant->remark, "residual of %.1f, %.1f, %.1f mm (%s)",
+           constant.x, constant.y, constant.z,
+           study->constant_given ? "given" : "the best found on tuning seeds");
+  return TP_OK;
+}
+
+static tp_status show_row(const cli_call *call, const cli_study *study, const cli_entrant *entrant,
+                          unsigned families, cJSON *rows, tp_error *error) {
+  TP_TRY(cli_add_row(study, entrant, families, rows, error));
+  if (call->json) return TP_OK;
+  cli_put_markdown_row(stdout, cJSON_GetArrayItem(rows, cJSON_GetArraySize(rows) - 1), false);
+  fflush(stdout);
+  return TP_OK;
+}
+
+static tp_status score_entrant(const cli_call *call, cli_study *study, cli_entrant *entrant,
+                               cJSON *rows, tp_error *error) {
+  if (!entrant->wanted && !study->folder) return TP_OK;
+  const tp_status status = prepare(study, entrant, error);
+  if (!entrant->missing.reason) TP_TRY(status);
+  for (int family = 0; family < TP_FAMILY_COUNT; family++) {
+    if (!entrant->missing.reason) TP_TRY(cli_gather_trials(study, entrant, family, error));
+    if (!(entrant->wanted >> family & 1U)) continue;
+    TP_TRY(show_row(call, study, entrant, 1U << family, rows, error));
+    if (family == TP_FAMILY_NUMBER && (~entrant->wanted & TP_TRAINING_FAMILIES) == 0) {
+      TP_TRY(show_row(call, study, entrant, TP_TRAINING_FAMILIES, rows, error));
+    }
+  }
+  return TP_OK;
+}
+
+static tp_status write_outputs(cli_call *call, const cli_study *study, const char *notice,
+                               tp_error *error) {
+  cJSON *document = cJSON_CreateObject();
+  cJSON_AddStringToObject(document, "notice", notice);
+  cJSON_AddBoolToObject(document, "quick", study->quick);
+  cJSON_AddStringToObject(document, "robot", study->benchmark.robot->name);
+  cJSON_AddStringToObject(document, "backend", study->backend->name);
+  cJSON_AddNumberToObject(document, "episodes", study->benchmark.episodes);
+  cJSON_AddNumberToObject(document, "first_seed", (double)study->benchmark.first_seed);
+  cJSON_AddStringToObject(document, "paper", cli_paper_credit);
+  tp_status status = cli_add_tables(study, document, error);
+  if (status == TP_OK) status = cli_write_tables(study, document, error);
+  if (status == TP_OK) status = cli_write_charts(study, document, error);
+  int missing = 0;
+  const cJSON *table, *row;
+  cJSON_ArrayForEach(table, cli_field(document, "tables")) {
+    if (cJSON_IsTrue(cli_field(table, "by_hole"))) continue;
+    cJSON_ArrayForEach(row, cli_field(table, "rows")) missing += cli_field(row, "missing") != NULL;
+  }
+  cJSON_Delete(document);
+  TP_TRY(status);
+  cli_report_count(call, "missing_rows", missing);
+  cli_report_message(call, "Wrote %s/tables.md, with its CSV, JSON and charts", study->folder);
   return TP_OK;
 }
 
 static tp_status tabulate(cli_call *call, job *work, tp_error *error) {
-  cli_planning *planning = &work->planning;
-  TP_TRY(tp_families_parse(work->family_names, work->families, &work->family_count, error));
-  TP_TRY(cli_planning_load(planning, error));
-  work->trials = calloc((size_t)work->family_count * (size_t)work->episodes, sizeof(tp_trial));
-  work->rows = cJSON_CreateArray();
-  cli_report_json(call, "rows", work->rows);
-  if (!work->trials || !work->rows) return TP_NO_MEMORY(error);
-  tp_benchmark benchmark = {.robot = &planning->robot,
-                            .agent = planning->settings,
-                            .device = call->device,
-                            .threads = omp_get_max_threads(),
-                            .first_seed = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED,
-                            .episodes = work->episodes};
-  benchmark.agent.planner.unchecked = true;
-  cli_report_text(call, "robot", planning->robot.name);
-  cli_report_text(call, "model",
-                  planning->settings.model_path ? planning->settings.model_path : "shipped");
-  cli_report_count(call, "episodes", work->episodes);
-  cli_report_count(call, "first_seed", (int64_t)benchmark.first_seed);
-  print_heading(call);
-  for (int method = 0; method < TP_METHOD_COUNT; method++) {
-    if (planning->method_name && (tp_method)method != planning->settings.method) continue;
-    benchmark.agent.method = (tp_method)method;
-    TP_TRY(score_method(call, work, benchmark, error));
+  cli_study *study = &work->study;
+  cJSON *rows = cJSON_CreateArray();
+  if (!rows) return TP_NO_MEMORY(error);
+  cli_report_json(call, "rows", rows);
+  cli_report_text(call, "robot", study->benchmark.robot->name);
+  cli_report_count(call, "episodes", study->benchmark.episodes);
+  cli_report_count(call, "first_seed", (int64_t)study->benchmark.first_seed);
+  if (!call->json) cli_put_markdown_heading(stdout, false);
+  for (int i = 0; i < TP_VARIANT_COUNT; i++) {
+    TP_TRY(score_entrant(call, study, &study->entrants[i], rows, error));
+  }
+  char notice[CLI_NOTICE_SIZE];
+  cli_study_notice(study, notice);
+  cli_report_line(call, "%s", "");
+  cli_report_text(call, "notice", notice);
+  if (study->folder) TP_TRY(write_outputs(call, study, notice, error));
+  for (int i = 0; work->variant_names && i < TP_VARIANT_COUNT; i++) {
+    const cli_entrant *entrant = &study->entrants[i];
+    if (!entrant->wanted || !entrant->missing.reason) continue;
+    *error = entrant->missing;
+    tp_error_prefix(error, "%s cannot run", entrant->variant.name);
+    return TP_BAD_INPUT;
   }
   return TP_OK;
 }
 
-static tp_status run(cli_call *call, tp_error *error) {
-  job work = {.family_names = "size,position,number,angle,distance,tight",
-              .episodes = REPORTED_EPISODES,
-              .planning = CLI_PLANNING_DEFAULTS};
+static tp_status carry_out(cli_call *call, job *work, tp_error *error) {
+  cli_study *study = &work->study;
+  TP_TRY(set_up(call, work, error));
+  if (work->export) return export_scenes(call, work, error);
+  if (study->policies && !tp_is_folder(study->policies)) {
+    tp_policy policy;
+    TP_TRY(tp_policy_load(study->policies, &policy, error));
+    tp_policy_free(&policy);
+  }
+  TP_TRY(tp_backend_open(call->device, call->threads, &work->planning.backend, error));
+  study->backend = work->planning.backend;
+  if (study->folder) TP_TRY(make_folders(study->folder, error));
+  cli_report_bool(call, "quick", study->quick);
+  return work->train_only ? train_models(call, study, error) : tabulate(call, work, error);
+}
+
+static tp_status parse(cli_call *call, job *work, tp_error *error) {
   const cli_option options[] = {
-      {"--family", "NAME[,NAME...]", "the families (default: the paper's six)",
-       .text = &work.family_names},
+      {"--output", "FOLDER",
+       "for the tables, models and episodes; a later run goes on there (default: tables, or none "
+       "if --family, --method, --episodes, --seed or --model is given)",
+       .text = &work->study.folder},
+      {"--quick", NULL, "a small budget, to try the whole run", .on = &work->study.quick},
+      {"--family", "NAME[,NAME...]", "the families to run (default: the paper's five, and tight)",
+       .text = &work->family_names},
+      {"--method", "NAME[,NAME...]", "the methods or ablations to run (default: all)",
+       .text = &work->variant_names},
       {"--episodes", "N", "for each family, from --seed on (default: 300, from 1000000)",
-       .integer = &work.episodes, .low = 1, .high = MOST_EPISODES},
-      {"--method", "NAME", "default or diffusion (default: both)",
-       .text = &work.planning.method_name},
-      CLI_SAMPLING_OPTIONS(&work.planning),
+       .integer = &work->given.episodes, .low = 1, .high = MOST_EPISODES},
+      CLI_SAMPLING_OPTIONS(&work->planning),
+      {"--policy", "FILE|FOLDER", "a policy, or a folder of KIND.h5, in place of the shipped ones",
+       .input = &work->study.policies},
+      {"--constant-residual", "X,Y,Z", "for that row, in metres (default: the best one found)",
+       .numbers = &work->planning.constant_residual, .low = 3, .high = 3},
+      {"--config", "NAME|FILE", "train every model with this config; full is the paper's size",
+       .input = &work->config},
+      {"--train-steps", "N", "for each model that is trained (default: 1500, or --config's)",
+       .integer = &work->given.training_steps, .low = 1, .high = 1e9},
+      {"--demos", "N", "demonstrations to train them on (default: 3000)",
+       .integer = &work->given.demos, .low = 1, .high = MOST_DEMOS},
+      {"--train-only", NULL, "train the models, and run no episode", .on = &work->train_only},
+      {"--export", "FOLDER", "write the scenes and their scans there, and run nothing",
+       .text = &work->export},
       {0}};
-  TP_TRY(cli_parse(call, options, error));
-  const tp_status status = tabulate(call, &work, error);
-  free(work.trials);
-  cli_planning_close(&work.planning);
+  return cli_parse(call, options, error);
+}
+
+static tp_status run(cli_call *call, tp_error *error) {
+  job *work = calloc(1, sizeof *work);
+  if (!work) return TP_NO_MEMORY(error);
+  work->planning = CLI_PLANNING_DEFAULTS;
+  tp_status status = parse(call, work, error);
+  if (status == TP_OK) status = carry_out(call, work, error);
+  for (int i = 0; i < TP_VARIANT_COUNT; i++) {
+    for (int family = 0; family < TP_FAMILY_COUNT; family++) {
+      free(work->study.entrants[i].trials[family]);
+    }
+  }
+  tp_demos_free(&work->study.demos);
+  tp_model_config_free(&work->study.config);
+  cli_planning_close(&work->planning);
+  free(work);
   return status;
 }
 
 const cli_command cli_bench_tables = {
     .name = "bench tables",
-    .usage = "",
-    .summary = "Score the methods on the benchmark's scenes, with 95% intervals",
+    .usage = "[-o FOLDER]",
+    .summary = "Score every method on the benchmark, and write the paper's tables with charts",
     .example = "thread bench tables --family tight --method default --episodes 50",
     .run = run,
 };

@@ -5,17 +5,13 @@
 #include "cli/report.h"
 #include "train/demonstrate.h"
 
-enum { MOST_DEMOS = 100000, DEFAULT_POINTS = 4096, MOST_POINTS = 131072 };
+enum { MOST_DEMOS = 100000, MOST_POINTS = 131072 };
 
 typedef struct {
   const char *family_names, *robot_name, *output;
   tp_robot robot;
   tp_demos demos;
 } job;
-
-static void show_progress(void *progress, int done) {
-  cli_progress_update(progress, done, NULL);
-}
 
 static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
   tp_family families[TP_FAMILY_COUNT];
@@ -24,7 +20,7 @@ static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
                                         .families = families,
                                         .seed = call->seed,
                                         .threads = omp_get_max_threads(),
-                                        .watcher = {&progress, show_progress}};
+                                        .watcher = {&progress, cli_progress_show}};
   TP_TRY(tp_families_parse(work->family_names, families, &settings.family_count, error));
   TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
   int replaced = 0;
@@ -39,7 +35,7 @@ static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
 }
 
 static tp_status run(cli_call *call, tp_error *error) {
-  job work = {.demos = {.cloud_size = DEFAULT_POINTS}};
+  job work = {.demos = {.cloud_size = TP_USUAL_DEMO_POINTS}};
   const cli_option options[] = {
       {"--family", "NAME[,NAME...]", "the families of scenes, taken in turn",
        .text = &work.family_names, .required = true},

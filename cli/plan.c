@@ -44,6 +44,7 @@ static void report_assumptions(cli_call *call, const cli_planning *planning, con
 static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
   cli_planning *planning = &work->planning;
   float start[TP_MAX_DOF];
+  planning->settings.no_residual = true;  // it acts only while a plan is followed
   TP_TRY(cli_planning_open(call, planning, error));
   if (!planning->agent.planner) {
     return CLI_MISUSE(call, error,

@@ -9,6 +9,7 @@
 typedef struct {
   const char *robot_name, *method_name;
   tp_agent_settings settings;
+  cli_numbers constant_residual;
 
   tp_robot robot;
   tp_backend *backend;
@@ -30,6 +31,10 @@ typedef struct {
    .integer = &(planning)->settings.planner.steps, .low = 1, .high = 1000}
 #define CLI_METHOD_OPTION(planning) \
   {"--method", "NAME", "default, no-prior, paper or diffusion; for `run` also bc, rl, bc-rl or expert", .text = &(planning)->method_name}
+#define CLI_POLICY_OPTIONS(planning) \
+  {"--policy", "FILE", "the method's policy (default: the shipped one)", .input = &(planning)->settings.policy_path}, \
+  {"--constant-residual", "X,Y,Z", "an offset in metres, in place of the residual policy; 0,0,0 for none", \
+   .numbers = &(planning)->constant_residual, .low = 3, .high = 3}
 #define CLI_SAFETY_OPTIONS(safety) \
   {"--margin", "M", "the least clearance, in metres (default: 0.002)", .number = &(safety)->margin}, \
   {"--wall-thickness", "M", "the least thickness behind a seen surface (default: 0.02)", \

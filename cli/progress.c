@@ -51,6 +51,10 @@ void cli_progress_update(cli_progress *progress, int64_t done, const char *note)
   progress->shown = true;
 }
 
+void cli_progress_show(void *progress, int done) {
+  cli_progress_update(progress, done, NULL);
+}
+
 void cli_progress_clear(cli_progress *progress) {
   if (progress->shown) fputs("\r\033[K", stderr);
   progress->shown = false;

@@ -17,6 +17,8 @@ typedef struct {
 cli_progress cli_progress_start(const char *label, int64_t done, int64_t total);
 // Cheap enough for every step. Call from one thread at a time. `note`, as "loss 0.12", may be NULL.
 void cli_progress_update(cli_progress *progress, int64_t done, const char *note);
+// The same with no note, as a tp_job_watcher's `report`.
+void cli_progress_show(void *progress, int done);
 // Wipes the bar. Call at the end, and before printing anything meanwhile.
 void cli_progress_clear(cli_progress *progress);
 

@@ -120,8 +120,7 @@ void cli_note(const char *format, ...) {
   fputc('\n', stderr);
 }
 
-// JSON must be UTF-8, which file names and text quoted from a file need not be.
-static void replace_stray_bytes(char *text) {
+void cli_replace_stray_bytes(char *text) {
   iconv_t converter = iconv_open("UTF-16LE", "UTF-8");
   if ((intptr_t)converter == -1) return;
   for (size_t left = strlen(text); left > 0;) {
@@ -136,7 +135,7 @@ static void replace_stray_bytes(char *text) {
 static bool print_json(const cJSON *results) {
   char *text = cJSON_PrintUnformatted(results);
   if (!text) return false;
-  replace_stray_bytes(text);
+  cli_replace_stray_bytes(text);
   puts(text);
   cJSON_free(text);
   return true;

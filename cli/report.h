@@ -32,6 +32,9 @@ void cli_report_message(cli_call *call, const char *format, ...)
 // A line on standard error.
 void cli_note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// Makes text UTF-8, which file names and text quoted from a file need not be.
+void cli_replace_stray_bytes(char *text);
+
 // Ends the output, and returns the exit code. `error` may be NULL after a success.
 int cli_report_finish(cli_call *call, tp_status status, const tp_error *error);
 

@@ -28,6 +28,7 @@ static tp_status load_scene(cli_call *call, job *work, tp_error *error) {
 static tp_status load_with_plan(cli_call *call, job *work, tp_error *error) {
   cli_planning *planning = &work->planning;
   if (work->cloud_path || planning->settings.model_path || planning->method_name ||
+      planning->settings.policy_path || planning->constant_residual.count ||
       planning->settings.planner.candidates || planning->settings.planner.steps) {
     return CLI_MISUSE(
         call, error,
@@ -121,6 +122,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--output", "EPISODE.h5", "the episode to write", .output = &work.output},
       CLI_METHOD_OPTION(&work.planning),
       CLI_SAMPLING_OPTIONS(&work.planning),
+      CLI_POLICY_OPTIONS(&work.planning),
       CLI_SAFETY_OPTIONS(&work.planning.settings.planner.safety),
       {0}};
   TP_TRY(cli_parse(call, options, error));

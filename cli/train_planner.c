@@ -1,11 +1,9 @@
-#include <stdio.h>
+
 #include <string.h>
 
 #include "cli/report.h"
 #include "cli/training.h"
-#include "train/trainer.h"
-
-enum { VALIDATIONS = 10, LOG_PERIOD = 10 };
+#include "train/trainer_job.h"
 
 typedef struct {
   const char *demos, *config, *init, *robot;
@@ -19,10 +17,7 @@ typedef struct {
   tp_demos demos;
   tp_model init, model;
   tp_model_config config;
-  tp_trainer *trainer;
-  double loss;  // smoothed
-  tp_validation validation;
-  double seconds;
+  tp_denoiser_training fitting;
 } training;
 
 static tp_status load_config(const flags *given, training *run, tp_error *error) {
@@ -47,55 +42,8 @@ static tp_status prepare(const cli_call *call, const flags *given, training *run
     run->model.trained_steps = run->init.trained_steps;
   }
   const tp_trainer_settings settings = {.steps = given->steps, .seed = call->seed};
-  return tp_trainer_open(run->backend, &run->model, &run->demos, settings, &run->trainer, error);
-}
-
-static int steps_done(const void *self) {
-  return tp_trainer_steps_done(((const training *)self)->trainer);
-}
-
-static tp_status validate(training *run, tp_advance *advance, tp_error *error) {
-  TP_TRY(tp_trainer_validate(run->trainer, &run->validation, error));
-  advance->values[1] = run->validation.loss;
-  advance->values[2] = run->validation.tip_error;
-  if (run->validation.scenes == 0) return TP_OK;
-  (void)snprintf(advance->news, TP_NOTE_SIZE,
-                 "step %d: loss %.4f, validation loss %.4f, median tip error %.1f mm",
-                 steps_done(run), run->loss, run->validation.loss, 1e3 * run->validation.tip_error);
-  return TP_OK;
-}
-
-static tp_status take_step(void *self, tp_advance *advance, tp_error *error) {
-  training *run = self;
-  tp_loss loss;
-  TP_TRY(tp_trainer_step(run->trainer, &loss, error));
-  run->loss = isnan(run->loss) ? loss.total : 0.95 * run->loss + 0.05 * loss.total;
-  (void)snprintf(advance->note, TP_NOTE_SIZE, "loss %.4f", run->loss);
-  const int done = steps_done(run);
-  const int steps = tp_trainer_steps(run->trainer);
-  const int period = steps < 100 * VALIDATIONS ? 100 : steps / VALIDATIONS;
-  const bool validates = done % period == 0 || done == steps;
-  advance->logs = validates || done % LOG_PERIOD == 0;
-  advance->values[0] = loss.total;
-  return validates ? validate(run, advance, error) : TP_OK;
-}
-
-static tp_status save(void *self, const char *checkpoint, tp_error *error) {
-  return tp_trainer_save(((training *)self)->trainer, checkpoint, error);
-}
-
-// A run that was saved at its last step takes no other, which would give the model its weights.
-static tp_status resume(void *self, const char *checkpoint, tp_error *error) {
-  training *run = self;
-  TP_TRY(tp_trainer_resume(run->trainer, checkpoint, error));
-  if (steps_done(run) < tp_trainer_steps(run->trainer)) return TP_OK;
-  return tp_trainer_validate(run->trainer, &run->validation, error);
-}
-
-static tp_status write_model(void *self, const char *path, double seconds, tp_error *error) {
-  training *run = self;
-  run->seconds = seconds;
-  return tp_model_save(path, &run->model, error);
+  return tp_trainer_open(run->backend, &run->model, &run->demos, settings, &run->fitting.trainer,
+                         error);
 }
 
 static void report(cli_call *call, const flags *given, const training *run) {
@@ -103,13 +51,14 @@ static void report(cli_call *call, const flags *given, const training *run) {
   cli_report_text(call, "backend", run->backend->name);
   cli_report_count(call, "parameters", tp_network_weight_count(&run->model.denoiser->network));
   cli_report_count(call, "demonstrations", run->demos.count);
-  cli_report_count(call, "steps", tp_trainer_steps(run->trainer));
-  cli_report_number(call, "seconds", run->seconds, "%.1f");
-  cli_report_number(call, "loss", run->loss, isnan(run->loss) ? NULL : "%.4f");
-  const bool validated = run->validation.scenes > 0;
-  cli_report_count(call, "validation_scenes", run->validation.scenes);
-  cli_report_number(call, "validation_loss", run->validation.loss, validated ? "%.4f" : NULL);
-  cli_report_number(call, "median_tip_error", run->validation.tip_error,
+  cli_report_count(call, "steps", tp_trainer_steps(run->fitting.trainer));
+  cli_report_number(call, "seconds", run->fitting.seconds, "%.1f");
+  cli_report_number(call, "loss", run->fitting.loss, isnan(run->fitting.loss) ? NULL : "%.4f");
+  const bool validated = run->fitting.validation.scenes > 0;
+  cli_report_count(call, "validation_scenes", run->fitting.validation.scenes);
+  cli_report_number(call, "validation_loss", run->fitting.validation.loss,
+                    validated ? "%.4f" : NULL);
+  cli_report_number(call, "median_tip_error", run->fitting.validation.tip_error,
                     validated ? "%.4f m" : NULL);
   cli_report_message(call, "Wrote %s.", given->training.output);
 }
@@ -117,14 +66,8 @@ static void report(cli_call *call, const flags *given, const training *run) {
 static tp_status train_and_save(cli_call *call, flags *given, training *run, tp_error *error) {
   TP_TRY(tp_training_check(&given->training, error));
   TP_TRY(prepare(call, given, run, error));
-  const tp_job job = {.self = run,
-                      .columns = "loss,validation_loss,tip_error",
-                      .steps = tp_trainer_steps(run->trainer),
-                      .steps_done = steps_done,
-                      .advance = take_step,
-                      .save = save,
-                      .resume = resume,
-                      .write_model = write_model};
+  run->fitting.model = &run->model;
+  const tp_job job = tp_trainer_job(&run->fitting);
   TP_TRY(cli_train(&job, given->training, error));
   report(call, given, run);
   return TP_OK;
@@ -144,9 +87,9 @@ static tp_status run_command(cli_call *call, tp_error *error) {
       {"--robot", "NAME|FILE", "the robot, if the demonstrations name none", .input = &given.robot},
       {0}};
   TP_TRY(cli_parse(call, options, error));
-  training run = {.loss = NAN};
+  training run = {0};
   const tp_status status = train_and_save(call, &given, &run, error);
-  tp_trainer_close(run.trainer);
+  tp_trainer_close(run.fitting.trainer);
   tp_model_free(&run.model);
   tp_model_free(&run.init);
   tp_model_config_free(&run.config);

@@ -9,6 +9,11 @@
 
 enum { PNG_WIDTH = 1600, GIF_WIDTH = 960 };
 
+typedef struct {
+  const char *path, *output, *cloud, *robot;
+  int width;
+} flags;
+
 // configs: [count, dof]
 static tp_status pose_frames(const float *configs, int count, cli_replay *replay, tp_error *error) {
   const tp_arm *arm = &replay->robot.arm;
@@ -79,10 +84,11 @@ static tp_status load_replay(const char *path, cli_replay *replay, tp_error *err
   if (kind == CLI_FILE_PLAN) return load_plan(path, replay, error);
   if (kind == CLI_FILE_SCENE) return load_scene(path, replay, error);
   if (kind == CLI_FILE_ROBOT) return load_robot(path, replay, error);
-  return TP_REJECT(error,
-                   "%s: not an episode, a plan, a scene or a robot. To see a cloud, give it as "
-                   "--cloud with one of those, as in 'thread view ur5-soft2 --cloud FILE'",
-                   path);
+  return TP_REJECT(
+      error,
+      "%s: not an episode, a plan, a scene, a robot or a training log (MODEL.h5.csv). To see a "
+      "cloud, give it as --cloud with a robot, as in 'thread view ur5-soft2 --cloud FILE'",
+      path);
 }
 
 static tp_status write_picture(const cli_replay *replay, int width, const char *path,
@@ -105,43 +111,50 @@ static tp_status write_picture(const cli_replay *replay, int width, const char *
   return status;
 }
 
-static tp_status run(cli_call *call, tp_error *error) {
-  const char *path = NULL;
-  const char *output = NULL;
-  const char *cloud = NULL;
-  const char *robot = NULL;
-  int width = 0;
-  const cli_option options[] = {
-      {"FILE", .input = &path, .required = true},
-      {"--output", "OUT.png|OUT.gif", "a picture of the last frame, or an animation",
-       .output = &output, .required = true},
-      {"--cloud", "FILE", "a PLY or PCD cloud to draw as points", .input = &cloud},
-      {"--robot", "NAME|FILE", "the robot to draw (default: the file's own, or the shipped one)",
-       .input = &robot},
-      {"--width", "PIXELS", "the picture's width (default: 1600 for PNG, 960 for GIF)",
-       .integer = &width, .low = 320, .high = 4096},
-      {0}};
-  TP_TRY(cli_parse(call, options, error));
-  if (!cli_ends_in(output, ".png") && !cli_ends_in(output, ".gif")) {
-    return CLI_MISUSE(call, error, "%s: %sthe output's name must end in .png or .gif", output,
-                      cli_ends_in(output, ".html") ? "HTML replays are not available; " : "");
-  }
+static tp_status draw_replay(const flags *given, tp_error *error) {
   cli_replay replay = {0};
-  tp_status status = robot ? tp_robot_load(robot, &replay.robot, error) : TP_OK;
-  if (status == TP_OK) status = load_replay(path, &replay, error);
-  if (status == TP_OK && cloud) status = tp_cloud_read(cloud, &replay.cloud, error);
-  if (status == TP_OK) status = write_picture(&replay, width, output, error);
-  if (status == TP_OK) cli_report_message(call, "Wrote %s", output);
+  tp_status status = given->robot ? tp_robot_load(given->robot, &replay.robot, error) : TP_OK;
+  if (status == TP_OK) status = load_replay(given->path, &replay, error);
+  if (status == TP_OK && given->cloud) status = tp_cloud_read(given->cloud, &replay.cloud, error);
+  if (status == TP_OK) status = write_picture(&replay, given->width, given->output, error);
   tp_robot_free(&replay.robot);
   tp_cloud_free(&replay.cloud);
   free(replay.frames);
   return status;
 }
 
+static tp_status run(cli_call *call, tp_error *error) {
+  flags given = {0};
+  const cli_option options[] = {
+      {"FILE", .input = &given.path, .required = true},
+      {"--output", "OUT.png|OUT.gif", "a picture of the last frame, or an animation",
+       .output = &given.output, .required = true},
+      {"--cloud", "FILE", "a PLY or PCD cloud to draw as points", .input = &given.cloud},
+      {"--robot", "NAME|FILE", "the robot to draw (default: the file's own, or the shipped one)",
+       .input = &given.robot},
+      {"--width", "PIXELS", "the picture's width (default: 1600 for PNG, 960 for GIF)",
+       .integer = &given.width, .low = 320, .high = 4096},
+      {0}};
+  TP_TRY(cli_parse(call, options, error));
+  const char *output = given.output;
+  if (!cli_ends_in(output, ".png") && !cli_ends_in(output, ".gif")) {
+    return CLI_MISUSE(call, error, "%s: %sthe output's name must end in .png or .gif", output,
+                      cli_ends_in(output, ".html") ? "HTML replays are not available; " : "");
+  }
+  const bool is_log = cli_ends_in(given.path, ".csv");
+  if (is_log && (given.cloud || given.robot || !cli_ends_in(output, ".png"))) {
+    return CLI_MISUSE(call, error, "a training log is drawn as a .png, with no --cloud or --robot");
+  }
+  TP_TRY(is_log ? cli_write_curves(given.path, given.width, output, error)
+                : draw_replay(&given, error));
+  cli_report_message(call, "Wrote %s", output);
+  return TP_OK;
+}
+
 const cli_command cli_view = {
     .name = "view",
     .usage = "FILE -o OUT.png|OUT.gif",
-    .summary = "Draw an episode, a plan, a scene or a robot",
+    .summary = "Draw an episode, a plan, a scene, a robot or a training log",
     .example = "thread view episode.h5 -o episode.gif",
     .run = run,
 };

@@ -43,6 +43,9 @@ tp_status cli_renderer_draw(cli_renderer *renderer, int frame, const cli_image *
                             tp_error *error);
 void cli_renderer_close(cli_renderer *renderer);
 
+// view_curves.c. Draws a training log as a PNG. `width` 0 takes the usual one.
+tp_status cli_write_curves(const char *log_path, int width, const char *output, tp_error *error);
+
 // view_image.c. A PNG shows the last frame. A GIF plays in real time and loops.
 tp_status cli_write_png(cli_renderer *renderer, const cli_replay *replay, tp_output *output,
                         tp_error *error);

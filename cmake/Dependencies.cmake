@@ -7,6 +7,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(CAIRO REQUIRED cairo)
 
 # MuJoCo's minor releases break its API, so the version is pinned.
 set(TP_MUJOCO_VERSION 3.12.0)
@@ -35,6 +36,8 @@ endif()
 
 add_library(tp_cli_dependencies INTERFACE)
 target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG GIF::GIF)
+# Only its headers: the library is loaded when a chart is drawn.
+target_include_directories(tp_cli_dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE_DIRS})
 
 set(TP_DATA_DIR ${PROJECT_SOURCE_DIR} CACHE PATH "Where the program finds configs/ and models/")
 set_property(SOURCE core/files.c APPEND PROPERTY COMPILE_DEFINITIONS TP_DATA_DIR="${TP_DATA_DIR}")

@@ -6,6 +6,8 @@
 
 #define TP_DEMOS_FORMAT "thread.demos"
 
+enum { TP_USUAL_DEMO_POINTS = 4096 };
+
 typedef struct {
   int count;
   int cloud_size;

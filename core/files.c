@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -72,6 +73,32 @@ tp_status tp_path_beside(const char *file, const char *relative, char path[TP_PA
   const int folder = slash && relative[0] != '/' ? (int)(slash - file) + 1 : 0;
   if (snprintf(path, TP_PATH_SIZE, "%.*s%s", folder, file, relative) < TP_PATH_SIZE) return TP_OK;
   return TP_REJECT(error, "%.200s...: the path is too long", relative);
+}
+
+tp_status tp_path_format(char path[TP_PATH_SIZE], tp_error *error, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  const int length = vsnprintf(path, TP_PATH_SIZE, format, values);
+  va_end(values);
+  return length < TP_PATH_SIZE ? TP_OK : TP_REJECT(error, "%.200s...: the path is too long", path);
+}
+
+bool tp_is_folder(const char *path) {
+  struct stat facts;
+  return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+tp_status tp_folder_make(const char *path, tp_error *error) {
+  char parent[TP_PATH_SIZE];
+  TP_TRY(tp_path_format(parent, error, "%s/", path));
+  for (char *slash = strchr(parent + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    if (mkdir(parent, 0777) != 0 && !tp_is_folder(parent)) {
+      return tp_file_failure(parent, "make the folder", errno == EEXIST ? ENOTDIR : errno, error);
+    }
+    *slash = '/';
+  }
+  return path[0] ? TP_OK : TP_REJECT(error, "the folder's name is empty");
 }
 
 static bool is_device_or_pipe(const char *path) {

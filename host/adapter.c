@@ -20,10 +20,21 @@ int tp_adapter_actions(const tp_arm *arm) {
   return 3 * arm->segment_count + 3;
 }
 
-tp_frame tp_flange_at(const tp_arm *arm, const float *config) {
+tp_frame tp_flange_at(const tp_arm *arm, const float *joints) {
+  float config[TP_MAX_DOF] = {0};
+  memcpy(config, joints, (size_t)arm->joint_count * sizeof(float));
   tp_pose pose;
   tp_pose_arm(arm, config, &pose);
   return pose.bases[0];
+}
+
+tp_state tp_ideal_state(const tp_arm *arm, const float *config) {
+  tp_state state = {0};
+  tp_pose pose;
+  tp_pose_arm(arm, config, &pose);
+  tp_pose_backbone(arm, &pose, state.backbone);
+  memcpy(state.joints, config, (size_t)arm->joint_count * sizeof(float));
+  return state;
 }
 
 tp_adapter tp_adapter_start(const tp_arm *arm, const tp_state *state) {
@@ -58,7 +69,8 @@ static void resolve(const tp_adapter *adapter, const tp_arm *arm, tp_vec3 move, 
     tp_quadratic_add_coordinate(&model, joints, j, 0, kDamping * tp_coordinate_weight(arm, j));
   }
   tp_quadratic_add_vector(&model, joints, moves, joints, move, 1);
-  tp_quadratic_add_vector(&model, joints, turns, joints, tp_shortened(turn, kMostTurn), kTurnWeight);
+  tp_quadratic_add_vector(&model, joints, turns, joints, tp_shortened(turn, kMostTurn),
+                          kTurnWeight);
   tp_band_solve(model.hessian, joints, joints, model.gradient);
   memcpy(steps, model.gradient, (size_t)joints * sizeof(float));
 }
@@ -93,7 +105,7 @@ static void follow(tp_adapter *adapter, const tp_arm *arm, const float *wanted, 
 
 static void steer_joints(tp_adapter *adapter, const tp_arm *arm, const float *action) {
   float wanted[TP_MAX_DOF] = {0};
-  resolve(adapter, arm, tp_scale(tp_vec(action[0], action[1], action[2]), TP_FLANGE_STEP), wanted);
+  resolve(adapter, arm, tp_adapter_flange_step(arm, action), wanted);
   follow(adapter, arm, wanted, 0, arm->joint_count);
   for (int j = 0; j < arm->joint_count; j++) {
     const float down = braking_step(adapter->config[j] - arm->lower[j], largest_change(arm, j));
@@ -137,12 +149,17 @@ static void steer_soft(tp_adapter *adapter, const tp_arm *arm, const float *acti
 tp_command tp_adapter_step(tp_adapter *adapter, const tp_arm *arm, tp_actuation actuation,
                            const float *action) {
   steer_soft(adapter, arm, action);
-  steer_joints(adapter, arm, action + (arm->dof - arm->joint_count));
+  steer_joints(adapter, arm, action);
   for (int i = 0; i < arm->dof; i++) adapter->config[i] += adapter->steps[i];
   tp_command command = {0};
   memcpy(command.joints, adapter->config, (size_t)arm->joint_count * sizeof(float));
   actuation.command(actuation.self, arm, adapter->config, command.soft);
   return command;
+}
+
+tp_vec3 tp_adapter_flange_step(const tp_arm *arm, const float *action) {
+  const float *step = action + (arm->dof - arm->joint_count);
+  return tp_scale(tp_vec(step[0], step[1], step[2]), TP_FLANGE_STEP);
 }
 
 void tp_adapter_action(const tp_arm *arm, const float *soft, tp_vec3 step, float *action) {

@@ -14,9 +14,9 @@ enum { TP_MAX_ADAPTER_ACTIONS = 3 * TP_MAX_SEGMENTS + 3 };
 
 // Plain data, which may be copied and saved.
 typedef struct {
-  float config[TP_MAX_DOF];          // as last commanded, before any allowance for sag
-  float steps[TP_MAX_DOF];  // the change that led there
-  tp_frame home;                     // of the flange
+  float config[TP_MAX_DOF];  // as last commanded, before any allowance for sag
+  float steps[TP_MAX_DOF];   // the change that led there
+  tp_frame home;             // of the flange
 } tp_adapter;
 
 static inline tp_vec3 tp_shortened(tp_vec3 vector, float most) {
@@ -24,7 +24,9 @@ static inline tp_vec3 tp_shortened(tp_vec3 vector, float most) {
 }
 
 int tp_adapter_actions(const tp_arm *arm);
-tp_frame tp_flange_at(const tp_arm *arm, const float *config);
+tp_frame tp_flange_at(const tp_arm *arm, const float *joints);
+// What an arm with no sag or noise would sense.
+tp_state tp_ideal_state(const tp_arm *arm, const float *config);
 
 // For an arm at rest.
 tp_adapter tp_adapter_start(const tp_arm *arm, const tp_state *state);
@@ -33,6 +35,8 @@ tp_adapter tp_adapter_start(const tp_arm *arm, const tp_state *state);
 tp_command tp_adapter_step(tp_adapter *adapter, const tp_arm *arm, tp_actuation actuation,
                            const float *action);
 
+// The step that an action asks of the flange, m.
+tp_vec3 tp_adapter_flange_step(const tp_arm *arm, const float *action);
 // The action that asks for soft values [3 * segments] and a step in metres. A step that is too long
 // keeps its direction.
 void tp_adapter_action(const tp_arm *arm, const float *soft, tp_vec3 step, float *action);

@@ -2,6 +2,8 @@
 #ifndef HOST_AGENT_H_
 #define HOST_AGENT_H_
 
+#include "host/reactive.h"
+#include "host/residual.h"
 #include "infer/planner.h"
 
 typedef enum {
@@ -29,6 +31,7 @@ typedef struct {
   bool feedback;  // on the soft arm's shape
   bool replans;
   bool residual;
+  tp_policy_kind policy;  // of a method whose source is one
 } tp_method_traits;
 
 tp_method_traits tp_method_traits_of(tp_method method);
@@ -39,6 +42,8 @@ typedef struct {
   const char *model_path, *policy_path;  // NULL takes the shipped one
   tp_planner_settings planner;           // the method sets its kind
   bool no_feedback, no_residual;         // for ablations
+  bool constant_residual;                // take `residual` (m) at every step, in place of a policy
+  tp_vec3 residual;
 } tp_agent_settings;
 
 #define TP_DEFAULT_AGENT ((tp_agent_settings){.planner = TP_DEFAULT_PLANNER})
@@ -48,8 +53,11 @@ typedef struct {
   const tp_robot *robot;
   tp_method_traits traits;  // less what the settings leave out
   tp_backend *backend;
-  tp_model model;       // zeroed if the method has no use for one
-  tp_planner *planner;  // or NULL
+  tp_reactive reactive;  // zeroed unless the source is a policy
+  tp_model model;        // zeroed if the method has no use for one
+  tp_planner *planner;   // or NULL
+  tp_residual residual;
+  tp_error left_out;  // why the shipped residual policy is not used, if `reason` is set
 } tp_agent;
 
 // The back end and the robot must outlive the agent, which must not move. Close it even if this

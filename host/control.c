@@ -4,13 +4,11 @@
 #include <string.h>
 
 #include "core/frames.h"
+#include "host/probe.h"
 #include "host/replan.h"
 #include "infer/limits.h"
 
-enum {
-  REPLAN_PERIOD = 32,
-  SETTLING_STEPS = 12,  // at the end; and before a given plan, which does not allow for sag
-};
+enum { REPLAN_PERIOD = 32 };
 
 // The arm is stopped when it strays this far from its plan.
 static const float kMostJointError = 0.02F;  // rad or m
@@ -24,7 +22,7 @@ typedef struct {
   tp_plan own_plan;
   const tp_plan *plan;  // that one, or the given one
   int frame;            // of the plan, at which the state should be
-  bool threaded;
+  tp_reading reading;
 } loop;
 
 // Records the rest of the plan that is now followed.
@@ -59,9 +57,24 @@ static tp_status sense(loop *run, tp_error *error) {
   return TP_OK;
 }
 
+// A baseline's policy has no plan to follow, to renew or to be guarded by.
+static tp_status react(loop *run, tp_error *error) {
+  const tp_control *control = run->control;
+  tp_reactive *reactive = &control->agent->reactive;
+  TP_TRY(tp_reactive_begin(reactive, control->cloud, control->goal, &run->state, error));
+  for (int step = 0; step < control->most_steps; step++) {
+    if (tp_reactive_done(reactive, &run->state)) break;
+    tp_command *command = &run->episode->commands[step];
+    TP_TRY(tp_reactive_step(reactive, &run->state, control->actuation, command, error));
+    TP_TRY(control->driver.send(control->driver.self, command, error));
+    TP_TRY(sense(run, error));
+  }
+  return TP_OK;
+}
+
 static tp_status begin_given_plan(loop *run, tp_error *error) {
   run->plan = run->control->plan;
-  run->frame = -SETTLING_STEPS;
+  run->frame = -TP_SETTLING_STEPS;  // it does not allow for the sag at its start
   run->tracker.feedback = true;
   return tp_check_motion_limits(run->control->robot, run->plan->configs, run->plan->frame_count,
                                 error);
@@ -99,30 +112,50 @@ static tp_status guard(const loop *run, tp_error *error) {
                  1000 * miss);
 }
 
-// The paper's Eq. 12: the nearest scene point is behind the tip.
-static bool is_threaded(const loop *run) {
-  const tp_index *seen = &tp_planner_checker(run->control->agent->planner)->world.host.seen;
-  const tp_vec3 tip = run->state.backbone[TP_BACKBONE_POINTS - 1];
-  const tp_vec3 nearest = tp_index_nearest(seen, tip, INFINITY).point;
-  return tp_dot(tp_sub(nearest, tip), tp_sub(run->control->goal, tip)) < 0;
+// With feedback the arm is on its plan, and what seems otherwise is noise.
+static void measure_drift(const loop *run, float *drift) {
+  const tp_arm *arm = &run->control->robot->arm;
+  if (run->tracker.feedback) return;
+  float planned[TP_MAX_DOF] = {0};
+  tp_plan_at(run->plan, arm->dof, (float)run->frame, planned);
+  tp_estimate_config(arm, &run->state, drift);
+  for (int i = 0; i < arm->dof; i++) drift[i] -= planned[i];
 }
 
 static tp_status replan_if_due(loop *run, tp_error *error) {
   const tp_control *control = run->control;
-  if (control->plan || !control->agent->traits.replans) return TP_OK;
-  run->threaded = run->threaded || is_threaded(run);
   const int kept = run->frame + tp_tracker_horizon(&control->robot->arm);
-  if (run->threaded || run->frame == 0 || run->frame % REPLAN_PERIOD != 0 ||
+  if (run->reading.threaded || run->frame == 0 || run->frame % REPLAN_PERIOD != 0 ||
       kept >= run->plan->frame_count) {
     return TP_OK;
   }
   tp_plan renewed = {0};
-  const tp_status status = tp_replan(control->agent->planner, run->plan, kept,
-                                     control->seed + (uint64_t)run->frame, &renewed, error);
+  tp_replan_request request = {
+      .current = run->plan, .kept = kept, .seed = control->seed + (uint64_t)run->frame};
+  measure_drift(run, request.drift);
+  const tp_status status = tp_replan(control->agent->planner, &request, &renewed, error);
   tp_plan_free(status == TP_OK ? &run->own_plan : &renewed);
   if (status != TP_OK) return status == TP_UNSAFE ? TP_OK : status;
   run->own_plan = renewed;
   return record_plan(run, error);
+}
+
+// Replans if that is due, and finds the residual offset, as far as the method does either.
+static tp_status adapt(loop *run, tp_vec3 *offset, tp_error *error) {
+  const tp_control *control = run->control;
+  const tp_agent *agent = control->agent;
+  const tp_arm *arm = &control->robot->arm;
+  const tp_checker *checker = tp_planner_checker(agent->planner);
+  tp_probe probe = tp_probe_of(arm, &run->state, control->goal, TP_PROBE_MOVED);
+  tp_probe_survey(&checker->world.host.seen, &probe, &run->reading);
+  if (agent->traits.replans) TP_TRY(replan_if_due(run, error));
+  if (!agent->traits.residual) return TP_OK;
+  tp_residual_aim(arm, run->plan, run->frame, &probe);
+  TP_TRY(tp_residual_act(&agent->residual, &probe, &run->reading, offset, error));
+  if (!tp_planner_settings_of(agent->planner)->unchecked) {
+    *offset = tp_residual_check(checker, &run->state, *offset);
+  }
+  return TP_OK;
 }
 
 static tp_status drive(loop *run, tp_plan_report *report, tp_error *error) {
@@ -137,13 +170,16 @@ static tp_status drive(loop *run, tp_plan_report *report, tp_error *error) {
     return TP_NO_MEMORY(error);
   }
   TP_TRY(sense(run, error));
+  if (!control->plan && control->agent->traits.source == TP_SOURCE_POLICY) return react(run, error);
   TP_TRY(control->plan ? begin_given_plan(run, error) : begin_own_plan(run, report, error));
   TP_TRY(record_plan(run, error));
   for (int step = 0; step < control->most_steps; step++) {
-    if (run->frame >= run->plan->frame_count - 1 + SETTLING_STEPS) break;
+    if (tp_tracker_finished(run->plan, run->frame)) break;
     TP_TRY(guard(run, error));
-    TP_TRY(replan_if_due(run, error));
-    episode->commands[step] = tp_tracker_step(&run->tracker, run->plan, run->frame, &run->state);
+    tp_vec3 offset = {0};
+    if (!control->plan) TP_TRY(adapt(run, &offset, error));
+    episode->commands[step] =
+        tp_tracker_step(&run->tracker, run->plan, run->frame, &run->state, offset);
     TP_TRY(control->driver.send(control->driver.self, &episode->commands[step], error));
     run->frame++;
     TP_TRY(sense(run, error));

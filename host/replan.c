@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/frames.h"
+#include "infer/limits.h"
 
 // The old plan brakes along its own path while a new one sets off from where it will stop. Their
 // sum keeps the arm's speed, since one gains what the other loses.
@@ -15,45 +16,62 @@ static float braked_frame(int kept, int elapsed) {
   return (float)kept + t - t * t / (2 * BRAKING_FRAMES);
 }
 
-static tp_status blend(int dof, const tp_plan *current, int kept, const tp_plan *onward,
-                       tp_plan *renewed, tp_error *error) {
+// `onward` starts at `stop` plus the drift, which is taken up while the old plan brakes.
+static tp_status blend(int dof, const tp_replan_request *request, const float *stop,
+                       const tp_plan *onward, tp_plan *renewed, tp_error *error) {
+  const int kept = request->kept;
   const int moving =
       onward->frame_count > BRAKING_FRAMES ? onward->frame_count : BRAKING_FRAMES + 1;
-  renewed->goal = current->goal;
-  renewed->frame_count = kept + moving;
+  *renewed =
+      (tp_plan){.frame_count = kept + moving, .goal = request->current->goal, .clearance = NAN};
   renewed->configs = malloc((size_t)renewed->frame_count * (size_t)dof * sizeof(float));
   if (!renewed->configs) return TP_NO_MEMORY(error);
   for (int frame = 0; frame < renewed->frame_count; frame++) {
     float *config = renewed->configs + (ptrdiff_t)frame * dof;
     float added[TP_MAX_DOF];
-    tp_plan_at(current, dof, frame < kept ? (float)frame : braked_frame(kept, frame - kept),
-               config);
+    tp_plan_at(request->current, dof,
+               frame < kept ? (float)frame : braked_frame(kept, frame - kept), config);
     tp_plan_at(onward, dof, (float)(frame - kept), added);
-    for (int i = 0; i < dof; i++) config[i] += added[i] - onward->configs[i];
+    const float taken = tp_clamp((float)(frame - kept) / BRAKING_FRAMES, 0, 1);
+    for (int i = 0; i < dof; i++) {
+      config[i] += added[i] - onward->configs[i] + taken * (onward->configs[i] - stop[i]);
+    }
   }
   return TP_OK;
 }
 
-tp_status tp_replan(tp_planner *planner, const tp_plan *current, int kept, uint64_t seed,
-                    tp_plan *renewed, tp_error *error) {
-  tp_checker *checker = tp_planner_checker(planner);
-  const int dof = checker->robot->arm.dof;
-  float stop[TP_MAX_DOF];
-  tp_plan_at(current, dof, braked_frame(kept, BRAKING_FRAMES), stop);
-  const tp_plan_request request = {.start = stop, .seed = seed, .one_round = true};
-  tp_plan onward = {0};
-  tp_plan_report report;
-  TP_TRY(tp_planner_plan(planner, &request, &onward, &report, error));
-  const tp_status status = blend(dof, current, kept, &onward, renewed, error);
-  tp_plan_free(&onward);
-  TP_TRY(status);
+static tp_status require_as_clear(tp_checker *checker, const tp_plan *current, tp_plan *renewed,
+                                  tp_error *error) {
   TP_TRY(tp_check_plan(checker, renewed, error));
-
   const float enough = tp_min(current->clearance, checker->safety.margin + TP_COMFORT);
-  if (renewed->frame_count > current->frame_count + MOST_EXTRA_FRAMES ||
-      renewed->clearance < enough - kClearanceSlack ||
+  if (renewed->clearance < enough - kClearanceSlack ||
       tp_plan_passage(checker, renewed) > tp_plan_passage(checker, current)) {
-    return TP_FAIL(error, TP_UNSAFE, "no_plan", "the new plan is worse than the present one");
+    return TP_FAIL(error, TP_UNSAFE, "no_plan", "the new plan is less clear than the present one");
   }
   return TP_OK;
+}
+
+tp_status tp_replan(tp_planner *planner, const tp_replan_request *request, tp_plan *renewed,
+                    tp_error *error) {
+  tp_checker *checker = tp_planner_checker(planner);
+  const tp_arm *arm = &checker->robot->arm;
+  float stop[TP_MAX_DOF];
+  float start[TP_MAX_DOF];
+  tp_plan_at(request->current, arm->dof, braked_frame(request->kept, BRAKING_FRAMES), stop);
+  for (int i = 0; i < arm->dof; i++) start[i] = stop[i] + request->drift[i];
+  tp_clamp_config(arm, start);
+  const tp_plan_request onward_request = {.start = start, .seed = request->seed, .one_round = true};
+  tp_plan onward = {0};
+  tp_plan_report report;
+  TP_TRY(tp_planner_plan(planner, &onward_request, &onward, &report, error));
+  const tp_status status = blend(arm->dof, request, stop, &onward, renewed, error);
+  tp_plan_free(&onward);
+  TP_TRY(status);
+  if (renewed->frame_count > request->current->frame_count + MOST_EXTRA_FRAMES) {
+    return TP_FAIL(error, TP_UNSAFE, "no_plan", "the new plan is slower than the present one");
+  }
+  if (tp_planner_settings_of(planner)->unchecked) {
+    return tp_check_motion_limits(checker->robot, renewed->configs, renewed->frame_count, error);
+  }
+  return require_as_clear(checker, request->current, renewed, error);
 }

@@ -4,10 +4,17 @@
 
 #include "infer/planner.h"
 
-// Makes a checked plan that is `current` up to frame `kept` and goes on from there by a new path,
-// with no jump or stall. Fails with TP_UNSAFE if it finds none as good as `current`, which then
-// still holds. `renewed` is zeroed, and the caller frees it either way.
-tp_status tp_replan(tp_planner *planner, const tp_plan *current, int kept, uint64_t seed,
-                    tp_plan *renewed, tp_error *error);
+typedef struct {
+  const tp_plan *current;
+  int kept;                 // the frame up to which commands have been sent
+  float drift[TP_MAX_DOF];  // how far the arm is off `current`; the new path starts as far off
+  uint64_t seed;
+} tp_replan_request;
+
+// Makes a plan that is `current` up to frame `kept` and goes on from there by a new path, with no
+// jump or stall. Fails with TP_UNSAFE if it finds none, or if the planner checks and finds none as
+// clear as `current`, which then still holds. `renewed` is zeroed; the caller frees it either way.
+tp_status tp_replan(tp_planner *planner, const tp_replan_request *request, tp_plan *renewed,
+                    tp_error *error);
 
 #endif

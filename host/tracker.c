@@ -56,10 +56,19 @@ int tp_tracker_horizon(const tp_arm *arm) {
   return (int)ceilf(longest);
 }
 
-// The change of the soft coordinates that best moves `config`'s body onto the sensed points. Arcs
-// cannot match a sagging arm exactly; the far end, which goes through the hole, matters most.
-static void shape_error(const tp_arm *arm, const float *config, const tp_state *state,
-                        float *change) {
+// Quadratic, as a bend of even curvature is.
+float tp_offset_share(const tp_arm *arm, int point) {
+  const float mount = arm->arc[tp_rigid_pieces(arm)];
+  const float arc = tp_arm_length(arm) * (float)point / (TP_BACKBONE_POINTS - 1);
+  const float along = tp_max(arc - mount, 0) / (tp_arm_length(arm) - mount);
+  return along * along;
+}
+
+// The change of the soft coordinates that best moves `config`'s body onto the sensed points, or
+// with no `state` by `offset`. Arcs cannot match either exactly; the far end, which goes through
+// the hole, matters most.
+static void fit_change(const tp_arm *arm, const float *config, const tp_state *state,
+                       tp_vec3 offset, float *change) {
   tp_pose pose;
   tp_twist twists[TP_MAX_DOF];
   tp_quadratic model;
@@ -72,8 +81,9 @@ static void shape_error(const tp_arm *arm, const float *config, const tp_state *
     if (place.piece < tp_rigid_pieces(arm)) break;
     tp_vec3 columns[TP_MAX_DOF];
     const int count = tp_pose_jacobian(arm, &pose, twists, place, columns);
-    tp_quadratic_add_vector(&model, arm->dof, columns, count,
-                            tp_sub(state->backbone[k], tp_pose_point(arm, &pose, place)), weight);
+    const tp_vec3 move = state ? tp_sub(state->backbone[k], tp_pose_point(arm, &pose, place))
+                               : tp_scale(offset, tp_offset_share(arm, k));
+    tp_quadratic_add_vector(&model, arm->dof, columns, count, move, weight);
     weight *= 0.85F;
   }
   for (int i = 0; i < arm->dof; i++) {
@@ -89,7 +99,7 @@ void tp_estimate_config(const tp_arm *arm, const tp_state *state, float *config)
   for (int i = 0; i < arm->dof; i++) config[i] = i < arm->joint_count ? state->joints[i] : 0;
   for (int step = 0; step < 12; step++) {
     float change[TP_MAX_DOF];
-    shape_error(arm, config, state, change);
+    fit_change(arm, config, state, (tp_vec3){0}, change);
     for (int i = arm->joint_count; i < arm->dof; i++) config[i] += change[i];
     tp_clamp_config(arm, config);
   }
@@ -102,7 +112,7 @@ static void integrate_error(tp_tracker *tracker, const tp_plan *plan, int frame,
   float change[TP_MAX_DOF];
   tp_plan_at(plan, arm->dof, (float)frame, wanted);
   memcpy(wanted, state->joints, (size_t)arm->joint_count * sizeof(float));
-  shape_error(arm, wanted, state, change);
+  fit_change(arm, wanted, state, (tp_vec3){0}, change);
   for (int i = 0; i < 3 * arm->segment_count; i++) {
     const tp_segment *segment = &arm->segments[i / 3];
     const int at = arm->joint_count + i;
@@ -114,7 +124,7 @@ static void integrate_error(tp_tracker *tracker, const tp_plan *plan, int frame,
 }
 
 tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
-                           const tp_state *state) {
+                           const tp_state *state, tp_vec3 offset) {
   const tp_arm *arm = tracker->arm;
   if (tracker->feedback) integrate_error(tracker, plan, frame, state);
   tp_command command = {0};
@@ -129,6 +139,15 @@ tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
     const int first = arm->joint_count + 3 * s;
     for (int i = s == 0 ? 0 : first; i < first + 3; i++) config[i] = ahead[i] + tracker->trim[i];
   }
+  if (tp_dot(offset, offset) > 0) {
+    float change[TP_MAX_DOF];
+    fit_change(arm, config, NULL, offset, change);
+    for (int i = arm->joint_count; i < arm->dof; i++) config[i] += change[i];
+  }
   tracker->actuation.command(tracker->actuation.self, arm, config, command.soft);
   return command;
+}
+
+bool tp_tracker_finished(const tp_plan *plan, int frame) {
+  return frame >= plan->frame_count - 1 + TP_SETTLING_STEPS;
 }

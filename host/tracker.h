@@ -5,6 +5,8 @@
 #include "core/driver.h"
 #include "core/plan.h"
 
+enum { TP_SETTLING_STEPS = 12 };
+
 // The map from a wanted shape to the soft actuators' set points, which a rig may replace.
 typedef struct {
   void *self;
@@ -29,9 +31,16 @@ int tp_tracker_horizon(const tp_arm *arm);
 // The configuration [dof] nearest to what is sensed, within the limits of plans.
 void tp_estimate_config(const tp_arm *arm, const tp_state *state, float *config);
 
+// The share of a residual offset that a backbone point takes: 0 up to the mount, 1 at the tip.
+float tp_offset_share(const tp_arm *arm, int point);
+
 // The command for a state that should be at `frame`. Before its first frame and after its last, a
-// plan stands still.
+// plan stands still. `offset` (m) moves the shape that is commanded, but not the one that feedback
+// seeks, so that a policy's bias is integrated away like any other.
 tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
-                           const tp_state *state);
+                           const tp_state *state, tp_vec3 offset);
+
+// Whether a plan is done at that frame, and the arm has had time to settle.
+bool tp_tracker_finished(const tp_plan *plan, int frame);
 
 #endif

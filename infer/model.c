@@ -72,11 +72,14 @@ static void read_normaliser(tp_h5 *file, tp_normaliser *normaliser) {
   }
 }
 
+tp_status tp_model_find_shipped(char path[TP_PATH_SIZE], tp_error *error) {
+  return tp_data_find((tp_data_kind){"model", "models", ".h5"}, "compact", path, error);
+}
+
 tp_status tp_model_load(const char *path, tp_model *model, tp_error *error) {
   memset(model, 0, sizeof *model);
   char shipped[TP_PATH_SIZE];
-  if (!path)
-    TP_TRY(tp_data_find((tp_data_kind){"model", "models", ".h5"}, "compact", shipped, error));
+  if (!path) TP_TRY(tp_model_find_shipped(shipped, error));
   tp_h5 file;
   tp_h5_open(&file, path ? path : shipped, TP_MODEL_FORMAT, error);
   read_description(&file, model);

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "core/files.h"
 #include "core/robot.h"
 #include "infer/config.h"
 #include "kernels/diffusion_frames.h"
@@ -22,6 +23,7 @@ typedef struct {
 // Random weights, and a normaliser for poses near the robot's home. It copies the config and robot.
 tp_status tp_model_create(const tp_model_config *config, const tp_robot *robot, uint64_t seed,
                           tp_model *model, tp_error *error);
+tp_status tp_model_find_shipped(char path[TP_PATH_SIZE], tp_error *error);
 // A NULL path takes the shipped model.
 tp_status tp_model_load(const char *path, tp_model *model, tp_error *error);
 tp_status tp_model_save(const char *path, const tp_model *model, tp_error *error);

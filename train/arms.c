@@ -1,6 +1,5 @@
 #include "train/arms.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +24,8 @@ typedef struct {
   tp_sim_arm arm;
   tp_sim *sim;
   int episode, stage, scene;
-  double reward;  // of the episode so far
+  double reward;          // of the episode so far
+  double engine_seconds;  // of its earlier episodes
   // Of the episode that the latest step ended, if it did.
   tp_score score;
   int ended_stage, ended_steps;
@@ -43,7 +43,6 @@ struct tp_arms {
   tp_arm_task task;
   int count;
   tally tally;
-  double stepping_seconds;
 
   seat *seats;
   float *history;  // [count, TP_EPISODE_STEPS, actions]
@@ -84,6 +83,7 @@ static tp_status begin_episode(void *self, int number, int worker, tp_error *err
   (void)worker;
   tp_arms *arms = self;
   seat *own = &arms->seats[number];
+  if (own->sim) own->engine_seconds += tp_sim_engine_seconds(own->sim);
   tp_sim_close(own->sim);
   tp_random random = tp_random_stream(arms->pool->settings.seed + EPISODE_STREAM,
                                       (uint64_t)own->episode * TP_MAX_ARMS + (uint64_t)number);
@@ -92,7 +92,7 @@ static tp_status begin_episode(void *self, int number, int worker, tp_error *err
   const uint64_t seed = (uint64_t)tp_random_below(&random, TP_FIRST_SCORING_SEED);
   TP_TRY(tp_sim_open(arms->pool->settings.robot, &own->arm.stock->scene, seed, &own->sim, error));
   TP_TRY(tp_sim_driver(own->sim).read(own->sim, &own->arm.state, error));
-  arms->task.begin(arms->task.self, &own->arm);
+  if (arms->task.begin) arms->task.begin(arms->task.self, &own->arm);
   (void)describe(arms, number, TP_PROBE_FIRST);
   return TP_OK;
 }
@@ -101,8 +101,8 @@ static tp_status begin_episode(void *self, int number, int worker, tp_error *err
 static tp_status move(tp_arms *arms, int number, tp_error *error) {
   seat *own = &arms->seats[number];
   const tp_driver driver = tp_sim_driver(own->sim);
-  const tp_command command =
-      arms->task.command(arms->task.self, &own->arm, action_at(arms, number, own->arm.steps));
+  own->arm.action = action_at(arms, number, own->arm.steps);
+  const tp_command command = arms->task.command(arms->task.self, &own->arm, own->arm.action);
   const tp_status status = driver.send(driver.self, &command, error);
   const bool diverged = status == TP_DEVICE && strcmp(error->reason, "diverged") == 0;
   if (!diverged) TP_TRY(status);
@@ -198,7 +198,6 @@ static tp_status step(void *self, const float *actions, tp_episode_sums *ended, 
   backend->ops->download(backend, arms->actions, actions,
                          count * (size_t)arms->task.actions * sizeof(float));
   TP_TRY(backend->ops->finish(backend, error));
-  const double started = omp_get_wtime();
   TP_TRY(for_each_arm(arms, step_arm, error));
   backend->ops->upload(backend, arms->device.endings, arms->endings, count * sizeof(int));
   observe(arms, &arms->reached, arms->device.reached);
@@ -207,7 +206,6 @@ static tp_status step(void *self, const float *actions, tp_episode_sums *ended, 
   for (int i = 0; i < arms->count; i++) {
     if (arms->endings[i] != TP_GOES_ON) count_episode(arms, &arms->seats[i], ended);
   }
-  arms->stepping_seconds += omp_get_wtime() - started;
   return TP_OK;
 }
 
@@ -263,6 +261,12 @@ static tp_status replay(tp_arms *arms, tp_error *error) {
   return arms->backend->ops->finish(arms->backend, error);
 }
 
+static void restart_clocks(tp_arms *arms) {
+  for (int i = 0; i < arms->count; i++) {
+    arms->seats[i].engine_seconds = -tp_sim_engine_seconds(arms->seats[i].sim);
+  }
+}
+
 static tp_status restore(void *self, const void *state, tp_error *error) {
   tp_arms *arms = self;
   const char *bytes = state;
@@ -276,6 +280,7 @@ static tp_status restore(void *self, const void *state, tp_error *error) {
   const tp_status status = replay(arms, error);
   arms->bookmarks = NULL;
   free(bookmarks);
+  if (status == TP_OK) restart_clocks(arms);
   return status;
 }
 
@@ -349,6 +354,7 @@ tp_status tp_arms_open(tp_backend *backend, const tp_scene_pool *pool, const tp_
     tp_arms_close(made);
     return status;
   }
+  restart_clocks(made);
   *arms = made;
   return TP_OK;
 }
@@ -367,4 +373,12 @@ const tp_sim_arm *tp_arms_at(const tp_arms *arms, int number) {
 
 int tp_arms_stage(const tp_arms *arms) {
   return arms->tally.curriculum.stage + 1;
+}
+
+double tp_arms_engine_seconds(const tp_arms *arms) {
+  double sum = 0;
+  for (int i = 0; i < arms->count; i++) {
+    sum += arms->seats[i].engine_seconds + tp_sim_engine_seconds(arms->seats[i].sim);
+  }
+  return sum / arms->backend->threads;
 }

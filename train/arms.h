@@ -13,8 +13,9 @@ enum { TP_MAX_ARMS = 4096 };
 typedef struct {
   int number;  // from 0 to the number of arms - 1
   const tp_stocked_scene *stock;
-  int steps;       // taken so far
-  tp_state state;  // as sensed
+  int steps;            // taken so far
+  const float *action;  // the latest, or NULL
+  tp_state state;       // as sensed
 } tp_sim_arm;
 
 // In the back end's memory.
@@ -33,7 +34,7 @@ typedef struct {
 
   // These run for several arms at once, on the host. Whatever the task keeps of an episode must
   // follow from its scene and actions, since a resumed run replays them.
-  void (*begin)(void *self, const tp_sim_arm *arm);
+  void (*begin)(void *self, const tp_sim_arm *arm);  // or NULL
   tp_command (*command)(void *self, const tp_sim_arm *arm, const float *action);
   // After either of those. `probe` holds the sensed arm and the goal already. Returns whether the
   // episode goes on, which it never does past TP_EPISODE_STEPS.
@@ -56,5 +57,7 @@ void tp_arms_close(tp_arms *arms);
 tp_environments tp_arms_environments(tp_arms *arms);
 const tp_sim_arm *tp_arms_at(const tp_arms *arms, int number);
 int tp_arms_stage(const tp_arms *arms);  // from 1
+// The time inside MuJoCo since they were opened or restored: the mean over the threads.
+double tp_arms_engine_seconds(const tp_arms *arms);
 
 #endif

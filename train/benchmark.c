@@ -1,5 +1,6 @@
 #include "train/benchmark.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/quantile.h"
@@ -14,6 +15,33 @@ typedef struct {
   worker *workers;
   tp_trial *trials;
 } campaign;
+
+static tp_trial_ending ending_of(const tp_outcome *outcome, int steps) {
+  if (outcome->score.diverged) return TP_ENDING_DIVERGED;
+  if (!outcome->cut_short) return TP_ENDING_FINISHED;
+  return steps == 0 ? TP_ENDING_REFUSED : TP_ENDING_STOPPED;
+}
+
+static tp_trial trial_of(const tp_rollout *rollout, const tp_episode *episode,
+                         const tp_outcome *outcome) {
+  tp_trial trial = {.seed = rollout->seed,
+                    .hole = rollout->scene->walls[0].holes[0].diameter,
+                    .score = outcome->score,
+                    .steps = episode->frame_count > 0 ? episode->frame_count - 1 : 0,
+                    .sample_error = outcome->report.sample_error,
+                    .plans = episode->plan_count};
+  trial.ending = ending_of(outcome, trial.steps);
+  if (trial.ending == TP_ENDING_REFUSED || trial.ending == TP_ENDING_STOPPED) {
+    snprintf(trial.reason, sizeof trial.reason, "%s", outcome->cause.reason);
+  }
+  for (int i = 0; i < trial.plans; i++) {
+    const tp_plan *plan = &episode->plans[i];
+    trial.colliding_plans +=
+        tp_score_motion(rollout->scene, &rollout->robot->arm, plan->configs, plan->frame_count)
+            .collision;
+  }
+  return trial;
+}
 
 static tp_status run_trial(void *self, int job, int worker_number, tp_error *error) {
   const campaign *all = self;
@@ -31,14 +59,9 @@ static tp_status run_trial(void *self, int job, int worker_number, tp_error *err
                               .agent = &own->agent};
   TP_TRY(tp_scene_draw(benchmark->family, rollout.seed, arm, &scene, error));
   tp_episode episode = {0};
-  tp_trial *trial = &all->trials[job];
-  *trial = (tp_trial){0};
-  const tp_status status = tp_roll_out(&rollout, &episode, &trial->outcome, error);
-  for (; trial->plans < episode.plan_count; trial->plans++) {
-    const tp_plan *plan = &episode.plans[trial->plans];
-    trial->colliding_plans +=
-        tp_score_motion(&scene, arm, plan->configs, plan->frame_count).collision;
-  }
+  tp_outcome outcome;
+  const tp_status status = tp_roll_out(&rollout, &episode, &outcome, error);
+  if (status == TP_OK) all->trials[job] = trial_of(&rollout, &episode, &outcome);
   tp_episode_free(&episode);
   return status;
 }
@@ -60,6 +83,10 @@ tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_e
   return status;
 }
 
+bool tp_is_clean_success(const tp_trial *trial) {
+  return trial->score.success && !trial->score.collision;
+}
+
 tp_rate tp_wilson_rate(int hits, int count) {
   const double z = 1.959964;
   const double rate = (double)hits / count;
@@ -76,9 +103,7 @@ static tp_status median_sample_error(const tp_trial *trials, int count, double *
   if (!errors) return TP_NO_MEMORY(error);
   int sampled = 0;
   for (int i = 0; i < count; i++) {
-    if (!isnan(trials[i].outcome.report.sample_error)) {
-      errors[sampled++] = trials[i].outcome.report.sample_error;
-    }
+    if (!isnan(trials[i].sample_error)) errors[sampled++] = trials[i].sample_error;
   }
   *median = tp_quantile(errors, sampled, 0.5);
   free(errors);
@@ -87,15 +112,16 @@ static tp_status median_sample_error(const tp_trial *trials, int count, double *
 
 tp_status tp_summarise(const tp_trial *trials, int count, tp_summary *summary, tp_error *error) {
   *summary = (tp_summary){.episodes = count};
-  int clean = 0, successes = 0, collisions = 0, in_wall = 0, refusals = 0;
+  int clean = 0, successes = 0, collisions = 0, in_wall = 0;
+  int endings[TP_ENDING_DIVERGED + 1] = {0};
   double squares = 0;
   for (const tp_trial *trial = trials; trial < trials + count; trial++) {
-    const tp_score *score = &trial->outcome.score;
-    clean += score->success && !score->collision;
+    const tp_score *score = &trial->score;
+    clean += tp_is_clean_success(trial);
     successes += score->success;
     collisions += score->collision;
     in_wall += score->backbone_in_wall;
-    refusals += trial->plans == 0;
+    endings[trial->ending]++;
     summary->tip_distance += (double)score->tip_distance / count;
     squares += (double)score->tip_distance * score->tip_distance / count;
     summary->smoothness += (double)score->smoothness / count;
@@ -106,7 +132,9 @@ tp_status tp_summarise(const tp_trial *trials, int count, tp_summary *summary, t
   summary->success = tp_wilson_rate(successes, count);
   summary->collision = tp_wilson_rate(collisions, count);
   summary->backbone_in_wall = tp_wilson_rate(in_wall, count);
-  summary->refusal = tp_wilson_rate(refusals, count);
+  summary->refusal = tp_wilson_rate(endings[TP_ENDING_REFUSED], count);
+  summary->guard_stop = tp_wilson_rate(endings[TP_ENDING_STOPPED], count);
+  summary->divergence = tp_wilson_rate(endings[TP_ENDING_DIVERGED], count);
   summary->tip_deviation = sqrt(fmax(squares - summary->tip_distance * summary->tip_distance, 0));
   return median_sample_error(trials, count, &summary->sample_error, error);
 }

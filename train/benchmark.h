@@ -16,8 +16,21 @@ typedef struct {
   tp_job_watcher watcher;
 } tp_benchmark;
 
+typedef enum {
+  TP_ENDING_FINISHED,  // as the method meant to, or at the last step
+  TP_ENDING_REFUSED,   // before the arm moved
+  TP_ENDING_STOPPED,   // by a guard
+  TP_ENDING_DIVERGED,
+} tp_trial_ending;
+
 typedef struct {
-  tp_outcome outcome;
+  uint64_t seed;
+  float hole;  // m, the target's diameter
+  tp_score score;
+  tp_trial_ending ending;
+  char reason[32];      // of a refusal or a stop, such as "no_opening"
+  int steps;            // of control
+  float sample_error;   // m, of the first raw sample; NaN if there was none
   int plans;            // that the planner returned and the arm followed
   int colliding_plans;  // of those, on the true scene
 } tp_trial;
@@ -32,13 +45,14 @@ typedef struct {
 
 typedef struct {
   int episodes;
-  tp_rate clean_success, success, collision, backbone_in_wall, refusal;
+  tp_rate clean_success, success, collision, backbone_in_wall, refusal, guard_stop, divergence;
   double tip_distance, tip_deviation;  // m: the mean and the standard deviation
   double smoothness;                   // m^2, the mean
   double sample_error;                 // m, the median
   int plans, colliding_plans;
 } tp_summary;
 
+bool tp_is_clean_success(const tp_trial *trial);
 tp_rate tp_wilson_rate(int hits, int count);
 tp_status tp_summarise(const tp_trial *trials, int count, tp_summary *summary, tp_error *error);
 

@@ -1,7 +1,5 @@
 #include "train/labeller.h"
 
-#include <string.h>
-
 #include "core/kinematics.h"
 #include "train/expert.h"
 
@@ -37,8 +35,6 @@ static offsets measure(const tp_arm *arm, const tp_state *state, tp_vec3 goal, t
 
 void tp_label_state(const tp_arm *arm, const tp_scene *scene, const tp_state *state,
                     float *action) {
-  float config[TP_MAX_DOF] = {0};
-  memcpy(config, state->joints, (size_t)arm->joint_count * sizeof(float));
   const tp_frame wall = tp_wall_frame(&scene->walls[0]);
   const float depth = tp_untransform(&wall, scene->goal).x;
   const offsets off = measure(arm, state, scene->goal, wall.x, depth);
@@ -46,7 +42,7 @@ void tp_label_state(const tp_arm *arm, const tp_scene *scene, const tp_state *st
   // Where the arm will be once it is straight, from the goal.
   const float length = tp_arm_length(arm) - arm->arc[tp_rigid_pieces(arm)];
   const tp_vec3 straight =
-      tp_sub(tp_along(tp_flange_at(arm, config).origin, wall.x, length), scene->goal);
+      tp_sub(tp_along(tp_flange_at(arm, state->joints).origin, wall.x, length), scene->goal);
   const float tip = tp_dot(tp_sub(state->backbone[TP_BACKBONE_POINTS - 1], scene->goal), wall.x);
   const tp_vec3 bend = tp_sub(tp_along(off.mean, wall.x, tip), straight);
   const tp_vec3 settled = tp_add(straight, tp_shortened(bend, kMostSag));
@@ -57,5 +53,6 @@ void tp_label_state(const tp_arm *arm, const tp_scene *scene, const tp_state *st
   const float lined_up = tp_clamp(2.5F * (1 - off.worst / tolerance), 0, 1);
   const float waiting = depth + kStandOff + tp_min(off.worst, kMostRetreat);
   const tp_vec3 miss = tp_along(settled, wall.x, (1 - lined_up) * waiting);
-  tp_adapter_action(arm, config + arm->joint_count, tp_scale(miss, -kGain), action);
+  const float unbent[3 * TP_MAX_SEGMENTS] = {0};
+  tp_adapter_action(arm, unbent, tp_scale(miss, -kGain), action);
 }

@@ -1,7 +1,6 @@
 // The baselines' action adapter, on three robots.
 #include <string.h>
 
-#include "core/kinematics.h"
 #include "host/adapter.h"
 #include "infer/limits.h"
 #include "tests/support/robots.h"
@@ -9,11 +8,7 @@
 enum { RESTING_STEPS = 80 };
 
 static tp_adapter adapter_at(const tp_arm *arm, const float *config) {
-  tp_state state = {0};
-  tp_pose pose;
-  tp_pose_arm(arm, config, &pose);
-  tp_pose_backbone(arm, &pose, state.backbone);
-  memcpy(state.joints, config, (size_t)arm->joint_count * sizeof(float));
+  const tp_state state = tp_ideal_state(arm, config);
   return tp_adapter_start(arm, &state);
 }
 
@@ -31,17 +26,15 @@ static void the_flange_moves_as_asked(void **state) {
   tp_random random = tp_random_stream(1, 0);
   for (int trial = 0; trial < 40; trial++) {
     const tp_arm *arm = &shared_robot(trial % 2 ? ROBOT_SEVEN : ROBOT_UR5)->arm;
-    const tp_vec3 step = random_point(&random, tp_vec(-0.005F, -0.005F, -0.005F),
-                                      tp_vec(0.005F, 0.005F, 0.005F));
+    const tp_vec3 step =
+        random_point(&random, tp_vec(-0.005F, -0.005F, -0.005F), tp_vec(0.005F, 0.005F, 0.005F));
     float action[TP_MAX_ADAPTER_ACTIONS];
     tp_adapter_action(arm, arm->home + arm->joint_count, step, action);
     tp_adapter adapter = adapter_at(arm, arm->home);
     repeat(&adapter, arm, action, 8);
     const tp_frame before = tp_flange_at(arm, adapter.config);
     const tp_command command = tp_adapter_step(&adapter, arm, tp_rest_shape_actuation(), action);
-    float config[TP_MAX_DOF] = {0};
-    memcpy(config, command.joints, (size_t)arm->joint_count * sizeof(float));
-    const tp_frame after = tp_flange_at(arm, config);
+    const tp_frame after = tp_flange_at(arm, command.joints);
     expect_near_point(tp_sub(after.origin, before.origin), step, 0.03 * tp_norm(step));
     expect_same_orientation(after, tp_flange_at(arm, arm->home), 0.005);
   }

@@ -19,15 +19,16 @@ static void wilson_intervals_solve_their_equation(void **state) {
 static void a_summary_tells_the_outcomes_apart(void **state) {
   (void)state;
   const tp_trial trials[] = {
-      {{.score = {.success = true, .tip_distance = 0.001F}, .report = {.sample_error = 1}}, 2, 0},
-      {{.score = {.success = true, .collision = true, .tip_distance = 0.003F},
-        .report = {.sample_error = 9}},
-       1,
-       1},
-      {{.score = {.tip_distance = 0.005F}, .report = {.sample_error = NAN}, .cut_short = true},
-       0,
-       0},
-      {{.score = {.tip_distance = 0.007F}, .report = {.sample_error = 2}}, 1, 0}};
+      {.score = {.success = true, .tip_distance = 0.001F}, .sample_error = 1, .plans = 2},
+      {.score = {.success = true, .collision = true, .tip_distance = 0.003F},
+       .sample_error = 9,
+       .plans = 1,
+       .colliding_plans = 1},
+      {.score = {.tip_distance = 0.005F}, .sample_error = NAN, .ending = TP_ENDING_REFUSED},
+      {.score = {.tip_distance = 0.007F},
+       .sample_error = 2,
+       .ending = TP_ENDING_STOPPED,
+       .plans = 1}};
   tp_summary summary;
   tp_error error;
   expect_ok(tp_summarise(trials, 4, &summary, &error));
@@ -35,6 +36,8 @@ static void a_summary_tells_the_outcomes_apart(void **state) {
   expect_near(summary.success.rate, 0.5, 0);
   expect_near(summary.collision.rate, 0.25, 0);
   expect_near(summary.refusal.rate, 0.25, 0);
+  expect_near(summary.guard_stop.rate, 0.25, 0);
+  expect_near(summary.divergence.rate, 0, 0);
   expect_near(summary.tip_distance, 0.004, 1e-9);
   expect_near(summary.tip_deviation, sqrt(5) / 1000, 1e-9);
   expect_near(summary.sample_error, 2, 0);
@@ -46,9 +49,7 @@ static void the_default_threads_tight_holes_alike_on_any_threads(void **state) {
   (void)state;
   enum { EPISODES = 4 };
   tp_robot robot = *shared_robot(ROBOT_UR5);
-
   tp_error error;
-
   tp_trial trials[2][EPISODES];
   for (int k = 0; k < 2; k++) {
     const tp_benchmark benchmark = {.robot = &robot,
@@ -60,10 +61,10 @@ static void the_default_threads_tight_holes_alike_on_any_threads(void **state) {
     expect_ok(tp_benchmark_run(&benchmark, trials[k], &error));
   }
   for (int i = 0; i < EPISODES; i++) {
-    const tp_score *score = &trials[0][i].outcome.score;
+    const tp_score *score = &trials[0][i].score;
     assert_true(score->success && !score->collision && trials[0][i].colliding_plans == 0);
     expect_between(score->tip_distance, 0, 0.003);
-    expect_near(trials[1][i].outcome.score.tip_distance, score->tip_distance, 0);
+    expect_near(trials[1][i].score.tip_distance, score->tip_distance, 0);
   }
 }
 

@@ -1,0 +1,13 @@
+// Demonstrations as a baseline's observations and actions.
+#ifndef TRAIN_LESSONS_H_
+#define TRAIN_LESSONS_H_
+
+#include "core/demos.h"
+#include "train/sac.h"
+
+// One lesson for each frame, in `host`, a pool with no back end. The demonstrations need their
+// configurations and times.
+tp_status tp_lessons_from_demos(const tp_arm *arm, const tp_demos *demos, int threads,
+                                tp_pool *host, tp_lessons *lessons, tp_error *error);
+
+#endif
