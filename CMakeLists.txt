@@ -38,6 +38,7 @@ tp_layer(infer tp_kernels)
 tp_layer(host tp_infer)
 tp_layer(envs tp_core)
 tp_layer(train tp_host tp_envs)
+add_subdirectory(train/mpi)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(thread ${cli_sources})

@@ -149,7 +149,7 @@ class Normaliser:
 
 
 def read(group: h5py.Group, name: str) -> Tensor:
-    return torch.from_numpy(group[name][()]).float()
+    return torch.tensor(group[name][()], dtype=torch.float32)
 
 
 def load_model(path: Path) -> tuple[Denoiser, Normaliser]:

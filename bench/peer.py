@@ -1,133 +1,73 @@
-"""Times the denoisers, their training and the paper's recipe in PyTorch, on the CPU.
+"""Times the work of `thread bench speed` in PyTorch, ONNX Runtime, SciPy and nanoflann.
 
-`thread bench speed` runs this with a folder that holds job.h5, compact.h5 and full.h5. It gets back
-results.json: the `version` of PyTorch, and for each piece of work the `median_ms`, `low_ms` and
-`high_ms` of the fastest `form`. A form is timed only if it reproduces the library's samples.
+The command runs this with a folder that holds job.h5, compact.h5 and full.h5. It gets back
+results.json: `peak_mb`, and for each row that the job names the `median_ms`, `low_ms` and `high_ms`
+of the fastest `form`. A form is timed only if it reproduces the library's results.
 """
 
 import copy
 import json
+import resource
 import sys
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
 from typing import Any
 
 import h5py
-import numpy as np
 import torch
 from torch import Tensor
 
 from denoiser import FRAME_SIZE, FRAMES, Batch, Denoiser, Normaliser, Objective, load_model, read
+from forms import Form, prepare
+from neighbours import time_neighbours
 from sampling import Guide, Network, Request, library_noise, sample
-
-# The largest root-mean-square difference from the library's samples, relative to their size.
-TOLERANCES = {torch.float32: 2e-3, torch.bfloat16: 3e-2}
-
-Result = dict[str, Any]
+from timing import Result, fastest, note, on_gpu, seconds, summary, time_repeats
 
 
-@dataclass
-class Form:
-    precision: torch.dtype
-    compiled: bool
-
-    def __str__(self) -> str:
-        precision = str(self.precision).removeprefix("torch.")
-        return f"{'compiled' if self.compiled else 'eager'} {precision}"
+def torch_forms(job: h5py.File) -> list[Form]:
+    """Peers take bfloat16 wherever the library does."""
+    precision = torch.bfloat16 if job.attrs["bf16"] else torch.float32
+    ways = ["eager", "compiled"] if job.attrs["compile"] else ["eager"]
+    return [Form(way, precision) for way in ways]
 
 
-def note(text: str) -> None:
-    print(f"PyTorch: {text}", file=sys.stderr, flush=True)
-
-
-def available_forms(job: h5py.File) -> list[Form]:
-    precisions = [torch.float32]
-    if torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        precisions.append(torch.bfloat16)
-    ways = [False, True] if job.attrs["compile"] else [False]
-    return [Form(precision, compiled) for precision in precisions for compiled in ways]
-
-
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def summary(times: list[float], form: object) -> Result:
-    median, low, high = 1e3 * np.quantile(times, [0.5, 0.1, 0.9])
-    return {"median_ms": median, "low_ms": low, "high_ms": high, "form": str(form)}
-
-
-def time_repeats(name: str, work: Callable[[], object], form: Form) -> Result:
-    """After two runs to warm up: at least three runs, and more for up to a second."""
-    work()
-    work()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < 1:
-        times.append(seconds(work))
-    result = summary(times, form)
-    note(f"{name}, {form}: {result['median_ms']:.2f} ms")
-    return result
-
-
-def fastest(results: list[Result]) -> Result:
-    return min(results, key=lambda result: result["median_ms"])
-
-
-def prepare(model: Denoiser, form: Form) -> tuple[Denoiser, Network]:
-    model = copy.deepcopy(model).to(form.precision).eval().requires_grad_(False)
-    if not form.compiled:
-        return model, model
-    # Freezing packs the weights, and the C++ wrapper takes Python out of the pass.
-    options = {"freezing": True, "cpp_wrapper": True}
-    return model, torch.compile(model, dynamic=False, fullgraph=True, options=options)
-
-
-def checked_request(job: h5py.File, name: str) -> Request:
+def checked_request(job: h5py.File, name: str, candidates: int) -> Request:
     return Request(
         tokens=read(job[name], "tokens"),
         start=read(job[name], "start"),
         goal=read(job, "goal")[0],
-        noise=library_noise(0, len(job[name]["samples"])).float(),
+        noise=library_noise(0, candidates).float(),
         steps=int(job.attrs["checked_steps"]),
         guide=Guide(read(job, "scans/0"), read(job[name], "keep_off")),
     )
 
 
-def time_step(name: str, model: Denoiser, network: Network, request: Request, form: Form) -> Result:
-    """The network's pass alone, with all that can be made beforehand left out."""
-    precision = form.precision
-    start = torch.zeros(1, FRAME_SIZE, dtype=precision)
-    goal = torch.zeros(1, model.goal_projection.in_features, dtype=precision)
-    memory, rows = model.condition(
-        request.tokens[None].to(precision), start, goal, torch.tensor([9])
-    )
-    noisy = request.noise.to(precision)
-    return time_repeats(f"{name} step", lambda: network(noisy, rows[0], memory), form)
-
-
-def best_sampler(
-    job: h5py.File, name: str, original: Denoiser, normaliser: Normaliser
-) -> tuple[Result, Denoiser, Network]:
-    request = checked_request(job, name)
+@torch.inference_mode()
+def check_samples(
+    job: h5py.File, name: str, model: Denoiser, network: Network, normaliser: Normaliser
+) -> None:
+    """By the root-mean-square difference from the library's samples, relative to their size."""
     wanted = normaliser.frames(read(job[name], "samples"))
-    entries = []
-    for form in available_forms(job):
-        model, network = prepare(original, form)
-        with torch.inference_mode():
-            drawn = sample(model, network, normaliser, request)
-            error = float((drawn - wanted).norm() / wanted.norm())
-            note(f"{name}, {form}: samples differ from the library's by {error:.1e}")
-            if error <= TOLERANCES[form.precision]:
-                result = time_step(name, model, network, request, form) | {"error": error}
-                entries.append((result, model, network))
-            elif form.precision == torch.float32:
-                sys.exit("PyTorch and the library do not compute the same samples")
-    return min(entries, key=lambda entry: entry[0]["median_ms"])
+    drawn = sample(model, network, normaliser, checked_request(job, name, len(wanted)))
+    error = float((drawn - wanted).norm() / wanted.norm())
+    note(f"{name}: the samples differ from the library's by {error:.1e}")
+    if not error <= (3e-2 if job.attrs["bf16"] else 2e-3):
+        sys.exit("a peer and the library do not compute the same samples")
+
+
+@torch.inference_mode()
+def time_step(job: h5py.File, key: str, model: Denoiser, network: Network, form: Form) -> Result:
+    """The network's pass alone, with all that can be made beforehand left out."""
+    name, _, candidates = key.split("_")
+    start = torch.zeros(1, FRAME_SIZE, dtype=form.precision)
+    goal = torch.zeros(1, model.goal_projection.in_features, dtype=form.precision)
+    tokens = read(job[name], "tokens")[None].to(form.precision)
+    memory, rows = model.condition(tokens, start, goal, torch.tensor([9]))
+    noisy = library_noise(0, int(candidates)).to(form.precision)
+    return time_repeats(key, lambda: network(noisy, rows[0], memory), form)
 
 
 @torch.inference_mode()
@@ -159,8 +99,9 @@ def time_training(job: h5py.File, name: str, original: Denoiser, form: Form) -> 
     normaliser = Normaliser(mean, deviation.clamp(min=1e-3))
     straight = read(job, "straight")[:, 0] > 0
     objective: Any = Objective(model, normaliser, float(job.attrs["spacing"]), straight)
-    if form.compiled:
-        objective = torch.compile(objective.__call__, dynamic=False)
+    if form.way == "compiled":
+        mode = "reduce-overhead" if on_gpu() else None  # which is CUDA graphs
+        objective = torch.compile(objective.__call__, dynamic=False, mode=mode)
     weights = list(model.parameters())
     average = [weight.detach().clone() for weight in weights]
     optimiser = torch.optim.AdamW(weights, 1e-5, weight_decay=config["weight_decay"], fused=True)
@@ -168,7 +109,7 @@ def time_training(job: h5py.File, name: str, original: Denoiser, form: Form) -> 
     def step() -> None:
         timesteps = torch.randint(model.config["diffusion"]["timesteps"], picks.shape)
         noise = torch.randn(len(picks), FRAMES, FRAME_SIZE)
-        with torch.autocast("cpu", enabled=form.precision == torch.bfloat16):
+        with torch.autocast(noise.device.type, torch.bfloat16, enabled=form.precision == torch.bfloat16):
             loss, _, _ = objective(Batch(backbones, goals, tokens, timesteps, noise))
         optimiser.zero_grad()
         loss.backward()
@@ -177,25 +118,45 @@ def time_training(job: h5py.File, name: str, original: Denoiser, form: Form) -> 
         with torch.no_grad():
             torch._foreach_lerp_(average, weights, 1 - config["averaging"])
 
-    return time_repeats(f"{name} training", step, form)
+    return time_repeats(f"{name}_training", step, form)
+
+
+def time_model(job: h5py.File, path: Path, rows: list[str]) -> Iterator[tuple[str, Result]]:
+    name = path.stem
+    original, normaliser = load_model(path)
+    steps = [key for key in rows if key.startswith(f"{name}_step")]
+    recipe = name == "full" and "recipe" in rows
+    forms = torch_forms(job) + ([] if on_gpu() else [Form("onnx", torch.float32)])
+    for form in forms if steps or recipe else []:
+        torch.compiler.reset()
+        model, network = prepare(original, form)
+        check_samples(job, name, model, network, normaliser)
+        for key in steps:
+            yield key, time_step(job, key, model, network, form)
+        if recipe and form.way != "onnx":
+            result = summary(time_recipe(job, model, network, normaliser), form)
+            note(f"recipe, {form}: {result['median_ms']:.0f} ms")
+            yield "recipe", result
+    for form in torch_forms(job) if f"{name}_training" in rows else []:
+        yield f"{name}_training", time_training(job, name, original, form)
 
 
 def main(folder: Path) -> None:
-    results: Result = {"version": torch.__version__}
+    trials: dict[str, list[Result]] = {}
     with h5py.File(folder / "job.h5") as job:
+        if job.attrs["on_gpu"]:
+            torch.set_default_device("cuda")
         torch.set_flush_denormal(True)
         torch.set_num_threads(int(job.attrs["threads"]))
         torch.manual_seed(0)
-        for name in ("compact", "full"):
-            original, normaliser = load_model(folder / f"{name}.h5")
-            step, model, network = best_sampler(job, name, original, normaliser)
-            results[f"{name}_step"] = step
-            if name == "full":
-                note(f"the paper's recipe, {step['form']}")
-                times = time_recipe(job, model, network, normaliser)
-                results["recipe"] = summary(times, step["form"])
-            trials = [time_training(job, name, original, form) for form in available_forms(job)]
-            results[f"{name}_training"] = fastest(trials)
+        rows = job["rows"].asstr()[()].split()
+        for name in "compact", "full":
+            for key, result in time_model(job, folder / f"{name}.h5", rows):
+                trials.setdefault(key, []).append(result)
+        results: Result = {key: fastest(found) for key, found in trials.items()}
+        results |= {key: time_neighbours(key, job[key]) for key in rows if "neighbours" in key}
+    unit = 1 if sys.platform == "darwin" else 1024
+    results["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
     (folder / "results.json").write_text(json.dumps(results))
 
 

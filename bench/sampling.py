@@ -29,25 +29,38 @@ def library_noise(seed: int, trajectories: int) -> Tensor:
     radius = np.sqrt(-2 * np.log(((bits >> 40) + 1) / 2**24))
     angle = 2 * np.pi * ((bits & 0xFFFFFF) / 2**24 - 0.5)
     noise = np.hstack([radius * np.cos(angle), radius * np.sin(angle)])
-    return torch.from_numpy(noise).view(trajectories, FRAMES, FRAME_SIZE)
+    return torch.tensor(noise).view(trajectories, FRAMES, FRAME_SIZE)
+
+
+def nearest_by_cdist(cloud: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+    """Distances and indices, with at most 4 GB of pairs at a time."""
+    parts = [torch.cdist(part, cloud).min(1) for part in points.split(2**30 // len(cloud))]
+    return torch.cat([part.values for part in parts]), torch.cat([part.indices for part in parts])
 
 
 class Guide:
     def __init__(self, cloud: Tensor, keep_off: Tensor) -> None:
-        # These settings build the tree about three times as fast as the defaults.
-        self.tree = KDTree(cloud.numpy(), leafsize=32, balanced_tree=False, compact_nodes=False)
-        self.keep_off = keep_off.numpy()[1:]
+        self.cloud, self.keep_off = cloud, keep_off[1:]
+        if cloud.is_cpu:
+            # These settings build the tree about three times as fast as the defaults.
+            self.tree = KDTree(cloud.numpy(), leafsize=32, balanced_tree=False, compact_nodes=False)
+
+    def slopes(self, points: Tensor) -> Tensor:
+        if not points.is_cpu:
+            _, nearest = nearest_by_cdist(self.cloud, points.flatten(0, -2))
+            toward = self.cloud[nearest].view_as(points) - points
+            gaps = toward.norm(dim=-1, keepdim=True)
+            return torch.where(gaps < self.keep_off[:, None], toward / gaps, 0)
+        at, keep_off = points.numpy(), self.keep_off.numpy()
+        distances, nearest = self.tree.query(at, distance_upper_bound=keep_off.max())
+        inside = distances < keep_off
+        slopes = np.zeros_like(at)
+        slopes[inside] = (self.tree.data[nearest[inside]] - at[inside]) / distances[inside, None]
+        return torch.from_numpy(slopes)
 
     def gradient(self, base: Tensor, deltas: Tensor) -> Tensor:
         """Of the summed penetration, with respect to the deltas."""
-        points = (base + deltas.cumsum(-2)).numpy()
-        distances, nearest = self.tree.query(points, distance_upper_bound=self.keep_off.max())
-        inside = distances < self.keep_off
-        slopes = np.zeros_like(points)
-        slopes[inside] = (self.tree.data[nearest[inside]] - points[inside]) / distances[
-            inside, None
-        ]
-        return torch.from_numpy(slopes).flip(-2).cumsum(-2).flip(-2)
+        return self.slopes(base + deltas.cumsum(-2)).flip(-2).cumsum(-2).flip(-2)
 
 
 @dataclass

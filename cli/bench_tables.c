@@ -1,4 +1,3 @@
-#include <omp.h>
 #include <stdlib.h>
 
 #include "cli/planning.h"
@@ -99,7 +98,7 @@ static tp_status set_up(const cli_call *call, job *work, tp_error *error) {
       (tp_benchmark){.robot = &work->planning.robot,
                      .agent = work->planning.settings,
                      .device = call->device,
-                     .threads = omp_get_max_threads(),
+                     .threads = call->threads,
                      .first_seed = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED,
                      .episodes = first_given(work->given.episodes, usual.episodes)};
   return TP_OK;
@@ -228,7 +227,8 @@ static tp_status tabulate(cli_call *call, job *work, tp_error *error) {
   cli_study_notice(study, notice);
   cli_report_line(call, "%s", "");
   cli_report_text(call, "notice", notice);
-  if (study->folder) TP_TRY(write_outputs(call, study, notice, error));
+  if (study->folder)
+    TP_TRY(TP_ON_LEADER(call->device.ranks, error, write_outputs(call, study, notice, error)));
   for (int i = 0; work->variant_names && i < TP_VARIANT_COUNT; i++) {
     const cli_entrant *entrant = &study->entrants[i];
     if (!entrant->wanted || !entrant->missing.reason) continue;
@@ -310,4 +310,5 @@ const cli_command cli_bench_tables = {
     .summary = "Score every method on the benchmark, and write the paper's tables with charts",
     .example = "thread bench tables --family tight --method default --episodes 50",
     .run = run,
+    .spans_ranks = true,
 };

@@ -16,6 +16,7 @@ typedef struct {
   const char *example;  // a whole command line
   // Starts with cli_parse (cli/options.h), and gives its results through cli/report.h.
   tp_status (*run)(cli_call *call, tp_error *error);
+  bool spans_ranks;  // under mpirun or srun; other commands run once in each process
 } cli_command;
 
 // One run of the program.
@@ -28,7 +29,7 @@ struct cli_call {
   bool json;
   uint64_t seed;  // 0 unless given
   bool seed_given;
-  int threads;  // 0 for every core; OpenMP's default is already set to it
+  int threads;  // OpenMP's default is set to it too
   tp_device device;
 
   struct cJSON *results;

@@ -1,5 +1,3 @@
-#include <omp.h>
-
 #include "cli/planning.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -19,7 +17,8 @@ static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
   tp_demonstration_settings settings = {.arm = &work->robot.arm,
                                         .families = families,
                                         .seed = call->seed,
-                                        .threads = omp_get_max_threads(),
+                                        .threads = call->threads,
+                                        .ranks = call->device.ranks,
                                         .watcher = {&progress, cli_progress_show}};
   TP_TRY(tp_families_parse(work->family_names, families, &settings.family_count, error));
   TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
@@ -27,7 +26,8 @@ static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
   const tp_status status = tp_demonstrate(&settings, &work->demos, &replaced, error);
   cli_progress_clear(&progress);
   TP_TRY(status);
-  TP_TRY(tp_demos_write(work->output, &work->demos, &work->robot, error));
+  TP_TRY(TP_ON_LEADER(settings.ranks, error,
+                      tp_demos_write(work->output, &work->demos, &work->robot, error)));
   cli_report_count(call, "demonstrations", work->demos.count);
   cli_report_count(call, "unsolved_scenes", replaced);
   cli_report_message(call, "Wrote %s", work->output);
@@ -59,4 +59,5 @@ const cli_command cli_demos = {
     .summary = "Make collision-free demonstrations with an expert that knows the scene",
     .example = "thread demos --family size,position,number --count 3000 -o demos.h5",
     .run = run,
+    .spans_ranks = true,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/options.h"
+#include "cli/ranks.h"
 #include "cli/report.h"
 #include "core/text.h"
 
@@ -70,6 +71,8 @@ static tp_status dispatch(cli_call *call, tp_error *error) {
   if (call->command) {
     call->argc -= depth;
     call->argv += depth;
+    const bool wants_help = has_argument(call, "--help") || has_argument(call, "-h");
+    if (call->command->spans_ranks && !wants_help) TP_TRY(cli_join_ranks(call, error));
     return call->command->run(call, error);
   }
   if (has_argument(call, "--help") || has_argument(call, "-h") || has_argument(call, "help")) {
@@ -98,5 +101,5 @@ int main(int argc, char **argv) {
   call.json = has_argument(&call, "--json");  // known first, so that usage errors are JSON too
   tp_error error = {.reason = "failed"};
   const tp_status status = dispatch(&call, &error);
-  return cli_report_finish(&call, status, &error);
+  return cli_leave_ranks(&call, status, &error);
 }

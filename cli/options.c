@@ -9,11 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/ranks.h"
 #include "cli/report.h"
 #include "core/files.h"
 #include "core/text.h"
 
-enum { MAX_OPTIONS = 48, MAX_THREADS = 1024, NUMBER_SIZE = 64 };
+enum { MAX_OPTIONS = 48, NUMBER_SIZE = 64 };
 
 // A command's own options, then the common ones.
 typedef struct {
@@ -207,12 +208,15 @@ static tp_status take_seed(cli_call *call, const char *text, tp_error *error) {
   return CLI_MISUSE(call, error, "--seed: '%s' is not a whole number from 0 to 2^64 - 1", text);
 }
 
-static tp_status take_device(cli_call *call, const char *text, tp_error *error) {
-  static const tp_device devices[] = {TP_DEVICE_AUTO, TP_DEVICE_CPU, TP_DEVICE_CUDA};
-  const int index = tp_word_index("auto cpu cuda", text);
-  if (index < 0) return CLI_MISUSE(call, error, "--device: '%s' is not auto, cpu or cuda", text);
-  call->device = devices[index];
-  return TP_OK;
+static tp_status take_device(cli_call *call, const char *name, const char *precision,
+                             tp_error *error) {
+  static const tp_device_kind kinds[] = {TP_ANY_DEVICE, TP_CPU, TP_CUDA};
+  const int index = tp_word_index("auto cpu cuda", name);
+  if (index < 0) return CLI_MISUSE(call, error, "--device: '%s' is not auto, cpu or cuda", name);
+  call->device.kind = kinds[index];
+  call->device.fp32 = strcmp(precision, "fp32") == 0;
+  if (call->device.fp32 || strcmp(precision, "auto") == 0) return TP_OK;
+  return CLI_MISUSE(call, error, "--precision: '%s' is not auto or fp32", precision);
 }
 
 static _Noreturn void show_help(parser *parse) {
@@ -238,12 +242,15 @@ tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error) 
   bool help = false;
   const char *seed = NULL;
   const char *device = "auto";
+  const char *precision = "auto";
   const cli_option common[] = {
       {"--json", .help = "print the results as one JSON object", .on = &call->json},
       {"--seed", "N", "seed of every random draw", .text = &seed},
-      {"--threads", "N", "CPU threads (default: every core)", .integer = &call->threads, .low = 1,
-       .high = MAX_THREADS},
+      {"--threads", "N", "CPU threads (default: every core that is allotted)",
+       .integer = &call->threads, .low = 1, .high = TP_MAX_THREADS},
       {"--device", "NAME", "auto (default), cpu or cuda", .text = &device},
+      {"--precision", "NAME", "auto (default: bfloat16 products where the device has them) or fp32",
+       .text = &precision},
       {"--help", .help = "print this help", .on = &help},
       {0}};
   parser parse = {.call = call};
@@ -259,6 +266,7 @@ tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error) 
   poptFreeContext(parse.context);
   TP_TRY(status);
   TP_TRY(take_seed(call, seed, error));
-  if (call->threads > 0) omp_set_num_threads(call->threads);
-  return take_device(call, device, error);
+  if (call->threads == 0) call->threads = cli_allotted_threads(call->device.ranks);
+  omp_set_num_threads(call->threads);
+  return take_device(call, device, precision, error);
 }

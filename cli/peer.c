@@ -1,39 +1,14 @@
 #include "cli/peer.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "core/files.h"
+#include "cli/python.h"
 #include "core/hdf5.h"
 #include "infer/tokens.h"
 #include "kernels/tensor_ops.h"
 #include "train/examples.h"
 
-extern char **environ;
-
-enum { JOB, COMPACT, FULL, RESULTS, FILE_COUNT, CHECKED_STEPS = 4, NAME_SIZE = 32 };
-
-typedef struct {
-  char folder[TP_PATH_SIZE];
-  char paths[FILE_COUNT][TP_PATH_SIZE + NAME_SIZE];
-} workspace;
-
-static tp_status open_workspace(workspace *work, tp_error *error) {
-  static const char *const names[FILE_COUNT] = {"job.h5", "compact.h5", "full.h5", "results.json"};
-  const char *temporary = getenv("TMPDIR");
-  (void)snprintf(work->folder, sizeof work->folder, "%s/thread-XXXXXX",
-                 temporary ? temporary : "/tmp");
-  if (!mkdtemp(work->folder)) return tp_file_failure(work->folder, "create", errno, error);
-  for (int i = 0; i < FILE_COUNT; i++) {
-    (void)snprintf(work->paths[i], sizeof work->paths[i], "%s/%s", work->folder, names[i]);
-  }
-  return TP_OK;
-}
+enum { CHECKED_STEPS = 4, CHECKED_CANDIDATES = 2, NAME_SIZE = 32 };
 
 static void write_in(tp_h5 *file, const char *group, const char *name, tp_h5_shape shape,
                      const void *values) {
@@ -63,6 +38,14 @@ static void write_check(tp_h5 *file, const tp_speed_scenes *scenes, const char *
   free(recipe.samples);
 }
 
+static void write_neighbours(tp_h5 *file, const tp_neighbour_trial *trial) {
+  char group[NAME_SIZE];
+  (void)snprintf(group, sizeof group, "neighbours_%d", trial->point_count);
+  write_in(file, group, "points", TP_H5_SHAPE(trial->point_count, 3), trial->points);
+  write_in(file, group, "queries", TP_H5_SHAPE(trial->query_count, 3), trial->queries);
+  write_in(file, group, "found", TP_H5_SHAPE(trial->query_count, 4), trial->found);
+}
+
 static tp_status write_job(const cli_peer *peer, const char *path, tp_error *error) {
   const tp_speed_scenes *scenes = peer->scenes;
   const tp_demos *demos = &scenes->demos;
@@ -71,6 +54,9 @@ static tp_status write_job(const cli_peer *peer, const char *path, tp_error *err
   tp_h5 file;
   tp_h5_create(&file, path, "thread.peer", error);
   tp_h5_write_integer(&file, "threads", scenes->backend->threads);
+  tp_h5_write_text(&file, "rows", peer->rows);
+  tp_h5_write_integer(&file, "on_gpu", !scenes->backend->on_host);
+  tp_h5_write_integer(&file, "bf16", scenes->backend->bf16);
   tp_h5_write_integer(&file, "compile", !peer->eager);
   tp_h5_write_integer(&file, "checked_steps", CHECKED_STEPS);
   tp_h5_write_number(&file, "spacing", losses.spacing);
@@ -86,56 +72,24 @@ static tp_status write_job(const cli_peer *peer, const char *path, tp_error *err
     write_in(&file, "scans", number, TP_H5_SHAPE(scenes->scans[i].count, 3),
              scenes->scans[i].points);
   }
+  for (int i = 0; i < CLI_NEIGHBOUR_TRIALS; i++) {
+    if (peer->neighbours[i].points) write_neighbours(&file, &peer->neighbours[i]);
+  }
   write_check(&file, scenes, "compact", peer->compact,
-              (tp_recipe){.candidates = peer->candidates, .start = demos->backbones});
+              (tp_recipe){.candidates = CHECKED_CANDIDATES, .start = demos->backbones});
   write_check(&file, scenes, "full", peer->full,
               (tp_recipe){.candidates = 1, .start = tp_hold_at_goal(peer->full, scenes, 0)});
   return tp_h5_close(&file);
 }
 
-static tp_status run_script(const char *python, const char *folder, tp_error *error) {
-  char script[TP_PATH_SIZE];
-  (void)snprintf(script, sizeof script, "%s/bench/peer.py", tp_data_folder());
-  char *const arguments[] = {(char *)python, script, (char *)folder, NULL};
-  posix_spawn_file_actions_t actions;
-  if (posix_spawn_file_actions_init(&actions) != 0) return TP_NO_MEMORY(error);
-  pid_t child = 0;
-  // Standard output is for results alone.
-  int code = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  if (code == 0) code = posix_spawnp(&child, python, &actions, NULL, arguments, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (code != 0) return tp_file_failure(python, "run", code, error);
-
-  // Ctrl-C then ends only the peer, and its files are still removed.
-  void (*const handler)(int) = signal(SIGINT, SIG_IGN);
-  int outcome = 0;
-  const bool ended = waitpid(child, &outcome, 0) == child;
-  (void)signal(SIGINT, handler);
-  if (ended && WIFEXITED(outcome) && WEXITSTATUS(outcome) == 0) return TP_OK;
-  return TP_FAIL(error, TP_SYSTEM, "peer_failed",
-                 "%s did not finish under %s; it needs the packages of bench/requirements.txt",
-                 script, python);
-}
-
-static tp_status run_in(const workspace *work, const cli_peer *peer, cJSON **results,
-                        tp_error *error) {
-  TP_TRY(write_job(peer, work->paths[JOB], error));
-  TP_TRY(tp_model_save(work->paths[COMPACT], peer->compact, error));
-  TP_TRY(tp_model_save(work->paths[FULL], peer->full, error));
-  TP_TRY(run_script(peer->python, work->folder, error));
-  char *text = NULL;
-  TP_TRY(tp_file_read(work->paths[RESULTS], 1U << 20U, &text, NULL, error));
-  *results = cJSON_Parse(text);
-  free(text);
-  if (*results) return TP_OK;
-  return TP_FAIL(error, TP_SYSTEM, "peer_failed", "the peer's results are not JSON");
+static tp_status write_input(const void *context, const char *folder, tp_error *error) {
+  const cli_peer *peer = context;
+  char path[TP_PATH_SIZE];
+  TP_TRY(write_job(peer, cli_path_in(folder, "job.h5", path), error));
+  TP_TRY(tp_model_save(cli_path_in(folder, "compact.h5", path), peer->compact, error));
+  return tp_model_save(cli_path_in(folder, "full.h5", path), peer->full, error);
 }
 
 tp_status cli_peer_run(const cli_peer *peer, cJSON **results, tp_error *error) {
-  workspace work;
-  TP_TRY(open_workspace(&work, error));
-  const tp_status status = run_in(&work, peer, results, error);
-  for (int i = 0; i < FILE_COUNT; i++) (void)remove(work.paths[i]);
-  (void)remove(work.folder);
-  return status;
+  return cli_run_script(&(cli_script){peer->python, "peer.py", write_input, peer}, results, error);
 }

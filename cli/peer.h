@@ -1,4 +1,4 @@
-// Runs bench/peer.py, which times the same work in PyTorch.
+// Runs bench/peer.py, which times the same work in other libraries.
 #ifndef CLI_PEER_H_
 #define CLI_PEER_H_
 
@@ -6,16 +6,20 @@
 
 #include "train/speed.h"
 
+enum { CLI_NEIGHBOUR_TRIALS = 3 };
+
 typedef struct {
-  const char *python;
-  bool eager;  // leaves torch.compile out
+  const char *python;  // or NULL
+  bool eager;          // leaves torch.compile out
+  const char *rows;    // the keys of those to time, between spaces
   const tp_speed_scenes *scenes;
   const tp_model *compact;
-  int candidates;  // of the compact model
   tp_model *full;  // untrained
+  const tp_neighbour_trial
+      *neighbours;  // [CLI_NEIGHBOUR_TRIALS]; those with no points are left out
 } cli_peer;
 
-// The caller deletes `*results`, which bench/peer.py describes.
+// The caller deletes `*results`, which bench/peer.py describes. They are NULL with no Python.
 tp_status cli_peer_run(const cli_peer *peer, cJSON **results, tp_error *error);
 
 #endif

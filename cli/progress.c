@@ -1,9 +1,12 @@
 #include "cli/progress.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "cli/report.h"
 
 enum { BAR_WIDTH = 20, LINE_SIZE = 256 };
 
@@ -18,7 +21,7 @@ cli_progress cli_progress_start(const char *label, int64_t done, int64_t total) 
                         .first = done,
                         .total = total,
                         .started = now,
-                        .next_showing = now + first_delay,
+                        .next_showing = cli_is_silent() ? INFINITY : now + first_delay,
                         .terminal = isatty(STDERR_FILENO)};
 }
 

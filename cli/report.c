@@ -112,7 +112,18 @@ void cli_report_message(cli_call *call, const char *format, ...) {
   cli_report_line(call, "%s", message);
 }
 
+static bool silent;
+
+void cli_silence(void) {
+  silent = freopen("/dev/null", "w", stdout) != NULL;
+}
+
+bool cli_is_silent(void) {
+  return silent;
+}
+
 void cli_note(const char *format, ...) {
+  if (silent) return;
   va_list values;
   va_start(values, format);
   vfprintf(stderr, format, values);
@@ -147,7 +158,7 @@ int cli_report_finish(cli_call *call, tp_status status, const tp_error *error) {
   const bool printed = (!call->json || print_json(call->results)) && fflush(stdout) == 0;
   cJSON_Delete(call->results);
   call->results = NULL;
-  if (status != TP_OK) cli_note("thread: %s", error->message);
+  if (status != TP_OK) fprintf(stderr, "thread: %s\n", error->message);
   if (printed && !ferror(stdout)) return (int)status;
   cli_note("thread: cannot write to standard output");
   return TP_SYSTEM;

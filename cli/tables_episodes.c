@@ -1,7 +1,6 @@
 // Runs a row's episodes, and keeps them in the folder under a mark of all that decides them.
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -31,7 +30,8 @@ static uint64_t mark_of(const cli_study *study, const cli_entrant *entrant,
                             planner->safety.floor,  agent->residual.x,
                             agent->residual.y,      agent->residual.z};
   const uint64_t mark = tp_mark(tp_mark(0, marks, sizeof marks), settings, sizeof settings);
-  return tp_mark(mark, study->backend->name, strlen(study->backend->name));
+  const int arithmetic[] = {(int)study->backend->device.kind, study->backend->bf16};
+  return tp_mark(mark, arithmetic, sizeof arithmetic);
 }
 
 static bool is_same_number(float a, float b) {
@@ -67,7 +67,11 @@ static void show_progress(void *self, int done) {
 // `path` may be empty.
 static tp_status run_rest(const tp_benchmark *whole, const char *path, tp_trial *trials,
                           tally *count, tp_error *error) {
-  const int most = path[0] ? EPISODES_BETWEEN_SAVES * whole->threads : whole->episodes;
+  tp_ranks *ranks = whole->device.ranks;
+  float threads = (float)whole->threads;  // ranks may have different numbers
+  tp_ranks_sum(ranks, &threads, 1);
+  const int workers = (int)threads;
+  const int most = path[0] ? EPISODES_BETWEEN_SAVES * workers : whole->episodes;
   tp_benchmark batch = *whole;
   batch.watcher = (tp_job_watcher){count, show_progress};
   while (count->done < whole->episodes) {
@@ -75,7 +79,8 @@ static tp_status run_rest(const tp_benchmark *whole, const char *path, tp_trial 
     batch.episodes = whole->episodes - count->done < most ? whole->episodes - count->done : most;
     TP_TRY(tp_benchmark_run(&batch, trials + count->done, error));
     count->done += batch.episodes;
-    if (path[0]) TP_TRY(tp_trials_write(path, trials, count->done, error));
+    if (path[0])
+      TP_TRY(TP_ON_LEADER(ranks, error, tp_trials_write(path, trials, count->done, error)));
   }
   return TP_OK;
 }

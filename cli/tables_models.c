@@ -35,12 +35,14 @@ static tp_status make_demos(const cli_study *study, int count, const char *path,
                                               .families = families,
                                               .family_count = 3,
                                               .threads = study->benchmark.threads,
+                                              .ranks = study->benchmark.device.ranks,
                                               .watcher = {&progress, cli_progress_show}};
   tp_demos demos = {.count = count, .cloud_size = TP_USUAL_DEMO_POINTS};
   int replaced = 0;
   tp_status status = tp_demonstrate(&settings, &demos, &replaced, error);
   cli_progress_clear(&progress);
-  if (status == TP_OK) status = tp_demos_write(path, &demos, robot, error);
+  if (status == TP_OK)
+    status = TP_ON_LEADER(settings.ranks, error, tp_demos_write(path, &demos, robot, error));
   tp_demos_free(&demos);
   return status;
 }
@@ -70,7 +72,11 @@ static tp_status train(cli_study *study, const tp_model_config *config, const cl
   }
   if (status == TP_OK) {
     const tp_job job = tp_trainer_job(&training);
-    status = cli_train(&job, (tp_training){.output = weights->path, .resume = true}, error);
+    status = cli_train(
+        &job,
+        (tp_training){
+            .output = weights->path, .resume = true, .ranks = study->benchmark.device.ranks},
+        error);
   }
   tp_trainer_close(training.trainer);
   tp_model_free(&model);

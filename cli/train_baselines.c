@@ -99,6 +99,7 @@ static tp_status prepare_learning(const cli_call *call, job *work, tp_job *run, 
 }
 
 static tp_status train(cli_call *call, job *work, tp_error *error) {
+  work->training.ranks = call->device.ranks;
   TP_TRY(tp_training_check(&work->training, error));
   TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
   tp_job run;
@@ -167,6 +168,7 @@ const cli_command cli_train_bc = {
     .summary = "Train the baseline that clones demonstrations, with DAgger",
     .example = "thread train bc --demos demos.h5 -o bc.h5",
     .run = run_bc,
+    .spans_ranks = true,
 };
 
 const cli_command cli_train_rl = {
@@ -175,6 +177,7 @@ const cli_command cli_train_rl = {
     .summary = "Train the baseline that learns by SAC from scratch",
     .example = "thread train rl -o rl.h5",
     .run = run_rl,
+    .spans_ranks = true,
 };
 
 const cli_command cli_train_bc_rl = {
@@ -183,4 +186,5 @@ const cli_command cli_train_bc_rl = {
     .summary = "Train the baseline that learns by SAC from a cloned policy",
     .example = "thread train bc-rl --init bc.h5 -o bc-rl.h5",
     .run = run_bc_rl,
+    .spans_ranks = true,
 };

@@ -1,4 +1,3 @@
-
 #include <string.h>
 
 #include "cli/report.h"
@@ -64,6 +63,7 @@ static void report(cli_call *call, const flags *given, const training *run) {
 }
 
 static tp_status train_and_save(cli_call *call, flags *given, training *run, tp_error *error) {
+  given->training.ranks = call->device.ranks;
   TP_TRY(tp_training_check(&given->training, error));
   TP_TRY(prepare(call, given, run, error));
   run->fitting.model = &run->model;
@@ -107,4 +107,5 @@ const cli_command cli_train_planner = {
     .summary = "Train the planner's denoiser on demonstrations",
     .example = "thread train planner --demos demos.h5 -o model.h5",
     .run = run_command,
+    .spans_ranks = true,
 };

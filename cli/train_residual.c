@@ -41,6 +41,7 @@ static tp_status prepare(const cli_call *call, job *work, tp_error *error) {
   cli_planning *planning = &work->planning;
   tp_policy_shape shape = tp_residual_shape();
   TP_TRY(cli_hidden_widths(call, &work->hidden, &shape, error));
+  work->training.ranks = call->device.ranks;
   TP_TRY(tp_training_check(&work->training, error));
   TP_TRY(cli_planning_load(planning, error));
   TP_TRY(tp_backend_open(call->device, call->threads, &planning->backend, error));
@@ -113,4 +114,5 @@ const cli_command cli_train_residual = {
     .summary = "Train the residual policy by SAC on simulated arms",
     .example = "thread train residual -o residual.h5",
     .run = run,
+    .spans_ranks = true,
 };

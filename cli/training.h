@@ -26,6 +26,8 @@
    .integer = &(settings)->steps, .low = 1, .high = 1e9},                                       \
   {"--updates", "N", "updates after each step of all the arms",                                 \
    .integer = &(settings)->updates, .low = 1, .high = 1e4},                                     \
+  {"--warm-up", "N", "steps before the first update",                                           \
+   .integer = &(settings)->warm_up, .high = 1e9},                                               \
   {"--batch", "N", "transitions in an update",                                                  \
    .integer = &(settings)->sac.batch, .low = 1, .high = 65536},                                 \
   {"--buffer", "N", "transitions that are kept",                                                \
@@ -47,7 +49,7 @@
 tp_status cli_hidden_widths(const cli_call *call, const cli_numbers *widths, tp_policy_shape *shape,
                             tp_error *error);
 
-// tp_train, with progress on standard error. SIGINT and SIGTERM stop it at a checkpoint.
+// tp_train, with progress on standard error. SIGINT, SIGTERM and SIGUSR1 stop it at a checkpoint.
 tp_status cli_train(const tp_job *job, tp_training training, tp_error *error);
 // The policy's kind, robot, sizes and facts.
 void cli_report_policy(cli_call *call, const tp_policy *policy);

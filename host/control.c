@@ -10,6 +10,10 @@
 
 enum { REPLAN_PERIOD = 32 };
 
+// The policy has learnt to remove the whole error by itself. Beside feedback, which does so too,
+// its full corrections would overshoot.
+static const float kResidualBesideFeedback = 0.5F;
+
 // The arm is stopped when it strays this far from its plan.
 static const float kMostJointError = 0.02F;  // rad or m
 static const float kMostTipError = 0.03F;    // m; with feedback only
@@ -23,6 +27,7 @@ typedef struct {
   const tp_plan *plan;  // that one, or the given one
   int frame;            // of the plan, at which the state should be
   tp_reading reading;
+  tp_vec3 offset;  // the latest residual correction, m
 } loop;
 
 // Records the rest of the plan that is now followed.
@@ -141,7 +146,7 @@ static tp_status replan_if_due(loop *run, tp_error *error) {
 }
 
 // Replans if that is due, and finds the residual offset, as far as the method does either.
-static tp_status adapt(loop *run, tp_vec3 *offset, tp_error *error) {
+static tp_status adapt(loop *run, tp_error *error) {
   const tp_control *control = run->control;
   const tp_agent *agent = control->agent;
   const tp_arm *arm = &control->robot->arm;
@@ -151,9 +156,11 @@ static tp_status adapt(loop *run, tp_vec3 *offset, tp_error *error) {
   if (agent->traits.replans) TP_TRY(replan_if_due(run, error));
   if (!agent->traits.residual) return TP_OK;
   tp_residual_aim(arm, run->plan, run->frame, &probe);
-  TP_TRY(tp_residual_act(&agent->residual, &probe, &run->reading, offset, error));
+  probe.effort = run->offset;
+  TP_TRY(tp_residual_act(&agent->residual, &probe, &run->reading, &run->offset, error));
+  if (run->tracker.feedback) run->offset = tp_scale(run->offset, kResidualBesideFeedback);
   if (!tp_planner_settings_of(agent->planner)->unchecked) {
-    *offset = tp_residual_check(checker, &run->state, *offset);
+    run->offset = tp_residual_check(checker, &run->state, run->offset);
   }
   return TP_OK;
 }
@@ -176,10 +183,9 @@ static tp_status drive(loop *run, tp_plan_report *report, tp_error *error) {
   for (int step = 0; step < control->most_steps; step++) {
     if (tp_tracker_finished(run->plan, run->frame)) break;
     TP_TRY(guard(run, error));
-    tp_vec3 offset = {0};
-    if (!control->plan) TP_TRY(adapt(run, &offset, error));
+    if (!control->plan) TP_TRY(adapt(run, error));
     episode->commands[step] =
-        tp_tracker_step(&run->tracker, run->plan, run->frame, &run->state, offset);
+        tp_tracker_step(&run->tracker, run->plan, run->frame, &run->state, run->offset);
     TP_TRY(control->driver.send(control->driver.self, &episode->commands[step], error));
     run->frame++;
     TP_TRY(sense(run, error));

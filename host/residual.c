@@ -15,7 +15,9 @@ void tp_residual_aim(const tp_arm *arm, const tp_plan *plan, int frame, tp_probe
   tp_plan_at(plan, arm->dof, (float)frame, config);
   tp_pose_arm(arm, config, &pose);
   for (int k = 0; k < TP_PROBE_POINTS; k++) {
-    probe->planned[k] = tp_pose_point(arm, &pose, tp_backbone_place(arm, tp_probe_point(arm, k)));
+    const int point = tp_probe_point(arm, k);
+    probe->planned[k] = tp_pose_point(arm, &pose, tp_backbone_place(arm, point));
+    probe->shares[k] = tp_offset_share(arm, point);
   }
   probe->phase = tp_clamp((float)frame / (float)(plan->frame_count - 1), 0, 1);
 }

@@ -15,6 +15,16 @@ static int shared_input(const builder *b, int rows, int width) {
   return tp_network_input(b->net, (tp_buffer){.rows = rows, .width = width, .shared = true});
 }
 
+// The layers that see every frame or token do nearly all the work, so they alone round. The goal,
+// the start and the points come in at full precision.
+static void round_the_bulk(tp_network *net) {
+  for (const tp_layer *layer = net->layers; layer < net->layers + net->layer_count; layer++) {
+    const tp_buffer *in = &net->buffers[layer->x];
+    if (layer->kind != TP_LAYER_LINEAR || in->rows <= 2 || in->width <= 3) continue;
+    net->parameters[layer->weight].rounds = true;
+  }
+}
+
 // A modality's projection, and its type embedding.
 static int token(const builder *b, int x, const char *modality) {
   x = tp_network_linear(b->net, x, (tp_linear){.outputs = b->config->width}, "%s_projection",
@@ -111,6 +121,7 @@ tp_status tp_denoiser_describe(const tp_network_config *config, tp_denoiser *den
   b.net->stage = TP_STAGE_STEP;
   denoiser->output =
       tp_network_output(b.net, describe_step(&b, denoiser->time, denoiser->noisy, task));
+  round_the_bulk(b.net);
   return tp_network_finish(b.net, error);
 }
 

@@ -308,7 +308,9 @@ static void open_gap(search *s, const candidate *gap) {
   const tp_raster *raster = s->raster;
   const tp_window window = gap->window;
   tp_gaps *found = &s->found;
-  const float blur = sqrtf(tp_max(gap->blur * gap->blur - 1.0F / 12, 0));  // less the cells' own
+  // Part of a fine sampling's blur is the cells' own. A coarse one keeps it all, to be safe.
+  const float cells_own = tp_clamp(3 - 2.5F * gap->blur, 0, 1) / 12;
+  const float blur = sqrtf(tp_max(gap->blur * gap->blur - cells_own, 0));
   const float inset = kInsetPerBlur * blur - kSlack / raster->cell;
   // Where the rim was not seen no point marks it, so there the solid has no slack.
   const float extent = gap->closing + (gap->lost_sectors ? -tp_max(inset, 0) : 1 - inset);

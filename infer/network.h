@@ -30,6 +30,7 @@ typedef struct {
   char name[TP_PARAMETER_NAME_SIZE];
   int rows, width;  // rows is 0 for a vector
   bool decays;
+  bool rounds;            // a weight whose products take bfloat16 where the back end has it
   float mean, deviation;  // of its first values
   int offset;             // in the block, in floats
 } tp_parameter;
@@ -49,6 +50,7 @@ typedef struct {
   int x, other, y;   // buffers; `other` is a residual, keys and values, or the second operand
   int weight, bias;  // parameters
   tp_activation activation;
+
   int heads;
 } tp_layer;
 
@@ -68,6 +70,7 @@ typedef struct {
   tp_activation activation;
   int residual;  // a buffer that is added to the result
   float gain;    // scales the first weights; 0 means 1
+
 } tp_linear;
 
 #define TP_NAMED(position) __attribute__((format(printf, position, (position) + 1)))

@@ -1,6 +1,8 @@
 // Each kind of layer, forwards and backwards.
 #include "infer/runner.h"
 
+enum { LEAST_SENT = 1U << 18U };  // floats; a message of less is mostly latency
+
 // One layer in one pass.
 typedef struct {
   const tp_runner *runner;
@@ -62,13 +64,29 @@ static void hand_back(const visit *v, int operand, int offset) {
          .to = gradient(v, operand), .to_stride = item_size(v, operand), .accumulate = accumulate);
 }
 
-static void linear(const visit *v) {
+static bool rounds(const visit *v) {
+  return v->runner->network->parameters[v->layer->weight].rounds && v->backend->bf16;
+}
+
+static tp_linear_args linear_args(const visit *v) {
   const tp_layer *layer = v->layer;
-  TP_RUN(v->backend, linear, .rows = rows_of(v, layer->x), .inputs = shape_of(v, layer->x)->width,
-         .outputs = shape_of(v, layer->y)->width, .x = value(v, layer->x),
-         .weight = parameter(v, layer->weight), .packed = v->runner->packed[layer->weight],
-         .bias = parameter(v, layer->bias), .activation = layer->activation,
-         .residual = value(v, layer->other), .pre_activation = v->saved, .y = value(v, layer->y));
+  return (tp_linear_args){.rows = rows_of(v, layer->x),
+                          .inputs = shape_of(v, layer->x)->width,
+                          .outputs = shape_of(v, layer->y)->width,
+                          .x = value(v, layer->x),
+                          .weight = parameter(v, layer->weight),
+                          .packed = v->runner->packed[layer->weight],
+                          .bias = parameter(v, layer->bias),
+                          .activation = layer->activation,
+                          .residual = value(v, layer->other),
+                          .pre_activation = v->saved,
+                          .y = value(v, layer->y),
+                          .bf16 = rounds(v)};
+}
+
+static void linear(const visit *v) {
+  const tp_linear_args args = linear_args(v);
+  v->backend->ops->linear(v->backend, &args);
 }
 
 static void linear_backward(const visit *v) {
@@ -86,15 +104,23 @@ static void linear_backward(const visit *v) {
          .outputs = outputs, .x = value(v, layer->x), .weight = parameter(v, layer->weight),
          .dy = dy, .dx = gradient(v, layer->x), .accumulate = accumulates(v, layer->x),
          .dweight = parameter_gradient(v, layer->weight),
-         .dbias = parameter_gradient(v, layer->bias));
+         .dbias = parameter_gradient(v, layer->bias), .bf16 = rounds(v));
+}
+
+static tp_layer_norm_args norm_args(const visit *v) {
+  const tp_layer *layer = v->layer;
+  return (tp_layer_norm_args){.rows = rows_of(v, layer->x),
+                              .width = shape_of(v, layer->x)->width,
+                              .x = value(v, layer->x),
+                              .gain = parameter(v, layer->weight),
+                              .bias = parameter(v, layer->bias),
+                              .y = value(v, layer->y),
+                              .statistics = v->saved};
 }
 
 static void norm(const visit *v) {
-  const tp_layer *layer = v->layer;
-  TP_RUN(v->backend, layer_norm, .rows = rows_of(v, layer->x),
-         .width = shape_of(v, layer->x)->width, .x = value(v, layer->x),
-         .gain = parameter(v, layer->weight), .bias = parameter(v, layer->bias),
-         .y = value(v, layer->y), .statistics = v->saved);
+  const tp_layer_norm_args args = norm_args(v);
+  v->backend->ops->layer_norm(v->backend, &args);
 }
 
 static void norm_backward(const visit *v) {
@@ -215,10 +241,24 @@ static visit visit_layer(const tp_runner *runner, const float *weights, int item
                  .saved = runner->saved[index]};
 }
 
+// Whether the layer is a plain linear one whose result the next normalises.
+static bool leads_into_norm(const tp_network *net, int index) {
+  const tp_layer *layer = &net->layers[index];
+  return index + 1 < net->layer_count && layer->kind == TP_LAYER_LINEAR &&
+         layer->activation == TP_IDENTITY && layer[1].kind == TP_LAYER_NORM &&
+         layer[1].x == layer->y && layer[1].stage == layer->stage;
+}
+
 void tp_runner_stage(const tp_runner *runner, const float *weights, int items, int stage) {
   for (int i = 0; i < runner->network->layer_count; i++) {
     const visit v = visit_layer(runner, weights, items, i);
-    if (v.layer->stage == stage) kinds[v.layer->kind].forward(&v);
+    if (v.layer->stage != stage) continue;
+    if (leads_into_norm(runner->network, i)) {
+      const visit next = visit_layer(runner, weights, items, ++i);
+      TP_RUN(v.backend, linear_norm, linear_args(&v), norm_args(&next));
+    } else {
+      kinds[v.layer->kind].forward(&v);
+    }
   }
 }
 
@@ -228,16 +268,43 @@ void tp_runner_forward(const tp_runner *runner, const float *weights, int items)
   }
 }
 
+// Matrices lie in the order of their first use, so the backward pass finishes their gradients from
+// the last to the first. Those from the returned offset on are done once it has passed `index`.
+static int finished_from(const tp_network *net, int index) {
+  int from = 0;
+  for (const tp_layer *layer = net->layers; layer < net->layers + index; layer++) {
+    if (layer->kind != TP_LAYER_LINEAR) continue;
+    const tp_parameter *weight = &net->parameters[layer->weight];
+    if (weight->offset >= from) from = weight->offset + tp_parameter_size(weight);
+  }
+  return from;
+}
+
+// Sends what is finished on its way while the pass goes on. `*unsent` ends the part that is left.
+static void send_gradient(const tp_runner *runner, int index, float *gradient, int *unsent) {
+  const int from = finished_from(runner->network, index);
+  if (*unsent - from < LEAST_SENT && index > 0) return;
+  tp_start_mean(runner->backend, gradient + from, *unsent - from, runner->settings.joint_items);
+  *unsent = from;
+}
+
 void tp_runner_backward(const tp_runner *runner, const float *weights, int items, float *gradient) {
   const tp_network *net = runner->network;
   bool started[TP_MAX_BUFFERS] = {false};
   for (int i = 0; i < net->layer_count; i++) {
     started[net->layers[i].y] = net->buffers[net->layers[i].y].kept;
   }
+  const bool sends = gradient && runner->settings.joint_items > 0 && runner->backend->device.ranks;
+  int unsent = net->decayed;
   for (int i = net->layer_count - 1; i >= 0; i--) {
     visit v = visit_layer(runner, weights, items, i);
     v.gradient = gradient;
     v.started = started;
     if (runner->gradients[v.layer->y]) kinds[v.layer->kind].backward(&v);
+    if (sends) send_gradient(runner, i, gradient, &unsent);
   }
+  if (!sends) return;
+  tp_start_mean(runner->backend, gradient + net->decayed, net->size - net->decayed,
+                runner->settings.joint_items);
+  tp_await_means(runner->backend);
 }

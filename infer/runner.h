@@ -11,6 +11,9 @@ typedef struct {
   bool trains;  // keeps what the backward pass needs; otherwise buffers are reused
   // Weights that will not change, to be packed for speed, or NULL. Passes must be given the same.
   const float *frozen;
+  // If not 0, the items are this rank's share of so many, and a backward pass ends with the
+  // weights' gradient averaged over the ranks. That gradient must start at zero.
+  int joint_items;
 } tp_runner_settings;
 
 typedef struct {

@@ -133,8 +133,21 @@ static void pack_weights(tp_runner *runner) {
     if (layer->kind != TP_LAYER_LINEAR || runner->packed[layer->weight]) continue;
     const tp_parameter *weight = &net->parameters[layer->weight];
     void *packed = runner->backend->ops->pack(
-        runner->backend, runner->settings.frozen + weight->offset, weight->rows, weight->width);
+        runner->backend, runner->settings.frozen + weight->offset, weight->rows, weight->width,
+        weight->rounds && runner->backend->bf16);
     runner->packed[layer->weight] = tp_pool_adopt(&runner->memory, packed);
+  }
+}
+
+static void reserve_rounding(tp_runner *runner) {
+  const tp_network *net = runner->network;
+  tp_backend *backend = runner->backend;
+  for (const tp_layer *layer = net->layers; layer < net->layers + net->layer_count; layer++) {
+    if (layer->kind != TP_LAYER_LINEAR || !net->parameters[layer->weight].rounds || !backend->bf16)
+      continue;
+    runner->memory.failed |=
+        !backend->ops->reserve(backend, (int)rows_of(runner, layer->x),
+                               net->buffers[layer->x].width, net->buffers[layer->y].width);
   }
 }
 
@@ -154,6 +167,7 @@ tp_status tp_runner_open(tp_backend *backend, const tp_network *network,
     place_gradients(runner);
     place_saved(runner);
   }
+  reserve_rounding(runner);
   if (settings.frozen) pack_weights(runner);
   return tp_pool_status(&runner->memory, error);
 }

@@ -8,17 +8,26 @@
 // What a request brings to the back end, in one upload.
 typedef struct {
   tp_vec3 start[TP_BACKBONE_POINTS];
-  float keep_off[TP_BACKBONE_POINTS];
+  tp_guide guide;
   tp_excerpt excerpt;
+  uint64_t seed;
 } task;
+
+// All else that decides a draw's operations.
+typedef struct {
+  int candidates, steps;
+  bool guided;
+} draw_shape;
 
 struct tp_sampler {
   tp_denoising denoising;
   tp_noise_level schedule[TP_MAX_TIMESTEPS];
+  draw_shape shape;
+  tp_graph graph;  // of that shape
   tp_pool memory;  // holds the rest
   const tp_noise_level *levels;
   task *task;
-  tp_vec3 *gradient;
+  float *scratch;
   tp_vec3 *backbones;
 };
 
@@ -37,7 +46,7 @@ static tp_status reserve(tp_sampler *sampler, const tp_model *model, int candida
   sampler->levels = tp_pool_copy(memory, sampler->schedule, model->config.diffusion.timesteps,
                                  sizeof *sampler->schedule);
   sampler->task = tp_pool_take(memory, 1, sizeof(task));
-  sampler->gradient = tp_pool_take(memory, frames * TP_DELTAS, sizeof(tp_vec3));
+  sampler->scratch = tp_pool_take(memory, frames, sizeof(float[TP_FRAME_SIZE]));
   sampler->backbones = tp_pool_take(memory, frames * TP_BACKBONE_POINTS, sizeof(tp_vec3));
   return tp_pool_status(memory, error);
 }
@@ -57,6 +66,7 @@ tp_status tp_sampler_open(tp_backend *backend, const tp_model *model, int most_c
 
 void tp_sampler_close(tp_sampler *sampler) {
   if (!sampler) return;
+  sampler->memory.backend->ops->forget(sampler->memory.backend, &sampler->graph);
   tp_denoising_close(&sampler->denoising);
   tp_pool_release(&sampler->memory);
   free(sampler);
@@ -72,16 +82,6 @@ void tp_sampler_see(tp_sampler *sampler, const tp_cloud *cloud, tp_vec3 goal, ui
   tp_denoising_scene(denoising, 1);
 }
 
-static void set_task(const tp_sampler *sampler, const tp_sample_request *request) {
-  tp_backend *backend = sampler->denoising.backend;
-  task given = {.excerpt.goal = request->goal};
-  memcpy(given.start, request->start, sizeof given.start);
-  if (request->keep_off) memcpy(given.keep_off, request->keep_off, sizeof given.keep_off);
-  backend->ops->upload(backend, sampler->task, &given, sizeof given);
-  tp_denoising_task(&sampler->denoising, request->candidates, sampler->task->start,
-                    &sampler->task->excerpt);
-}
-
 // Eq. 10, times Eq. 8's weight. m
 static float guidance_at(const tp_diffusion_config *config, int step, int steps) {
   const float ramp =
@@ -89,45 +89,55 @@ static float guidance_at(const tp_diffusion_config *config, int step, int steps)
   return config->guidance_strength * config->collision_weight * tp_max(ramp, 0);
 }
 
-static const tp_vec3 *penetration_gradient(const tp_sampler *sampler,
-                                           const tp_sample_request *request) {
-  const tp_denoising *denoising = &sampler->denoising;
-  const int frames = request->candidates * TP_PATH_FRAMES;
-  TP_RUN(denoising->backend, frames_to_deltas, .count = frames, .frames = denoising->estimate,
-         .normaliser = denoising->normaliser, .deltas = sampler->gradient);
-  TP_RUN(denoising->backend, guide, .count = frames, .index = *request->index,
-         .base = request->start[0], .keep_off = sampler->task->keep_off,
-         .deltas = sampler->gradient, .gradient = sampler->gradient);
-  return sampler->gradient;
-}
-
-static void take_step(const tp_sampler *sampler, const tp_sample_request *request, int step,
-                      int steps) {
+static void take_step(const tp_sampler *sampler, int step) {
   const tp_denoising *denoising = &sampler->denoising;
   const tp_diffusion_config *config = &denoising->model->config.diffusion;
-  const int from = tp_ddim_timestep(config, step, steps);
-  const int to = step < steps ? tp_ddim_timestep(config, step + 1, steps) : -1;
+  const draw_shape shape = sampler->shape;
+  const int from = tp_ddim_timestep(config, step, shape.steps);
+  const int to = step < shape.steps ? tp_ddim_timestep(config, step + 1, shape.steps) : -1;
   if (to == from) return;  // unguided, such a step would change nothing
 
-  tp_denoising_step(denoising, request->candidates, &sampler->levels[from]);
-  const float guidance = request->index && request->keep_off ? guidance_at(config, step, steps) : 0;
-  TP_RUN(denoising->backend, ddim_step, .count = request->candidates * TP_PATH_FRAMES,
+  tp_denoising_step(denoising, shape.candidates, &sampler->levels[from]);
+  TP_RUN(denoising->backend, ddim_step, .count = shape.candidates * TP_PATH_FRAMES,
          .from = sampler->schedule[from],
          .to = to < 0 ? (tp_noise_level){.signal = 1} : sampler->schedule[to],
-         .estimate = denoising->estimate, .start = denoising->start,
-         .gradient = guidance > 0 ? penetration_gradient(sampler, request) : NULL,
-         .guidance = guidance, .normaliser = denoising->normaliser, .noisy = denoising->noisy);
+         .estimate = denoising->estimate, .start = denoising->start, .guide = &sampler->task->guide,
+         .guidance = shape.guided ? guidance_at(config, step, shape.steps) : 0,
+         .normaliser = denoising->normaliser, .scratch = sampler->scratch,
+         .noisy = denoising->noisy);
+}
+
+static void denoise(void *context) {
+  const tp_sampler *sampler = context;
+  const tp_denoising *denoising = &sampler->denoising;
+  const int candidates = sampler->shape.candidates;
+  tp_denoising_task(denoising, candidates, sampler->task->start, &sampler->task->excerpt);
+  TP_RUN(denoising->backend, draw_noise, .count = candidates * TP_TRAJECTORY_CHUNKS,
+         .stored_seed = &sampler->task->seed, .noise = denoising->noisy);
+  for (int step = 1; step <= sampler->shape.steps; step++) take_step(sampler, step);
+  TP_RUN(denoising->backend, frames_to_points, .count = candidates * TP_PATH_FRAMES,
+         .frames = denoising->noisy, .normaliser = denoising->normaliser,
+         .base = sampler->task->start, .backbones = sampler->backbones);
 }
 
 const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) {
-  const tp_denoising *denoising = &sampler->denoising;
-  const int steps = request->steps > 0 ? request->steps : denoising->model->config.diffusion.steps;
-  set_task(sampler, request);
-  TP_RUN(denoising->backend, draw_noise, .count = request->candidates * TP_TRAJECTORY_CHUNKS,
-         .seed = request->seed, .noise = denoising->noisy);
-  for (int step = 1; step <= steps; step++) take_step(sampler, request, step, steps);
-  TP_RUN(denoising->backend, frames_to_points, .count = request->candidates * TP_PATH_FRAMES,
-         .frames = denoising->noisy, .normaliser = denoising->normaliser, .base = request->start[0],
-         .backbones = sampler->backbones);
+  tp_backend *backend = sampler->denoising.backend;
+  const int own_steps = sampler->denoising.model->config.diffusion.steps;
+  const draw_shape shape = {request->candidates, request->steps > 0 ? request->steps : own_steps,
+                            request->index && request->keep_off};
+  if (shape.candidates != sampler->shape.candidates || shape.steps != sampler->shape.steps ||
+      shape.guided != sampler->shape.guided) {
+    backend->ops->forget(backend, &sampler->graph);
+    sampler->shape = shape;
+  }
+  task given = {
+      .guide.base = request->start[0], .excerpt.goal = request->goal, .seed = request->seed};
+  memcpy(given.start, request->start, sizeof given.start);
+  if (shape.guided) {
+    given.guide.index = *request->index;
+    memcpy(given.guide.keep_off, request->keep_off, sizeof given.guide.keep_off);
+  }
+  backend->ops->upload(backend, sampler->task, &given, sizeof given);
+  backend->ops->repeat(backend, &sampler->graph, denoise, sampler);
   return sampler->backbones;
 }

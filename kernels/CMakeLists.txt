@@ -1,12 +1,12 @@
 tp_layer(kernels tp_core)
 target_sources(tp_kernels PRIVATE cpu/cpu.c)
-# Programs look for the CUDA module in their own folder too.
+# Programs look for the CUDA and MPI modules in their own folder too.
 set(CMAKE_BUILD_RPATH ${CMAKE_BUILD_RPATH} $ORIGIN PARENT_SCOPE)
 
 # Compiles cpu/level/ for one instruction level. Neither flag lets the compiler reorder a sum: one
 # allows fused multiply-adds, and the other lets loops with comparisons vectorise.
 file(GLOB level_sources CONFIGURE_DEPENDS cpu/level/*.c)
-list(FILTER level_sources EXCLUDE REGEX "/xsmm\\.c$")
+list(FILTER level_sources EXCLUDE REGEX "/(xsmm|rounded)\\.c$")
 function(tp_cpu_level name)
   add_library(tp_cpu_${name} OBJECT ${level_sources})
   target_link_libraries(tp_cpu_${name} PRIVATE tp_dependencies)
@@ -26,6 +26,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   tp_cpu_level(avx2 -mavx2 -mfma)
   tp_cpu_level(avx512 -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512)
   target_compile_definitions(tp_kernels PRIVATE TP_X86_LEVELS)
+  target_sources(tp_cpu_avx512 PRIVATE cpu/level/rounded.c)
+  set_source_files_properties(cpu/level/rounded.c PROPERTIES COMPILE_OPTIONS -mavx512bf16)
 
   find_path(TP_XSMM_INCLUDE libxsmm_generator.h REQUIRED)
   find_library(TP_XSMM_GENERATOR xsmmgen REQUIRED)
@@ -37,6 +39,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   endforeach()
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cuda/CMakeLists.txt)
-  add_subdirectory(cuda)
-endif()
+add_subdirectory(cuda)

@@ -19,7 +19,7 @@ static bool has_cuda_driver(void) {
 }
 
 // The module stays loaded: the CUDA runtime does not survive being unloaded.
-static tp_status open_cuda(int threads, tp_backend **backend, tp_error *error) {
+static tp_status open_cuda(tp_device device, int threads, tp_backend **backend, tp_error *error) {
   void *module = dlopen(CUDA_MODULE, RTLD_NOW);
   void *entry = module ? dlsym(module, "tp_cuda_open") : NULL;
   if (!entry) {
@@ -28,7 +28,7 @@ static tp_status open_cuda(int threads, tp_backend **backend, tp_error *error) {
                    "the CUDA toolkit's libraries",
                    dlerror());
   }
-  TP_TRY(((tp_status(*)(tp_backend **, tp_error *))entry)(backend, error));
+  TP_TRY(((tp_status(*)(tp_device, tp_backend **, tp_error *))entry)(device, backend, error));
   (*backend)->threads = threads;
   return TP_OK;
 }
@@ -40,17 +40,29 @@ tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, t
                      TP_MAX_THREADS, threads);
   }
   if (threads == 0) threads = omp_get_max_threads();
-  if (device == TP_DEVICE_CUDA) return open_cuda(threads, backend, error);
+  // Ranks cannot fall back one by one, since the two kinds sum their gradients in different ways.
+  const bool may_take_gpu = device.kind == TP_ANY_DEVICE && has_cuda_driver();
+  if (device.kind == TP_CUDA || (may_take_gpu && device.ranks))
+    return open_cuda(device, threads, backend, error);
   tp_error unused;
-  if (device == TP_DEVICE_AUTO && has_cuda_driver() &&
-      open_cuda(threads, backend, &unused) == TP_OK) {
-    return TP_OK;
-  }
-  return tp_cpu_open(threads, backend, error);
+  if (may_take_gpu && open_cuda(device, threads, backend, &unused) == TP_OK) return TP_OK;
+  return tp_cpu_open(device, threads, backend, error);
 }
 
 void tp_backend_close(tp_backend *backend) {
   if (backend) backend->ops->close(backend);
+}
+
+void tp_start_mean(tp_backend *backend, float *values, int count, int whole) {
+  const tp_ranks *ranks = backend->device.ranks;
+  if (!ranks || count == 0) return;
+  TP_RUN(backend, scale, .count = count,
+         .factor = (float)tp_ranks_share(ranks, whole).count / (float)whole, .values = values);
+  backend->ops->start_sum(backend, values, count);
+}
+
+void tp_await_means(tp_backend *backend) {
+  if (backend->device.ranks) backend->ops->await_sums(backend);
 }
 
 static void release_block(const tp_pool *pool, void *block) {

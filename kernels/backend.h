@@ -4,7 +4,9 @@
 
 #include "kernels/ops.h"
 
-typedef enum { TP_DEVICE_AUTO, TP_DEVICE_CPU, TP_DEVICE_CUDA } tp_device;
+#define TP_DEVICE_AUTO ((tp_device){.kind = TP_ANY_DEVICE})
+#define TP_DEVICE_CPU ((tp_device){.kind = TP_CPU})
+#define TP_DEVICE_CUDA ((tp_device){.kind = TP_CUDA})
 
 enum { TP_MAX_THREADS = 1024 };
 
@@ -13,6 +15,11 @@ enum { TP_MAX_THREADS = 1024 };
 tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, tp_error *error);
 // Takes NULL too.
 void tp_backend_close(tp_backend *backend);
+
+// Starts to turn each rank's mean over its own share of `whole` items into the mean over all of
+// them. tp_await_means waits for the result. With no ranks, neither does anything.
+void tp_start_mean(tp_backend *backend, float *values, int count, int whole);
+void tp_await_means(tp_backend *backend);
 
 // Blocks that are released together. Start from {.backend = backend}; with no back end they are
 // plain host memory. Take them all, then test `failed` once.

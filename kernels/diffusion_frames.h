@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "core/arm.h"
+#include "kernels/team.h"
 
 enum {
   TP_DELTAS = TP_BACKBONE_POINTS - 1,
@@ -63,14 +64,15 @@ typedef struct {
   float *normalised;  // [count, TP_FRAME_SIZE]
 } tp_normalise_frames_args;
 
-TP_INLINE void tp_normalise_frames_element(const tp_normalise_frames_args *args, int index) {
+TP_INLINE void tp_normalise_frames_element(const tp_normalise_frames_args *args, int index,
+                                           tp_team team) {
   const tp_bracket bracket =
       tp_bracket_of(args->backbones, &args->excerpts[index / args->frames], index % args->frames);
   const float *before = (const float *)bracket.before;
   const float *after = (const float *)bracket.after;
   const tp_normaliser *normaliser = args->normaliser;
   float *frame = args->normalised + (size_t)index * TP_FRAME_SIZE;
-  for (int i = 0; i < TP_FRAME_SIZE; i++) {
+  TP_EACH(i, TP_FRAME_SIZE, team) {
     const float early = before[i + 3] - before[i];
     const float delta = early + bracket.fraction * (after[i + 3] - after[i] - early);
     frame[i] = (delta - normaliser->mean[i]) / normaliser->deviation[i];
@@ -103,8 +105,9 @@ TP_INLINE void tp_encode_goal_element(const tp_encode_goal_args *args, int index
   features[1] = tp_scale(tp_sub(excerpt->goal, mean_tip), 1 / TP_GOAL_UNIT);
 }
 
-TP_INLINE void tp_frame_deltas(const tp_normaliser *normaliser, const float *frame, float *deltas) {
-  for (int i = 0; i < TP_FRAME_SIZE; i++) {
+TP_INLINE void tp_frame_deltas(const tp_normaliser *normaliser, const float *frame, float *deltas,
+                               tp_team team) {
+  TP_EACH(i, TP_FRAME_SIZE, team) {
     deltas[i] = normaliser->mean[i] + normaliser->deviation[i] * frame[i];
   }
 }
@@ -114,28 +117,16 @@ typedef struct {
   int count;
   const float *frames;
   const tp_normaliser *normaliser;
-  tp_vec3 *deltas;  // [count, TP_DELTAS], m
-} tp_frames_to_deltas_args;
-
-TP_INLINE void tp_frames_to_deltas_element(const tp_frames_to_deltas_args *args, int index) {
-  tp_frame_deltas(args->normaliser, args->frames + (size_t)index * TP_FRAME_SIZE,
-                  (float *)(args->deltas + (size_t)index * TP_DELTAS));
-}
-
-// An element is a frame.
-typedef struct {
-  int count;
-  const float *frames;
-  const tp_normaliser *normaliser;
-  tp_vec3 base;
+  const tp_vec3 *base;
   tp_vec3 *backbones;  // [count, TP_BACKBONE_POINTS]
 } tp_frames_to_points_args;
 
 TP_INLINE void tp_frames_to_points_element(const tp_frames_to_points_args *args, int index) {
   tp_vec3 *points = args->backbones + (size_t)index * TP_BACKBONE_POINTS;
+  const tp_team alone = {0, 1};
   tp_frame_deltas(args->normaliser, args->frames + (size_t)index * TP_FRAME_SIZE,
-                  (float *)(points + 1));
-  points[0] = args->base;
+                  (float *)(points + 1), alone);
+  points[0] = *args->base;
   for (int k = 1; k < TP_BACKBONE_POINTS; k++) points[k] = tp_add(points[k - 1], points[k]);
 }
 

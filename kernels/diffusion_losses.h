@@ -53,7 +53,8 @@ TP_INLINE float tp_lane_dot(const float *a, const float *b, int count) {
 // bends: [TP_STENCIL_VALUES], m
 TP_INLINE void tp_frame_bends(const tp_normaliser *normaliser, const float *frame, float *bends) {
   float deltas[TP_FRAME_SIZE];
-  tp_frame_deltas(normaliser, frame, deltas);
+  const tp_team alone = {0, 1};
+  tp_frame_deltas(normaliser, frame, deltas, alone);
   for (int i = 0; i < TP_STENCIL_VALUES; i++) {
     bends[i] = deltas[i] - 2 * deltas[i + 3] + deltas[i + 6];
   }

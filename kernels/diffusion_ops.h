@@ -1,24 +1,28 @@
-// Noising, sampling, the losses and the optimiser: element operations (see ops.h).
+// Noising, sampling, the losses and the optimiser: element and team operations (see ops.h).
 #ifndef KERNELS_DIFFUSION_OPS_H_
 #define KERNELS_DIFFUSION_OPS_H_
 
 #include "kernels/diffusion_frames.h"
+#include "kernels/diffusion_guidance.h"
 #include "kernels/diffusion_losses.h"
 #include "kernels/diffusion_optimiser.h"
 #include "kernels/diffusion_steps.h"
 
 #define TP_DIFFUSION_OPS(X) \
-  X(normalise_frames, 64)   \
   X(encode_goal, 64)        \
-  X(frames_to_deltas, 64)   \
   X(frames_to_points, 32)   \
   X(draw_noise, 128)        \
-  X(add_noise, 128)         \
   X(encode_time, 128)       \
-  X(estimate_clean, 64)     \
-  X(ddim_step, 64)          \
   X(diffusion_loss, 16)     \
-  X(chunk_norms, 64)        \
+  X(set_rates, 1)           \
+  X(scale, 16384)
+
+#define TP_DIFFUSION_TEAM_OPS(X) \
+  X(normalise_frames, 64)        \
+  X(add_noise, 128)              \
+  X(estimate_clean, 64)          \
+  X(ddim_step, 16)               \
+  X(chunk_norms, 64)             \
   X(adamw, 16)
 
 #endif

@@ -37,11 +37,14 @@ enum {
 typedef struct {
   int count;
   uint64_t seed;
-  float *noise;  // [count, TP_NOISE_CHUNK]
+  const uint64_t *stored_seed;  // in its place, for a graph; or NULL
+  int first;                    // the number of the first chunk
+  float *noise;                 // [count, TP_NOISE_CHUNK]
 } tp_draw_noise_args;
 
 TP_INLINE void tp_draw_noise_element(const tp_draw_noise_args *args, int index) {
-  tp_random random = tp_random_stream(args->seed, (uint64_t)index);
+  const uint64_t seed = args->stored_seed ? *args->stored_seed : args->seed;
+  tp_random random = tp_random_stream(seed, (uint64_t)args->first + (uint64_t)index);
   int32_t radial[TP_NOISE_PAIRS];
   int32_t angular[TP_NOISE_PAIRS];
   for (int i = 0; i < TP_NOISE_PAIRS; i++) {
@@ -72,13 +75,13 @@ typedef struct {
   float *noisy;
 } tp_add_noise_args;
 
-TP_INLINE void tp_add_noise_element(const tp_add_noise_args *args, int index) {
+TP_INLINE void tp_add_noise_element(const tp_add_noise_args *args, int index, tp_team team) {
   const tp_noise_level level = args->levels[index / TP_PATH_FRAMES];
   const size_t row = (size_t)index * TP_FRAME_SIZE;
   const float *clean = args->clean + row;
   const float *noise = args->noise + row;
   float *noisy = args->noisy + row;
-  for (int i = 0; i < TP_FRAME_SIZE; i++) {
+  TP_EACH(i, TP_FRAME_SIZE, team) {
     noisy[i] = level.signal * clean[i] + level.noise * noise[i];
   }
 }
@@ -127,7 +130,8 @@ typedef struct {
   float *estimate;
 } tp_estimate_clean_args;
 
-TP_INLINE void tp_estimate_clean_element(const tp_estimate_clean_args *args, int index) {
+TP_INLINE void tp_estimate_clean_element(const tp_estimate_clean_args *args, int index,
+                                         tp_team team) {
   const int item = index / TP_PATH_FRAMES / args->sharing;
   const tp_noise_level level = args->levels[item];
   const size_t row = (size_t)index * TP_FRAME_SIZE;
@@ -138,39 +142,7 @@ TP_INLINE void tp_estimate_clean_element(const tp_estimate_clean_args *args, int
       tp_output_share(args->predicts_noise, args->anchored, level, index % TP_PATH_FRAMES);
   const float of_other = args->predicts_noise ? 1 / level.signal : 1 - of_output;
   float *estimate = args->estimate + row;
-  for (int i = 0; i < TP_FRAME_SIZE; i++) estimate[i] = of_output * output[i] + of_other * other[i];
-}
-
-// Moves the clean estimate down the guidance's gradient (Eq. 9), holds its first frame at the
-// start, and gives it the noise that is left at the next level. An element is a frame.
-typedef struct {
-  int count;
-  tp_noise_level from, to;
-  const float *estimate;
-  const float *start;       // one frame
-  const tp_vec3 *gradient;  // with respect to the deltas in metres, or NULL
-  float guidance;           // m
-  const tp_normaliser *normaliser;
-  float *noisy;  // updated in place
-} tp_ddim_step_args;
-
-TP_INLINE void tp_ddim_step_element(const tp_ddim_step_args *args, int index) {
-  const bool first = index % TP_PATH_FRAMES == 0;
-  const size_t row = (size_t)index * TP_FRAME_SIZE;
-  const float *estimate = args->estimate + row;
-  const float *clean = first ? args->start : estimate;
-  const float kept = args->to.noise / args->from.noise;
-  const float old_signal = args->from.signal;
-  const float new_signal = args->to.signal;
-  float *noisy = args->noisy + row;
-  for (int i = 0; i < TP_FRAME_SIZE; i++) {
-    noisy[i] = new_signal * clean[i] + kept * (noisy[i] - old_signal * estimate[i]);
-  }
-  if (first || args->gradient == NULL) return;
-  const float *gradient = (const float *)args->gradient + row;
-  const float *deviation = args->normaliser->deviation;
-  const float push = new_signal * args->guidance;
-  for (int i = 0; i < TP_FRAME_SIZE; i++) noisy[i] -= push * gradient[i] / deviation[i];
+  TP_EACH(i, TP_FRAME_SIZE, team) estimate[i] = of_output * output[i] + of_other * other[i];
 }
 
 #endif

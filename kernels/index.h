@@ -3,14 +3,7 @@
 #ifndef KERNELS_INDEX_H_
 #define KERNELS_INDEX_H_
 
-#include "core/vec3.h"
-
-// Without the hint a loop this short is unrolled before the vectoriser sees it.
-#if defined(_OPENMP) && !defined(__CUDACC__)
-#define TP_LANES _Pragma("omp simd")
-#else
-#define TP_LANES
-#endif
+#include "kernels/team.h"
 
 enum {
   TP_INDEX_FAN = 8,

@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "core/status.h"
+#include "core/ranks.h"
 #include "kernels/baseline_ops.h"
 #include "kernels/cloud_ops.h"
 #include "kernels/diffusion_ops.h"
@@ -25,7 +25,16 @@
   TP_CLOUD_OPS(X)         \
   TP_DIFFUSION_OPS(X) TP_PATH_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X) TP_BASELINE_OPS(X)
 
+// A team operation's function takes a tp_team too, whose lanes share the element's work.
+#define TP_TEAM_OPS(X) TP_DIFFUSION_TEAM_OPS(X)
+
 typedef struct tp_backend tp_backend;
+
+// Work that is done again and again. Start from zero.
+typedef struct {
+  bool has_run;
+  void *recording;
+} tp_graph;
 
 typedef struct {
   // Zeroed and aligned to 256 bytes. NULL when memory has run out.
@@ -39,25 +48,55 @@ typedef struct {
   tp_status (*finish)(tp_backend *backend, tp_error *error);
   void (*close)(tp_backend *backend);
 
-  // Lays out a weight [outputs, inputs] for `linear`; free it with `release`. NULL when memory has
-  // run out.
-  void *(*pack)(tp_backend *backend, const float *weight, int outputs, int inputs);
+  // Lays out a weight [outputs, inputs] for a `linear` with the same `bf16`; free it with
+  // `release`. NULL when memory has run out.
+  void *(*pack)(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16);
+  // Makes room for rounding the operands of a linear layer of up to this size, which must come
+  // before it runs with `bf16`. False when memory has run out.
+  bool (*reserve)(tp_backend *backend, int rows, int inputs, int outputs);
+
+  // Calls `work`, or replays what it did before. So it must run the same operations with the same
+  // arguments each time, and neither allocate, upload, download nor finish.
+  void (*repeat)(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context);
+  // Frees a graph, and leaves it ready for other work.
+  void (*forget)(tp_backend *backend, tp_graph *graph);
+
+  // Sums values in place over the device's ranks, beside the operations that follow. Only those
+  // after `await_sums` may touch them.
+  void (*start_sum)(tp_backend *backend, float *values, int count);
+  void (*await_sums)(tp_backend *backend);
+
+  // For measuring, or NULL: keeps every multiplier busy for a moment with no use of memory, and
+  // returns the floating-point operations that it did.
+  double (*saturate)(tp_backend *backend);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member
 #define TP_TENSOR_ENTRY(name) void (*name)(tp_backend * backend, const tp_##name##_args *args);
 #define TP_ELEMENT_ENTRY(name, grain) TP_TENSOR_ENTRY(name)
   TP_TENSOR_OPS(TP_TENSOR_ENTRY)
   TP_ELEMENT_OPS(TP_ELEMENT_ENTRY)
+  TP_TEAM_OPS(TP_ELEMENT_ENTRY)
 #undef TP_ELEMENT_ENTRY
 #undef TP_TENSOR_ENTRY
 } tp_ops;
 
+typedef enum { TP_ANY_DEVICE, TP_CPU, TP_CUDA } tp_device_kind;
+
+// Where and how to compute. Zero takes the fastest.
+typedef struct {
+  tp_device_kind kind;
+  bool fp32;        // never round to bfloat16
+  tp_ranks *ranks;  // or NULL. The ranks on a machine each take a GPU of their own
+} tp_device;
+
 // One thread uses a back end at a time. Threads that plan side by side each open their own.
 struct tp_backend {
   const tp_ops *ops;
-  char name[96];  // such as "cpu (avx2, 2 threads)"
-  int threads;    // for the host's loops too
-  bool on_host;   // whether its memory is the host's
+  tp_device device;  // as it was opened, but with its kind settled
+  char name[128];    // such as "cpu (avx2, fp32, 2 threads)"
+  int threads;       // for the host's loops too
+  bool on_host;      // whether its memory is the host's
+  bool bf16;         // whether linear layers may be given `bf16`
   void *state;
 };
 

@@ -25,8 +25,9 @@ typedef struct {
   float radii[TP_PROBE_POINTS];
   // Of an arm that follows a plan:
   tp_vec3 planned[TP_PROBE_POINTS];
-  float phase;     // from 0 at the plan's start to 1 at its end
-  tp_vec3 effort;  // the correction that led here, m
+  float shares[TP_PROBE_POINTS];  // of a correction, that each point takes
+  float phase;                    // from 0 at the plan's start to 1 at its end
+  tp_vec3 effort;                 // the correction that led here, m
 } tp_probe;
 
 // Carried from step to step.
@@ -60,7 +61,9 @@ TP_INLINE void tp_survey_element(const tp_survey_args *args, int i) {
   }
 }
 
-// Where each part of the residual policy's observation starts. Errors are planned less sensed.
+// Where each part of the residual policy's observation starts. Errors are wanted less sensed: the
+// tip's is from the plan, and the body's from the plan as last corrected (the paper's Eq. 11). So
+// the policy can tell its last correction, and build on it.
 enum {
   TP_SEES_TIP_ERROR = 0,
   TP_SEES_BODY_ERRORS = 3,
@@ -91,7 +94,8 @@ TP_INLINE void tp_observe_element(const tp_observe_args *args, int i) {
   tp_observe_offset(probe->planned[TP_PROBE_TIP], tip, &seen[TP_SEES_TIP_ERROR]);
   tp_observe_offset(probe->goal, tip, &seen[TP_SEES_GOAL]);
   for (int k = 0; k < TP_PROBE_POINTS; k++) {
-    tp_observe_offset(probe->planned[k], probe->points[k], &seen[TP_SEES_BODY_ERRORS + 3 * k]);
+    const tp_vec3 corrected = tp_along(probe->planned[k], probe->effort, probe->shares[k]);
+    tp_observe_offset(corrected, probe->points[k], &seen[TP_SEES_BODY_ERRORS + 3 * k]);
     seen[TP_SEES_CLEARANCES + k] = args->readings[i].clearances[k];
   }
   seen[TP_SEES_PHASE] = probe->phase;

@@ -126,20 +126,22 @@ typedef struct {
   int count, actions;
   float weight;
   const float *head;
-  const int *picks;
+  const int *picks;      // of each row's lesson, or NULL for the row itself
   const float *lessons;  // [any, actions]
+  bool accumulate;
   float *dhead;
 } tp_imitate_args;
 
 TP_INLINE void tp_imitate_element(const tp_imitate_args *args, int index) {
   const int actions = args->actions;
-  const float *lesson = args->lessons + (size_t)args->picks[index] * actions;
+  const float *lesson =
+      args->lessons + (size_t)(args->picks ? args->picks[index] : index) * actions;
   const size_t row = (size_t)index * 2 * actions;
   const float scale = 2 * args->weight / (float)args->count;
   for (int i = 0; i < actions; i++) {
     const float action = tp_tanh(args->head[row + i]);
-    args->dhead[row + i] = scale * (action - lesson[i]) * (1 - action * action);
-    args->dhead[row + actions + i] = 0;
+    if (!args->accumulate) args->dhead[row + i] = args->dhead[row + actions + i] = 0;
+    args->dhead[row + i] += scale * (action - lesson[i]) * (1 - action * action);
   }
 }
 

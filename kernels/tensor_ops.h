@@ -10,6 +10,7 @@
   X(linear)              \
   X(linear_backward)     \
   X(activation_backward) \
+  X(linear_norm)         \
   X(layer_norm)          \
   X(layer_norm_backward) \
   X(attention)           \
@@ -31,6 +32,7 @@ typedef struct {
   const float *residual;  // [rows, outputs], or NULL; may be y
   float *pre_activation;  // [rows, outputs], kept for the backward pass, or NULL
   float *y;               // [rows, outputs]
+  bool bf16;              // round x and the weight to bfloat16; sums stay in floats
 } tp_linear_args;
 
 // Through x weight^T + bias alone.
@@ -40,6 +42,7 @@ typedef struct {
   float *dx;  // or NULL
   bool accumulate;
   float *dweight, *dbias;  // each may be NULL
+  bool bf16;               // round x, the weight and dy for the two products
 } tp_linear_backward_args;
 
 // dx = dy activation'(pre_activation); dx may be dy.
@@ -66,6 +69,13 @@ typedef struct {
   bool accumulate;
   float *dgain, *dbias;
 } tp_layer_norm_backward_args;
+
+// A linear layer with no activation, then the normalisation of its result. `norm.y` may be the
+// layer's x or residual.
+typedef struct {
+  tp_linear_args linear;
+  tp_layer_norm_args norm;
+} tp_linear_norm_args;
 
 enum { TP_MAX_HEAD_SIZE = 128, TP_MAX_KEYS = 1024 };
 

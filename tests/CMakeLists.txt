@@ -13,7 +13,7 @@ foreach(source ${tool_sources})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE tp_train tp_cli_dependencies)
 endforeach()
-target_sources(echo_options PRIVATE ../cli/options.c ../cli/progress.c ../cli/report.c)
+target_sources(echo_options PRIVATE ../cli/options.c ../cli/progress.c ../cli/ranks.c ../cli/report.c)
 
 # tests/LAYER/test_NAME.py becomes the test LAYER_NAME_py.
 find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH

@@ -49,6 +49,13 @@ def thread(tmp_path):
 
 
 @pytest.fixture
+def shim_environment():
+    """Makes `--device cuda` load the emulated GPU."""
+    folders = [str(BUILD / "tests" / "cuda_shim"), os.environ.get("LD_LIBRARY_PATH")]
+    return os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
+
+
+@pytest.fixture
 def rewrite(tmp_path):
     """tests/tools/rewrite.c"""
     return Program(BUILD / "tests" / "rewrite", tmp_path)

@@ -118,10 +118,7 @@ static tp_status move(tp_arms *arms, int number, tp_error *error) {
 static tp_status step_arm(void *self, int number, int worker, tp_error *error) {
   tp_arms *arms = self;
   seat *own = &arms->seats[number];
-  const ptrdiff_t actions = arms->task.actions;
   const ptrdiff_t extras = arms->task.extras;
-  memcpy(action_at(arms, number, own->arm.steps), arms->actions + number * actions,
-         (size_t)actions * sizeof(float));
   TP_TRY(move(arms, number, error));
   arms->reached.probes[number] = arms->current.probes[number];
   memcpy(arms->reached.extras + number * extras, arms->current.extras + number * extras,
@@ -144,11 +141,39 @@ static tp_status replay_arm(void *self, int number, int worker, tp_error *error)
   return due ? move(arms, number, error) : TP_OK;
 }
 
+static void merge_description(const tp_arms *arms, const description *described) {
+  tp_ranks *ranks = arms->backend->device.ranks;
+  tp_ranks_merge(ranks, described->probes, arms->count, sizeof(tp_probe));
+  tp_ranks_merge(ranks, described->extras, arms->count, (size_t)arms->task.extras * sizeof(float));
+}
+
+// Brings in the other ranks' arms, whose pointers mean nothing here.
+static void merge_arms(tp_arms *arms) {
+  tp_ranks *ranks = arms->backend->device.ranks;
+  const tp_share own = tp_ranks_share(ranks, arms->count);
+  merge_description(arms, &arms->reached);
+  merge_description(arms, &arms->current);
+  tp_ranks_merge(ranks, arms->endings, arms->count, sizeof(int));
+  tp_ranks_merge(ranks, arms->seats, arms->count, sizeof(seat));
+  for (int i = 0; i < arms->count; i++) {
+    if (i >= own.first && i < own.first + own.count) continue;
+    seat *other = &arms->seats[i];
+    other->sim = NULL;
+    other->arm.action = NULL;
+    other->arm.stock = &arms->pool->scenes[other->scene];
+  }
+}
+
 static tp_status for_each_arm(tp_arms *arms, tp_status (*run)(void *, int, int, tp_error *),
                               tp_error *error) {
-  const tp_jobs jobs = {
-      .count = arms->count, .threads = arms->backend->threads, .self = arms, .run = run};
-  return tp_jobs_run(&jobs, error);
+  const tp_jobs jobs = {.count = arms->count,
+                        .threads = arms->backend->threads,
+                        .self = arms,
+                        .run = run,
+                        .ranks = arms->backend->device.ranks};
+  TP_TRY(tp_jobs_run(&jobs, error));
+  merge_arms(arms);
+  return TP_OK;
 }
 
 static void observe(tp_arms *arms, const description *described, float *observations) {
@@ -198,6 +223,11 @@ static tp_status step(void *self, const float *actions, tp_episode_sums *ended, 
   backend->ops->download(backend, arms->actions, actions,
                          count * (size_t)arms->task.actions * sizeof(float));
   TP_TRY(backend->ops->finish(backend, error));
+  const ptrdiff_t width = arms->task.actions;
+  for (int i = 0; i < arms->count; i++) {
+    memcpy(action_at(arms, i, arms->seats[i].arm.steps), arms->actions + i * width,
+           (size_t)width * sizeof(float));
+  }
   TP_TRY(for_each_arm(arms, step_arm, error));
   backend->ops->upload(backend, arms->device.endings, arms->endings, count * sizeof(int));
   observe(arms, &arms->reached, arms->device.reached);
@@ -263,7 +293,8 @@ static tp_status replay(tp_arms *arms, tp_error *error) {
 
 static void restart_clocks(tp_arms *arms) {
   for (int i = 0; i < arms->count; i++) {
-    arms->seats[i].engine_seconds = -tp_sim_engine_seconds(arms->seats[i].sim);
+    if (arms->seats[i].sim)
+      arms->seats[i].engine_seconds = -tp_sim_engine_seconds(arms->seats[i].sim);
   }
 }
 
@@ -378,7 +409,8 @@ int tp_arms_stage(const tp_arms *arms) {
 double tp_arms_engine_seconds(const tp_arms *arms) {
   double sum = 0;
   for (int i = 0; i < arms->count; i++) {
-    sum += arms->seats[i].engine_seconds + tp_sim_engine_seconds(arms->seats[i].sim);
+    if (arms->seats[i].sim)
+      sum += arms->seats[i].engine_seconds + tp_sim_engine_seconds(arms->seats[i].sim);
   }
   return sum / arms->backend->threads;
 }

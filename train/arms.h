@@ -1,5 +1,6 @@
 // Many simulated arms that step on all of a back end's threads, as environments for the learner.
-// A task says what an action means and what is observed. Results do not depend on the threads.
+// A task says what an action means and what is observed. Ranks share the arms, and each
+// learns what became of all of them. Results depend on neither the threads nor the ranks.
 #ifndef TRAIN_ARMS_H_
 #define TRAIN_ARMS_H_
 
@@ -55,6 +56,7 @@ void tp_arms_close(tp_arms *arms);
 // An episode that runs out is truncated, and one that diverges is terminated. The log gains the
 // curriculum's stage, and the share of collisions and the mean tip distance since its last row.
 tp_environments tp_arms_environments(tp_arms *arms);
+// Its `action` is NULL on the ranks that do not simulate it.
 const tp_sim_arm *tp_arms_at(const tp_arms *arms, int number);
 int tp_arms_stage(const tp_arms *arms);  // from 1
 // The time inside MuJoCo since they were opened or restored: the mean over the threads.

@@ -17,10 +17,11 @@ tp_learning_settings tp_baseline_learning(tp_policy_kind kind) {
   settings.sac.learning_rate = settings.sac.actor_learning_rate = 1e-3F;
   settings.sac.polyak = 0.02F;
   settings.sac.temperature = 0.01F;
-  settings.sac.target_entropy = -1;
+
   settings.sac.averaging = 0.999F;
   if (kind == TP_POLICY_RL) return settings;
   settings.policy_warms_up = true;
+
   settings.sac.critic_warm_up = 3000;
   settings.sac.actor_learning_rate = 1e-4F;
   settings.sac.temperature = 0.002F;
@@ -33,11 +34,11 @@ static tp_rewards rewards_of(const tp_baseline_settings *settings) {
   tp_rewards rewards = tp_paper_rewards();
   if (settings->paper_rewards) return rewards;
   rewards.track = 0.3F;
-  rewards.track_sharpness = 30;
+
   rewards.goal_sharpness = 1000;
   rewards.collision = 5;
   rewards.bonus = 1;
-  rewards.safe_clearance = 0.015F;
+
   return rewards;
 }
 

@@ -73,8 +73,10 @@ tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_e
                         .threads = benchmark->threads,
                         .self = &all,
                         .run = run_trial,
-                        .watcher = benchmark->watcher};
+                        .watcher = benchmark->watcher,
+                        .ranks = benchmark->device.ranks};
   const tp_status status = tp_jobs_run(&jobs, error);
+  if (status == TP_OK) tp_ranks_merge(jobs.ranks, trials, jobs.count, sizeof *trials);
   for (int i = 0; i < benchmark->threads; i++) {
     tp_agent_close(&all.workers[i].agent);
     tp_backend_close(all.workers[i].backend);

@@ -35,7 +35,7 @@ typedef struct {
   int colliding_plans;  // of those, on the true scene
 } tp_trial;
 
-// Fills trials [episodes]. The results do not depend on the number of threads.
+// Fills trials [episodes]. The results do not depend on the number of threads or ranks.
 tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_error *error);
 
 // A share of the episodes, with its 95% Wilson interval.

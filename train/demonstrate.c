@@ -55,6 +55,16 @@ static tp_status fill_slot(void *self, int slot, int worker, tp_error *error) {
   return TP_UNSAFE;
 }
 
+static void merge(tp_ranks *ranks, tp_demos *demos, int dof) {
+  const int count = demos->count;
+  tp_ranks_merge(ranks, demos->backbones, count,
+                 sizeof(tp_vec3[TP_PATH_FRAMES][TP_BACKBONE_POINTS]));
+  tp_ranks_merge(ranks, demos->goals, count, sizeof(tp_vec3));
+  tp_ranks_merge(ranks, demos->clouds, count, (size_t)demos->cloud_size * sizeof(tp_vec3));
+  tp_ranks_merge(ranks, demos->times, count, sizeof(float[TP_PATH_FRAMES]));
+  tp_ranks_merge(ranks, demos->configs, count, (size_t)dof * sizeof(float[TP_PATH_FRAMES]));
+}
+
 tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *demos, int *replaced,
                          tp_error *error) {
   for (int i = 0; i < settings->family_count; i++) {
@@ -73,8 +83,12 @@ tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *de
                         .threads = settings->threads,
                         .self = &shop,
                         .run = fill_slot,
-                        .watcher = settings->watcher};
+                        .watcher = settings->watcher,
+                        .ranks = settings->ranks};
   TP_TRY(tp_jobs_run(&jobs, error));
-  *replaced = shop.replaced;
+  merge(settings->ranks, demos, settings->arm->dof);
+  float count = (float)shop.replaced;
+  tp_ranks_sum(settings->ranks, &count, 1);
+  *replaced = (int)count;
   return TP_OK;
 }

@@ -13,6 +13,7 @@ typedef struct {
   uint64_t seed;
   int threads;
   tp_job_watcher watcher;
+  tp_ranks *ranks;  // that share the work, or NULL
 } tp_demonstration_settings;
 
 // Allocates and fills `demos`, whose count and cloud size the caller has set. The caller frees it

@@ -152,13 +152,15 @@ static tp_excerpt draw_excerpt(const tp_demos *demos, int demo, const tp_trainin
 static void draw_item(const tp_examples *examples, const tp_batch_request *request, int item,
                       tp_batch *batch) {
   const tp_model_config *config = request->config;
-  const int64_t serial = (int64_t)request->number * batch->count + item;
+  const int place = batch->first + item;
+  const int64_t serial = (int64_t)request->number * config->training.batch + place;
   tp_random random = tp_random_stream(request->seed, 2 * (uint64_t)serial);
   const int demo = choose_demo(examples, request, serial, &random);
   batch->excerpts[item] = draw_excerpt(examples->demos, demo, &config->training, &random);
 
   // Each item has its own band of noise levels, which steadies the batch's gradient.
-  const float band = ((float)item + tp_random_uniform(&random, 0, 1)) / (float)batch->count;
+  const float band =
+      ((float)place + tp_random_uniform(&random, 0, 1)) / (float)config->training.batch;
   const float timesteps = (float)config->diffusion.timesteps;
   const float timestep = timesteps * powf(band, config->training.timestep_power);
   batch->levels[item] = request->schedule[(int)tp_min(timestep, timesteps - 1)];

@@ -26,9 +26,9 @@ void tp_examples_normaliser(const tp_examples *examples, const tp_arm *arm,
                             tp_normaliser *normaliser);
 void tp_loss_settings_of(const tp_model *model, tp_loss_settings *settings);
 
-// On the host.
+// On the host: one rank's share of the config's batch.
 typedef struct {
-  int count;
+  int first, count;
   tp_excerpt *excerpts;    // [count]
   tp_noise_level *levels;  // [count]
   tp_vec3 *tokens;         // [count, scene_tokens]

@@ -79,8 +79,10 @@ tp_status tp_benchmark_export(const tp_benchmark *benchmark, const char *folder,
                         .threads = benchmark->threads,
                         .self = &all,
                         .run = export_scene,
-                        .watcher = benchmark->watcher};
+                        .watcher = benchmark->watcher,
+                        .ranks = benchmark->device.ranks};
   TP_TRY(tp_jobs_run(&jobs, error));
+  if (!tp_ranks_lead(jobs.ranks)) return TP_OK;
   char path[TP_PATH_SIZE];
   tp_output output;
   TP_TRY(tp_path_format(path, error, "%s/tasks.csv", folder));

@@ -4,6 +4,7 @@
 #define TRAIN_IMITATION_H_
 
 #include "train/baseline_task.h"
+#include "train/lessons.h"
 
 typedef struct tp_imitator tp_imitator;
 

@@ -60,12 +60,10 @@ static void take_marks(tp_learner *learner) {
   learner->settings_mark = tp_mark(mark, &policy->shape, sizeof policy->shape);
 
   const size_t observation = policy->shape.observations * sizeof(float);
-  const size_t lessons = (size_t)learner->sac.lesson_count;
+
   mark = tp_mark(policy->kind, policy->weights, policy->network->size * sizeof(float));
-  mark = tp_mark(tp_mark(mark, policy->mean, observation), policy->deviation, observation);
-  mark = tp_mark(mark, settings->lessons.observations, lessons * observation);
   learner->start_mark =
-      tp_mark(mark, settings->lessons.actions, lessons * policy->shape.actions * sizeof(float));
+      tp_mark(tp_mark(mark, policy->mean, observation), policy->deviation, observation);
 }
 
 static tp_status set_up(tp_learner *learner, tp_backend *backend, tp_error *error) {
@@ -73,7 +71,7 @@ static tp_status set_up(tp_learner *learner, tp_backend *backend, tp_error *erro
   TP_TRY(check(learner, error));
   tp_sac_request request = {.policy = learner->policy,
                             .settings = learner->settings.sac,
-                            .lessons = learner->settings.lessons,
+
                             .environments = environments->count,
                             .seed = learner->settings.seed};
   const int64_t most_stored = (int64_t)learner->settings.steps + environments->count;
@@ -129,10 +127,18 @@ static double mean(double sum, double count) {
   return count > 0 ? sum / count : NAN;
 }
 
+// Gives every rank the sums of the joint batches.
+static void join_sums(const tp_sac *sac) {
+  tp_start_mean(sac->backend, (float *)sac->sums, sizeof *sac->sums / sizeof(float),
+                sac->settings.batch);
+  tp_await_means(sac->backend);
+}
+
 static tp_status make_row(tp_learner *learner, tp_advance *advance, tp_error *error) {
   const tp_sac *sac = &learner->sac;
   const tp_episode_sums *ended = &learner->ended;
   tp_sac_sums sums;
+  join_sums(sac);
   TP_TRY(fetch_sums(sac, &sums, error));
   double *row = advance->values;
   row[UPDATES] = sac->critics.steps;
@@ -184,8 +190,7 @@ static tp_checkpoint list_state(tp_learner *learner) {
       {"given", "settings", .subject = "other settings or another seed",
        .mark = learner->settings_mark},
       {"given", "task", .subject = "another task", .mark = learner->environments.mark},
-      {"given", "start", .subject = "another first policy or other lessons",
-       .mark = learner->start_mark},
+      {"given", "start", .subject = "another first policy", .mark = learner->start_mark},
       {"replay", "stored", .counter = &sac->stored},
       {"replay", "rows", .block = sac->replay.rows,
        .size = tp_sac_filled(sac) * tp_replay_width(sac->replay)},

@@ -19,7 +19,7 @@ typedef struct {
   bool policy_warms_up;  // those take the policy's actions, in place of uniform ones
   int updates;           // after each batch of steps
   uint64_t seed;
-  tp_lessons lessons;  // for sac.imitation; they are copied
+
 } tp_learning_settings;
 
 // Stable-Baselines3's, for 1,000,000 steps.

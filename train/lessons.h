@@ -3,7 +3,14 @@
 #define TRAIN_LESSONS_H_
 
 #include "core/demos.h"
-#include "train/sac.h"
+#include "kernels/backend.h"
+
+// Actions to imitate, on the host.
+typedef struct {
+  int count;
+  const float *observations;  // [count, observations], unscaled
+  const float *actions;       // [count, actions], within [-1, 1]
+} tp_lessons;
 
 // One lesson for each frame, in `host`, a pool with no back end. The demonstrations need their
 // configurations and times.

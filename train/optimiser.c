@@ -13,6 +13,7 @@ tp_status tp_optimiser_open(tp_backend *backend, const tp_network *network, cons
   optimiser->moment1 = tp_pool_take(memory, network->size, sizeof(float));
   optimiser->moment2 = tp_pool_take(memory, network->size, sizeof(float));
   optimiser->gradient = tp_pool_take(memory, network->size, sizeof(float));
+  optimiser->rates = tp_pool_take(memory, 1, sizeof(tp_rates));
   optimiser->norms = tp_pool_take(memory, 2 * (size_t)tp_chunk_count(network->size), sizeof(float));
   return tp_pool_status(memory, error);
 }
@@ -36,19 +37,32 @@ static const float *gradient_norm(const tp_optimiser *optimiser) {
   return values;
 }
 
-void tp_optimiser_step(tp_optimiser *optimiser, float learning_rate, float averaging) {
+void tp_optimiser_begin_step(tp_optimiser *optimiser, float learning_rate, float averaging) {
   const tp_optimiser_settings *settings = &optimiser->settings;
   optimiser->steps++;
-  optimiser->norm = gradient_norm(optimiser);
+  const tp_rates rates = {.learning_rate = learning_rate,
+                          .correction1 = (float)(1 - pow(settings->beta1, optimiser->steps)),
+                          .correction2 = (float)(1 - pow(settings->beta2, optimiser->steps)),
+                          .averaging = averaging};
+  TP_RUN(optimiser->memory.backend, set_rates, .count = 1, .rates = rates,
+         .stored = optimiser->rates);
+}
+
+void tp_optimiser_finish_step(tp_optimiser *optimiser) {
+  const tp_optimiser_settings *settings = &optimiser->settings;
+  optimiser->norm = isinf(settings->gradient_clip) ? optimiser->norms : gradient_norm(optimiser);
   TP_RUN(optimiser->memory.backend, adamw, .count = tp_chunk_count(optimiser->size),
-         .size = optimiser->size, .decayed = optimiser->decayed, .learning_rate = learning_rate,
+         .size = optimiser->size, .decayed = optimiser->decayed,
          .weight_decay = settings->weight_decay, .beta1 = settings->beta1, .beta2 = settings->beta2,
-         .correction1 = (float)(1 - pow(settings->beta1, optimiser->steps)),
-         .correction2 = (float)(1 - pow(settings->beta2, optimiser->steps)),
-         .clip = settings->gradient_clip, .averaging = averaging, .norm = optimiser->norm,
+         .clip = settings->gradient_clip, .rates = optimiser->rates, .norm = optimiser->norm,
          .gradient = optimiser->gradient, .weights = optimiser->weights,
          .moment1 = optimiser->moment1, .moment2 = optimiser->moment2,
          .average = optimiser->average);
+}
+
+void tp_optimiser_step(tp_optimiser *optimiser, float learning_rate, float averaging) {
+  tp_optimiser_begin_step(optimiser, learning_rate, averaging);
+  tp_optimiser_finish_step(optimiser);
 }
 
 float tp_learning_rate_share(int step, int steps, float warm_up) {

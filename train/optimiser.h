@@ -19,8 +19,9 @@ typedef struct {
   float *weights, *average, *moment1, *moment2;
   float *gradient;  // add to it; each step zeroes it
 
+  tp_rates *rates;
   float *norms;
-  const float *norm;  // of the last step's gradient
+  const float *norm;  // of the last step's gradient; 0 if nothing is clipped
   tp_pool memory;
 } tp_optimiser;
 
@@ -32,6 +33,9 @@ tp_status tp_optimiser_open(tp_backend *backend, const tp_network *network, cons
 void tp_optimiser_close(tp_optimiser *optimiser);
 // `averaging` is the share of the old average that is kept.
 void tp_optimiser_step(tp_optimiser *optimiser, float learning_rate, float averaging);
+// The same in two parts, of which a graph can hold the second.
+void tp_optimiser_begin_step(tp_optimiser *optimiser, float learning_rate, float averaging);
+void tp_optimiser_finish_step(tp_optimiser *optimiser);
 
 // The learning rate's share of its peak at `step` of `steps`, counted from 0: a linear rise over
 // the first `warm_up` of them, then half a cosine.

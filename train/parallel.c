@@ -5,9 +5,10 @@
 
 tp_status tp_jobs_run(const tp_jobs *jobs, tp_error *error) {
   atomic_int failure = TP_OK;
+  const tp_share share = tp_ranks_share(jobs->ranks, jobs->count);
   int done = 0;
 #pragma omp parallel for schedule(dynamic) num_threads(jobs->threads)
-  for (int job = 0; job < jobs->count; job++) {
+  for (int job = share.first; job < share.first + share.count; job++) {
     if (failure != TP_OK) continue;
     tp_error own_error;
     const tp_status status = jobs->run(jobs->self, job, omp_get_thread_num(), &own_error);
@@ -17,8 +18,10 @@ tp_status tp_jobs_run(const tp_jobs *jobs, tp_error *error) {
         *error = own_error;
         failure = status;
       }
-      if (jobs->watcher.report) jobs->watcher.report(jobs->watcher.self, ++done);
+      // The other ranks are taken to keep pace.
+      const int all_done = (int)((int64_t)++done * jobs->count / share.count);
+      if (jobs->watcher.report) jobs->watcher.report(jobs->watcher.self, all_done);
     }
   }
-  return (tp_status)failure;
+  return tp_ranks_agree(jobs->ranks, (tp_status)failure, error);
 }

@@ -2,7 +2,7 @@
 #ifndef TRAIN_PARALLEL_H_
 #define TRAIN_PARALLEL_H_
 
-#include "core/status.h"
+#include "core/ranks.h"
 
 // Told how many jobs are done, by one thread at a time. `report` may be NULL.
 typedef struct {
@@ -17,6 +17,7 @@ typedef struct {
   // `worker`, from 0 to threads - 1, runs one job at a time.
   tp_status (*run)(void *self, int job, int worker, tp_error *error);
   tp_job_watcher watcher;
+  tp_ranks *ranks;  // each of which runs its share, and all of which get any failure; or NULL
 } tp_jobs;
 
 // After a failure no new job starts, and the failure is returned.

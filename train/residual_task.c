@@ -5,8 +5,8 @@
 
 tp_rewards tp_fine_rewards(void) {
   tp_rewards rewards = tp_paper_rewards();
-  rewards.track = 0.5F;
-  rewards.track_sharpness = 20000;
+  rewards.track = 1;
+  rewards.track_sharpness = 30000;
   rewards.collision = 20;
   rewards.smooth /= TP_MOST_OFFSET * TP_MOST_OFFSET;
   rewards.bonus = 1;
@@ -48,14 +48,14 @@ tp_arm_task tp_residual_task(const tp_robot *robot, tp_rewards rewards) {
 
 tp_learning_settings tp_residual_learning(void) {
   tp_learning_settings settings = tp_learning_defaults();
-  settings.updates = 4;
+  settings.updates = 8;
   settings.warm_up = 5000;
-  settings.sac.discount = 0.9F;
+  settings.sac.discount = 0.8F;  // a correction has done its work within a few steps
   settings.sac.learning_rate = settings.sac.actor_learning_rate = 1e-3F;
   settings.sac.polyak = 0.02F;
   settings.sac.temperature = 0.1F;
   settings.sac.averaging = 0.999F;
-  settings.sac.target_entropy = -1;
+  settings.sac.target_entropy = -1.5F;
   return settings;
 }
 

@@ -22,10 +22,12 @@ static tp_status check(const tp_sac *sac, tp_error *error) {
     return TP_REJECT(error, "the buffer must hold %d to %d transitions, not %d", sac->environments,
                      most_rows, settings->buffer);
   }
-  if (!(settings->temperature > 0)) return TP_REJECT(error, "the temperature must be above 0");
-  if (settings->imitation > 0 && sac->lesson_count == 0) {
-    return TP_REJECT(error, "there are no lessons to imitate");
+  if (tp_ranks_count(sac->backend->device.ranks) > settings->batch) {
+    return TP_REJECT(error, "%d ranks cannot share a batch of %d",
+                     sac->backend->device.ranks->count, settings->batch);
   }
+  if (!(settings->temperature > 0)) return TP_REJECT(error, "the temperature must be above 0");
+
   return TP_OK;
 }
 
@@ -37,12 +39,13 @@ static tp_status open_adam(tp_sac *sac, const tp_network *net, const float *weig
 
 static tp_status open_actor(tp_sac *sac, tp_error *error) {
   const tp_policy *policy = sac->policy;
-  const int parts = sac->lesson_count > 0 ? 3 : 2;
+
   TP_TRY(open_adam(sac, policy->network, policy->weights, &sac->actor, error));
   TP_TRY(tp_runner_open(sac->backend, policy->network,
                         (tp_runner_settings){.most_items = sac->environments}, &sac->explorer,
                         error));
-  const tp_runner_settings settings = {.most_items = parts * sac->settings.batch, .trains = true};
+  const tp_runner_settings settings = {
+      .most_items = 2 * sac->share.count, .trains = true, .joint_items = sac->settings.batch};
   return tp_runner_open(sac->backend, policy->network, settings, &sac->actor_runner, error);
 }
 
@@ -57,7 +60,8 @@ static tp_status open_critics(tp_sac *sac, tp_error *error) {
   sac->critic_outputs[0] = tp_perceptron(net, sac->critic_input, hidden, 1, "critic1");
   sac->critic_outputs[1] = tp_perceptron(net, sac->critic_input, hidden, 1, "critic2");
   TP_TRY(tp_network_finish(net, error));
-  const tp_runner_settings settings = {.most_items = sac->settings.batch, .trains = true};
+  const tp_runner_settings settings = {
+      .most_items = sac->share.count, .trains = true, .joint_items = sac->settings.batch};
   TP_TRY(tp_runner_open(sac->backend, net, settings, &sac->critic_runner, error));
 
   float *weights = malloc((size_t)net->size * sizeof(float));
@@ -92,7 +96,7 @@ static tp_status reserve(tp_sac *sac, tp_error *error) {
   sac->actions = tp_pool_take(memory, sac->environments, replay->actions * sizeof(float));
   sac->exploration = take_noise(sac, sac->environments);
   sac->picks = tp_pool_take(memory, batch, sizeof(int));
-  sac->lesson_picks = tp_pool_take(memory, batch, sizeof(int));
+
   sac->noise = take_noise(sac, 2 * (int)batch);
   sac->log_chance = tp_pool_take(memory, 2 * batch, sizeof(float));
   sac->following =
@@ -106,16 +110,15 @@ static tp_status reserve(tp_sac *sac, tp_error *error) {
   return tp_pool_status(memory, error);
 }
 
-static tp_status copy_lessons(tp_sac *sac, const tp_lessons *lessons, tp_error *error) {
-  if (sac->lesson_count == 0) return TP_OK;
-  sac->lesson_observations = tp_pool_copy(&sac->memory, lessons->observations, lessons->count,
-                                          sac->replay.observations * sizeof(float));
-  sac->lesson_actions = tp_pool_copy(&sac->memory, lessons->actions, lessons->count,
-                                     sac->replay.actions * sizeof(float));
+static tp_status open_anchor(tp_sac *sac, tp_error *error) {
+  const tp_policy *policy = sac->policy;
+  const tp_runner_settings settings = {
+      .most_items = sac->share.count,
+      .frozen = tp_pool_copy(&sac->memory, policy->weights, policy->network->size, sizeof(float))};
+  sac->anchor_actions =
+      tp_pool_take(&sac->memory, sac->share.count, sac->replay.actions * sizeof(float));
   TP_TRY(tp_pool_status(&sac->memory, error));
-  TP_RUN(sac->backend, scale_observations, .count = lessons->count, .scaling = sac->scaling,
-         .observations = sac->lesson_observations, .scaled = sac->lesson_observations);
-  return TP_OK;
+  return tp_runner_open(sac->backend, policy->network, settings, &sac->anchor, error);
 }
 
 tp_status tp_sac_open(tp_backend *backend, const tp_sac_request *request, tp_sac *sac,
@@ -125,8 +128,9 @@ tp_status tp_sac_open(tp_backend *backend, const tp_sac_request *request, tp_sac
                   .policy = request->policy,
                   .settings = request->settings,
                   .environments = request->environments,
-                  .lesson_count = request->settings.imitation > 0 ? request->lessons.count : 0,
+
                   .seed = request->seed,
+                  .share = tp_ranks_share(backend->device.ranks, request->settings.batch),
                   .replay = {request->settings.buffer, shape->observations, shape->actions, NULL},
                   .memory.backend = backend};
   TP_TRY(check(sac, error));
@@ -134,11 +138,12 @@ tp_status tp_sac_open(tp_backend *backend, const tp_sac_request *request, tp_sac
   TP_TRY(open_actor(sac, error));
   TP_TRY(open_temperature(sac, error));
   TP_TRY(reserve(sac, error));
-  return copy_lessons(sac, &request->lessons, error);
+  return sac->settings.anchoring > 0 ? open_anchor(sac, error) : TP_OK;
 }
 
 void tp_sac_close(tp_sac *sac) {
   tp_runner_close(&sac->explorer);
+  tp_runner_close(&sac->anchor);
   tp_runner_close(&sac->actor_runner);
   tp_runner_close(&sac->critic_runner);
   tp_optimiser_close(&sac->actor);

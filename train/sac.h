@@ -20,42 +20,38 @@ typedef struct {
   // Beyond Stable-Baselines3, and off at 0.
   int critic_warm_up;  // this many first updates leave the actor and the temperature alone
   float averaging;     // the final policy is a running average that keeps this share an update
-  float imitation;     // the weight, in the actor's loss, of its squared distance from the lessons
+  float anchoring;  // the weight, in the actor's loss, of its squared distance from its first self
 } tp_sac_settings;
 
 // Stable-Baselines3's.
 tp_sac_settings tp_sac_defaults(void);
 
-// Actions to imitate, on the host.
-typedef struct {
-  int count;
-  const float *observations;  // [count, observations], unscaled
-  const float *actions;       // [count, actions], within [-1, 1]
-} tp_lessons;
-
 typedef struct {
   tp_backend *backend;
   const tp_policy *policy;
   tp_sac_settings settings;
-  int environments, lesson_count;
+  int environments;
   uint64_t seed;
-  int stored;  // transitions so far, of which the buffer holds the latest
+  tp_share share;  // this rank's, of each batch. Every rank holds the whole buffer
+  int stored;      // transitions so far, of which the buffer holds the latest
 
   tp_network *critic_network;  // both critics, on one input
   int critic_input, critic_outputs[2];
   tp_optimiser actor, critics, log_temperature;  // the critics' average is their targets
   tp_runner explorer, actor_runner, critic_runner;
+  tp_runner anchor;  // the first actor, with `anchoring`
 
   // In the back end's memory.
   tp_replay replay;
   tp_scaling scaling;
   float *actions, *exploration;  // [environments, actions]
-  int *picks, *lesson_picks;     // [batch]
+  int *picks;                    // [batch]
   float *noise;                  // [2, batch, actions]: for the observations, then the next ones
+                                 // From here on `batch` is the share's size.
   float *log_chance;             // [2, batch], likewise
   float *following;              // [batch, observations + actions]
   float *reward, *goes_on, *target, *critic_loss, *actor_loss;  // [batch]
-  float *lesson_observations, *lesson_actions;
+  float *anchor_actions;                                        // [batch, actions]
   tp_sac_sums *sums;
   tp_pool memory;
 } tp_sac;
@@ -63,7 +59,6 @@ typedef struct {
 typedef struct {
   const tp_policy *policy;  // the actor starts from its weights; it must outlive `sac`
   tp_sac_settings settings;
-  tp_lessons lessons;
   int environments;
   uint64_t seed;
 } tp_sac_request;
@@ -92,7 +87,7 @@ typedef enum {
   TP_SAC_EXPLORATION,
   TP_SAC_PICKS,
   TP_SAC_NOISE,
-  TP_SAC_LESSONS,
+
 } tp_sac_purpose;
 
 uint64_t tp_sac_seed(const tp_sac *sac, tp_sac_purpose purpose, int number);

@@ -1,5 +1,5 @@
-// One update. The actor runs once, on the observations, any lessons and the next observations in
-// that order, so that its backward pass can stop short of the last part.
+// One update. The actor runs once, on the observations and then the next ones, so that its
+// backward pass can stop short of those.
 #include "train/sac.h"
 
 uint64_t tp_sac_seed(const tp_sac *sac, tp_sac_purpose purpose, int number) {
@@ -17,14 +17,6 @@ void tp_sac_draw(tp_sac *sac) {
          .seed = tp_sac_seed(sac, TP_SAC_PICKS, update), .picks = sac->picks);
   TP_RUN(sac->backend, draw_noise, .count = tp_sac_noise_chunks(sac, 2 * batch),
          .seed = tp_sac_seed(sac, TP_SAC_NOISE, update), .noise = sac->noise);
-  if (sac->lesson_count == 0) return;
-  TP_RUN(sac->backend, draw_picks, .count = batch, .limit = sac->lesson_count,
-         .seed = tp_sac_seed(sac, TP_SAC_LESSONS, update), .picks = sac->lesson_picks);
-}
-
-// The actor's rows before those of the next observations.
-static int learning_rows(const tp_sac *sac) {
-  return sac->settings.batch * (sac->lesson_count > 0 ? 2 : 1);
 }
 
 static float *actor_input(const tp_sac *sac, int row) {
@@ -52,32 +44,32 @@ static float *dvalue(const tp_sac *sac, int critic) {
 }
 
 static void run_actor(const tp_sac *sac) {
-  const int batch = sac->settings.batch;
+  const int batch = sac->share.count;
   TP_RUN(sac->backend, gather_transitions, .count = batch, .replay = sac->replay,
-         .picks = sac->picks, .now = actor_input(sac, 0),
-         .next = actor_input(sac, learning_rows(sac)), .taken = critic_input(sac),
-         .following = sac->following, .reward = sac->reward, .goes_on = sac->goes_on);
-  if (sac->lesson_count > 0) {
-    TP_RUN(sac->backend, gather_rows, .count = batch, .width = sac->replay.observations,
-           .picks = sac->lesson_picks, .from = sac->lesson_observations,
-           .to = actor_input(sac, batch));
-  }
-  tp_runner_forward(&sac->actor_runner, sac->actor.weights, learning_rows(sac) + batch);
+         .picks = sac->picks + sac->share.first, .now = actor_input(sac, 0),
+         .next = actor_input(sac, batch), .taken = critic_input(sac), .following = sac->following,
+         .reward = sac->reward, .goes_on = sac->goes_on);
+
+  tp_runner_forward(&sac->actor_runner, sac->actor.weights, 2 * batch);
+}
+
+static const float *own_noise(const tp_sac *sac, bool next) {
+  return sac->noise + ((size_t)next * sac->settings.batch + sac->share.first) * sac->replay.actions;
 }
 
 // Writes the actions for the observations, or for the next ones, into the critics' rows `pairs`.
 static void draw_from_actor(const tp_sac *sac, bool next, float *pairs) {
   const tp_replay *replay = &sac->replay;
-  const int batch = sac->settings.batch;
+  const int batch = sac->share.count;
   const size_t first = next ? batch : 0;
   TP_RUN(sac->backend, squash, .count = batch, .actions = replay->actions,
-         .head = head(sac, next ? learning_rows(sac) : 0),
-         .noise = sac->noise + first * replay->actions, .action = pairs + replay->observations,
-         .stride = replay->observations + replay->actions, .log_chance = sac->log_chance + first);
+         .head = head(sac, next ? batch : 0), .noise = own_noise(sac, next),
+         .action = pairs + replay->observations, .stride = replay->observations + replay->actions,
+         .log_chance = sac->log_chance + first);
 }
 
 static void find_targets(tp_sac *sac) {
-  const int batch = sac->settings.batch;
+  const int batch = sac->share.count;
   draw_from_actor(sac, true, sac->following);
   float *taken = critic_input(sac);
   sac->critic_runner.values[sac->critic_input] = sac->following;
@@ -91,7 +83,7 @@ static void find_targets(tp_sac *sac) {
 
 // The targets move here too: nothing later in the update reads them or changes the critics.
 static void teach_critics(tp_sac *sac) {
-  const int batch = sac->settings.batch;
+  const int batch = sac->share.count;
   tp_runner *runner = &sac->critic_runner;
   tp_runner_forward(runner, sac->critics.weights, batch);
   TP_RUN(sac->backend, critic_loss, .count = batch, .value1 = value(sac, 0),
@@ -104,10 +96,23 @@ static void teach_critics(tp_sac *sac) {
   tp_optimiser_step(&sac->critics, sac->settings.learning_rate, 1 - sac->settings.polyak);
 }
 
+static void pull_to_anchor(tp_sac *sac) {
+  const int batch = sac->share.count;
+  const int actions = sac->replay.actions;
+  sac->anchor.values[sac->policy->input] = actor_input(sac, 0);
+  tp_runner_forward(&sac->anchor, sac->anchor.settings.frozen, batch);
+  TP_RUN(sac->backend, squash, .count = batch, .actions = actions,
+         .head = sac->anchor.values[sac->policy->output], .action = sac->anchor_actions,
+         .stride = actions);
+  TP_RUN(sac->backend, imitate, .count = batch, .actions = actions,
+         .weight = sac->settings.anchoring, .head = head(sac, 0), .lessons = sac->anchor_actions,
+         .accumulate = true, .dhead = dhead(sac, 0));
+}
+
 static void teach_actor(tp_sac *sac) {
   const tp_sac_settings *settings = &sac->settings;
   const tp_replay *replay = &sac->replay;
-  const int batch = settings->batch;
+  const int batch = sac->share.count;
   const tp_runner *critics = &sac->critic_runner;
   tp_runner_forward(critics, sac->critics.weights, batch);
   TP_RUN(sac->backend, actor_loss, .count = batch, .value1 = value(sac, 0), .value2 = value(sac, 1),
@@ -115,18 +120,13 @@ static void teach_actor(tp_sac *sac) {
          .loss = sac->actor_loss, .dvalue1 = dvalue(sac, 0), .dvalue2 = dvalue(sac, 1));
   tp_runner_backward(critics, sac->critics.weights, batch, NULL);
   TP_RUN(sac->backend, squash_backward, .count = batch, .actions = replay->actions,
-         .head = head(sac, 0), .noise = sac->noise,
+         .head = head(sac, 0), .noise = own_noise(sac, false),
          .action = critic_input(sac) + replay->observations,
          .daction = critics->gradients[sac->critic_input] + replay->observations,
          .stride = replay->observations + replay->actions,
          .log_temperature = sac->log_temperature.weights, .dhead = dhead(sac, 0));
-  if (sac->lesson_count > 0) {
-    TP_RUN(sac->backend, imitate, .count = batch, .actions = replay->actions,
-           .weight = settings->imitation, .head = head(sac, batch), .picks = sac->lesson_picks,
-           .lessons = sac->lesson_actions, .dhead = dhead(sac, batch));
-  }
-  tp_runner_backward(&sac->actor_runner, sac->actor.weights, learning_rows(sac),
-                     sac->actor.gradient);
+  if (settings->anchoring > 0) pull_to_anchor(sac);
+  tp_runner_backward(&sac->actor_runner, sac->actor.weights, batch, sac->actor.gradient);
   // At first the average is a plain mean, so that it holds nothing of the random first weights.
   const float plain = (float)sac->actor.steps / (float)(sac->actor.steps + 1);
   tp_optimiser_step(&sac->actor, settings->actor_learning_rate, tp_min(settings->averaging, plain));
@@ -141,11 +141,14 @@ void tp_sac_learn(tp_sac *sac) {
   teach_critics(sac);
   draw_from_actor(sac, false, critic_input(sac));
   if (!critics_only) teach_actor(sac);
-  TP_RUN(sac->backend, temperature_loss, .count = 1, .batch = settings->batch,
+  TP_RUN(sac->backend, temperature_loss, .count = 1, .batch = sac->share.count,
          .target_entropy = settings->target_entropy * (float)sac->replay.actions,
          .log_chance = sac->log_chance, .critic_loss = sac->critic_loss,
          .actor_loss = critics_only ? NULL : sac->actor_loss,
          .log_temperature = sac->log_temperature.weights,
          .dlog_temperature = sac->log_temperature.gradient, .sums = sac->sums);
-  if (!critics_only) tp_optimiser_step(&sac->log_temperature, settings->learning_rate, 0);
+  if (critics_only) return;
+  tp_start_mean(sac->backend, sac->log_temperature.gradient, 1, settings->batch);
+  tp_await_means(sac->backend);
+  tp_optimiser_step(&sac->log_temperature, settings->learning_rate, 0);
 }

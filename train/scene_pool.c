@@ -89,7 +89,7 @@ static tp_status stock_scene(void *self, int number, int worker, tp_error *error
 static tp_status stock_all(const tp_backend *backend, tp_scene_pool *pool, tp_error *error) {
   tp_random random = tp_random_stream(pool->settings.seed, POOL_STREAM);
   workshop shop = {.pool = pool,
-                   .device = backend->on_host ? TP_DEVICE_CPU : TP_DEVICE_CUDA,
+                   .device = backend->device,
                    .first_seed = (uint64_t)tp_random_below(&random, TP_FIRST_SCORING_SEED),
                    .seats = calloc((size_t)backend->threads, sizeof(planner_seat))};
   if (!shop.seats) return TP_NO_MEMORY(error);

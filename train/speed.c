@@ -192,7 +192,7 @@ static tp_status draw(void *context, tp_error *error) {
 
 tp_status tp_time_denoising(const tp_speed_scenes *scenes, const tp_model *model, int candidates,
                             tp_timing *timing, tp_error *error) {
-  enum { STEPS = 8 };
+  enum { STEPS = 8 };  // which share the work on the start and the goal
   drawing job = {.backend = scenes->backend,
                  .request = {.candidates = candidates,
                              .steps = STEPS,
@@ -223,4 +223,58 @@ tp_status tp_time_training(const tp_speed_scenes *scenes, const tp_model_config 
   tp_trainer_close(trainer);
   tp_model_free(&model);
   return status;
+}
+
+static void scatter(const tp_vec3 *from, int choices, float spread, tp_vec3 *to, int count) {
+  tp_random random = tp_random_stream(0, (uint64_t)count);
+  for (int i = 0; i < count; i++) {
+    to[i] = from[(int64_t)i * choices / count];
+    to[i].x += spread * tp_random_normal(&random);
+    to[i].y += spread * tp_random_normal(&random);
+    to[i].z += spread * tp_random_normal(&random);
+  }
+}
+
+tp_status tp_neighbour_trial_make(const tp_speed_scenes *scenes, tp_neighbour_trial *trial,
+                                  tp_error *error) {
+  trial->points = tp_pool_take(&trial->memory, trial->point_count, sizeof(tp_vec3));
+  trial->queries = tp_pool_take(&trial->memory, trial->query_count, sizeof(tp_vec3));
+  trial->found = tp_pool_take(&trial->memory, trial->query_count, sizeof(tp_neighbour));
+  TP_TRY(tp_pool_status(&trial->memory, error));
+  scatter(scenes->scans[0].points, scenes->scans[0].count, 0.001F, trial->points,
+          trial->point_count);
+  scatter(scenes->demos.backbones, PATH_POINTS, 0.01F, trial->queries, trial->query_count);
+  return TP_OK;
+}
+
+typedef struct {
+  tp_backend *backend;
+  tp_neighbour_trial *trial;
+} lookup;
+
+static tp_status look_up(void *context, tp_error *error) {
+  tp_backend *backend = ((lookup *)context)->backend;
+  const tp_neighbour_trial *trial = ((lookup *)context)->trial;
+  tp_pool host = {0};
+  tp_pool device = {.backend = backend};
+  const tp_index built = tp_index_build(trial->points, trial->point_count, &host);
+  const tp_nearest_args args = {
+      trial->query_count, backend->on_host ? built : tp_index_upload(&built, &device), INFINITY,
+      tp_pool_copy(&device, trial->queries, trial->query_count, sizeof(tp_vec3)),
+      tp_pool_take(&device, trial->query_count, sizeof(tp_neighbour))};
+  tp_status status = tp_pool_status(host.failed ? &host : &device, error);
+  if (status == TP_OK) {
+    backend->ops->nearest(backend, &args);
+    backend->ops->download(backend, trial->found, args.found,
+                           trial->query_count * sizeof(tp_neighbour));
+    status = backend->ops->finish(backend, error);
+  }
+  tp_pool_release(&device);
+  tp_pool_release(&host);
+  return status;
+}
+
+tp_status tp_time_neighbours(tp_backend *backend, tp_neighbour_trial *trial, tp_timing *timing,
+                             tp_error *error) {
+  return time_repeats(look_up, &(lookup){backend, trial}, timing, error);
 }

@@ -62,4 +62,19 @@ tp_status tp_time_denoising(const tp_speed_scenes *scenes, const tp_model *model
 tp_status tp_time_training(const tp_speed_scenes *scenes, const tp_model_config *config,
                            tp_timing *timing, tp_error *error);
 
+// A cloud of any size like the first scan, and queries along the motions.
+typedef struct {
+  int point_count, query_count;
+  tp_vec3 *points, *queries;
+  tp_neighbour *found;  // [query_count], once it has been timed
+  tp_pool memory;
+} tp_neighbour_trial;
+
+// The caller sets the two counts, and releases `memory` either way.
+tp_status tp_neighbour_trial_make(const tp_speed_scenes *scenes, tp_neighbour_trial *trial,
+                                  tp_error *error);
+// Building the index, and finding each query's nearest point with no bound on its distance.
+tp_status tp_time_neighbours(tp_backend *backend, tp_neighbour_trial *trial, tp_timing *timing,
+                             tp_error *error);
+
 #endif

@@ -20,6 +20,8 @@ struct tp_trainer {
   tp_checkpoint checkpoint;
   tp_noise_level schedule[TP_MAX_TIMESTEPS];
   tp_batch batch;
+  int drawn_for;  // the step that the batch is for, or -1
+  tp_graph graph;
   tp_pool host_memory;
 };
 
@@ -48,9 +50,17 @@ static void describe_checkpoint(tp_trainer *trainer) {
 
 static tp_status reserve_batch(tp_trainer *trainer, tp_error *error) {
   const tp_model_config *config = &trainer->model->config;
-  const size_t count = (size_t)config->training.batch;
+  const tp_ranks *ranks = trainer->backend->device.ranks;
+  if (tp_ranks_count(ranks) > config->training.batch) {
+    return TP_REJECT(error, "%d ranks cannot share a batch of %d; raise the config's batch",
+                     ranks->count, config->training.batch);
+  }
+  const tp_share share = tp_ranks_share(ranks, config->training.batch);
+  const size_t count = (size_t)share.count;
   tp_pool *memory = &trainer->host_memory;
-  trainer->batch.count = config->training.batch;
+  trainer->drawn_for = -1;
+  trainer->batch.first = share.first;
+  trainer->batch.count = share.count;
   trainer->batch.excerpts = tp_pool_take(memory, count, sizeof(tp_excerpt));
   trainer->batch.levels = tp_pool_take(memory, count, sizeof(tp_noise_level));
   trainer->batch.tokens =
@@ -97,6 +107,7 @@ tp_status tp_trainer_open(tp_backend *backend, tp_model *model, const tp_demos *
 
 void tp_trainer_close(tp_trainer *trainer) {
   if (!trainer) return;
+  trainer->backend->ops->forget(trainer->backend, &trainer->graph);
   tp_optimiser_close(&trainer->optimiser);
   tp_objective_close(&trainer->objective);
   tp_examples_free(&trainer->examples);
@@ -112,7 +123,7 @@ int tp_trainer_steps(const tp_trainer *trainer) {
   return trainer->settings.steps;
 }
 
-static const tp_batch *draw(tp_trainer *trainer, int number, bool validating) {
+static void draw(tp_trainer *trainer, int number, bool validating) {
   const tp_batch_request request = {.config = &trainer->model->config,
                                     .schedule = trainer->schedule,
                                     .seed = validating ? 0 : trainer->settings.seed,
@@ -120,7 +131,13 @@ static const tp_batch *draw(tp_trainer *trainer, int number, bool validating) {
                                     .validating = validating,
                                     .threads = trainer->backend->threads};
   tp_examples_draw(&trainer->examples, &request, &trainer->batch);
-  return &trainer->batch;
+  trainer->drawn_for = validating ? -1 : number;
+}
+
+static void learn(void *context) {
+  tp_trainer *trainer = context;
+  tp_objective_run(&trainer->objective, trainer->optimiser.weights, trainer->optimiser.gradient);
+  tp_optimiser_finish_step(&trainer->optimiser);
 }
 
 tp_status tp_trainer_step(tp_trainer *trainer, tp_loss *loss, tp_error *error) {
@@ -128,12 +145,15 @@ tp_status tp_trainer_step(tp_trainer *trainer, tp_loss *loss, tp_error *error) {
   tp_optimiser *optimiser = &trainer->optimiser;
   tp_backend *backend = trainer->backend;
   const int step = optimiser->steps;
-  *loss = tp_objective_evaluate(&trainer->objective, draw(trainer, step, false), optimiser->weights,
-                                optimiser->gradient);
+  if (trainer->drawn_for != step) draw(trainer, step, false);
+  tp_objective_load(&trainer->objective, &trainer->batch);
   const float share = tp_learning_rate_share(step, trainer->settings.steps, config->warm_up);
   // Early on the average forgets faster, or it would hold the random first weights for long.
   const float averaging = tp_min(config->averaging, (float)(step + 1) / ((float)step + 10));
-  tp_optimiser_step(optimiser, share * config->learning_rate, averaging);
+  tp_optimiser_begin_step(optimiser, share * config->learning_rate, averaging);
+  backend->ops->repeat(backend, &trainer->graph, learn, trainer);
+  draw(trainer, step + 1, false);  // while a GPU works
+  *loss = tp_objective_loss(&trainer->objective);
 
   float norm = 0;
   backend->ops->download(backend, &norm, optimiser->norm, sizeof norm);
@@ -146,12 +166,14 @@ tp_status tp_trainer_step(tp_trainer *trainer, tp_loss *loss, tp_error *error) {
 }
 
 static double validation_loss(tp_trainer *trainer, int scenes) {
-  const int batches = (scenes + trainer->batch.count - 1) / trainer->batch.count;
+  const int size = trainer->model->config.training.batch;
+  const int batches = (scenes + size - 1) / size;
   double sum = 0;
   for (int i = 0; i < batches; i++) {
-    const tp_batch *batch = draw(trainer, i, true);
-    sum +=
-        tp_objective_evaluate(&trainer->objective, batch, trainer->optimiser.average, NULL).total;
+    draw(trainer, i, true);
+    tp_objective_load(&trainer->objective, &trainer->batch);
+    tp_objective_run(&trainer->objective, trainer->optimiser.average, NULL);
+    sum += tp_objective_loss(&trainer->objective).total;
   }
   return sum / batches;
 }

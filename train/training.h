@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-#include "core/status.h"
+#include "core/ranks.h"
 
 enum { TP_MAX_LOG_COLUMNS = 24, TP_NOTE_SIZE = 128 };
 
@@ -31,10 +31,11 @@ typedef struct {
 } tp_job;
 
 typedef struct {
-  const char *output;  // MODEL.h5
-  bool resume;         // go on from the checkpoint, if there is one
-  bool force;          // replace a model or an unfinished run
-  // Each may be NULL.
+  const char *output;                 // MODEL.h5
+  bool resume;                        // go on from the checkpoint, if there is one
+  bool force;                         // replace a model or an unfinished run
+                                      // Each may be NULL.
+  tp_ranks *ranks;                    // that all hold the same state, which the leading one saves
   const volatile sig_atomic_t *stop;  // once set, the run saves itself and fails as "interrupted"
   void (*progress)(void *context, int steps_done, const tp_advance *advance);
   void *context;

@@ -21,6 +21,8 @@ typedef struct {
   tp_backend backend;
   tp_ops ops;
   float *scratch;  // [threads, TP_SCRATCH_FLOATS]; only the pages in use become resident
+  float *staging;
+  size_t staging_words;
   const char *refusal;
   double credit, alone_until;
 } cpu_state;
@@ -99,7 +101,7 @@ static void share(cpu_state *cpu, const tp_loop *loop) {
 void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
   if (loop->count <= 0) return;
   cpu_state *cpu = backend->state;
-  if (backend->threads > 1 && !loop->serial && loop->count / loop->grain >= 2 &&
+  if (backend->threads > 1 && !loop->serial && loop->count - loop->grain >= (loop->grain + 1) / 2 &&
       !omp_in_parallel() && omp_get_wtime() >= cpu->alone_until) {
     share(cpu, loop);
     return;
@@ -136,6 +138,50 @@ void tp_cpu_refuse(tp_backend *backend, const char *message) {
   if (!cpu->refusal) cpu->refusal = message;
 }
 
+static size_t padded(int size) {
+  return ((size_t)size + 63) / 64 * 64;
+}
+
+// Products stage one operand, two values to a word: the weight, or some rows of x.
+static bool reserve(tp_backend *backend, int rows, int inputs, int outputs) {
+  cpu_state *cpu = backend->state;
+  const int staged_rows = rows < TP_ROUNDED_ROWS ? rows : TP_ROUNDED_ROWS;
+  const size_t words = padded(inputs) * padded(outputs > staged_rows ? outputs : staged_rows) / 2;
+  if (words <= cpu->staging_words) return true;
+  float *staging = aligned_alloc(ALIGNMENT, words * sizeof(float));
+  if (!staging) return false;
+  free(cpu->staging);
+  cpu->staging = staging;
+  cpu->staging_words = words;
+  return true;
+}
+
+float *tp_cpu_staging(tp_backend *backend, size_t words) {
+  cpu_state *cpu = backend->state;
+  if (words <= cpu->staging_words) return cpu->staging;
+  tp_cpu_refuse(backend, "no room was reserved for rounding a layer of this size");
+  return NULL;
+}
+
+static void repeat(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context) {
+  (void)backend;
+  (void)graph;
+  work(context);
+}
+
+static void forget(tp_backend *backend, tp_graph *graph) {
+  (void)backend;
+  (void)graph;
+}
+
+static void start_sum(tp_backend *backend, float *values, int count) {
+  backend->device.ranks->start_sum(backend->device.ranks, values, count);
+}
+
+static void await_sums(tp_backend *backend) {
+  backend->device.ranks->await_sums(backend->device.ranks);
+}
+
 static tp_status finish(tp_backend *backend, tp_error *error) {
   cpu_state *cpu = backend->state;
   const char *refusal = cpu->refusal;
@@ -146,13 +192,14 @@ static tp_status finish(tp_backend *backend, tp_error *error) {
 static void close_cpu(tp_backend *backend) {
   cpu_state *cpu = backend->state;
   free(cpu->scratch);
+  free(cpu->staging);
   free(cpu);
 }
 
 typedef struct {
   const char *name;
   void (*fill)(tp_ops *ops);
-  bool supported;
+  bool supported, bf16;
 } cpu_level;
 
 static tp_status choose_level(cpu_level *chosen, tp_error *error) {
@@ -161,10 +208,12 @@ static tp_status choose_level(cpu_level *chosen, tp_error *error) {
 #ifdef TP_X86_LEVELS
       {"avx512", tp_cpu_fill_avx512,
        __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")},
-      {"avx2", tp_cpu_fill_avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")},
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"),
+       __builtin_cpu_supports("avx512bf16")},
+      {"avx2", tp_cpu_fill_avx2, __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"),
+       false},
 #endif
-      {"baseline", tp_cpu_fill_baseline, true},
+      {"baseline", tp_cpu_fill_baseline, true, false},
   };
   const char *wanted = getenv("THREAD_CPU_LEVEL");
   for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
@@ -179,7 +228,7 @@ static tp_status choose_level(cpu_level *chosen, tp_error *error) {
                  wanted);
 }
 
-tp_status tp_cpu_open(int threads, tp_backend **backend, tp_error *error) {
+tp_status tp_cpu_open(tp_device device, int threads, tp_backend **backend, tp_error *error) {
   cpu_level level;
   TP_TRY(choose_level(&level, error));
   cpu_state *cpu = malloc(sizeof *cpu);
@@ -189,20 +238,30 @@ tp_status tp_cpu_open(int threads, tp_backend **backend, tp_error *error) {
     free(scratch);
     return TP_NO_MEMORY(error);
   }
-  *cpu =
-      (cpu_state){.backend = {.ops = &cpu->ops, .threads = threads, .on_host = true, .state = cpu},
-                  .ops = {.allocate = allocate,
-                          .release = release,
-                          .upload = copy,
-                          .download = copy,
-                          .zero = zero,
-                          .finish = finish,
-                          .close = close_cpu},
-                  .scratch = scratch,
-                  .credit = MAX_CREDIT};
+  device.kind = TP_CPU;
+  *cpu = (cpu_state){.backend = {.ops = &cpu->ops,
+                                 .device = device,
+                                 .threads = threads,
+                                 .on_host = true,
+                                 .bf16 = level.bf16 && !device.fp32,
+                                 .state = cpu},
+                     .ops = {.allocate = allocate,
+                             .release = release,
+                             .upload = copy,
+                             .download = copy,
+                             .zero = zero,
+                             .finish = finish,
+                             .close = close_cpu,
+                             .reserve = reserve,
+                             .repeat = repeat,
+                             .forget = forget,
+                             .start_sum = start_sum,
+                             .await_sums = await_sums},
+                     .scratch = scratch,
+                     .credit = MAX_CREDIT};
   level.fill(&cpu->ops);
-  (void)snprintf(cpu->backend.name, sizeof cpu->backend.name, "cpu (%s, %d thread%s)", level.name,
-                 threads, threads == 1 ? "" : "s");
+  (void)snprintf(cpu->backend.name, sizeof cpu->backend.name, "cpu (%s, %s, %d thread%s)",
+                 level.name, cpu->backend.bf16 ? "bf16" : "fp32", threads, threads == 1 ? "" : "s");
   *backend = &cpu->backend;
   return TP_OK;
 }

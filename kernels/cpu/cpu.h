@@ -5,7 +5,7 @@
 #include "kernels/ops.h"
 
 // Takes the best level that the processor has, or the one that THREAD_CPU_LEVEL names.
-tp_status tp_cpu_open(int threads, tp_backend **backend, tp_error *error);
+tp_status tp_cpu_open(tp_device device, int threads, tp_backend **backend, tp_error *error);
 
 // Each fills in `pack` and the operations, from one compilation of level/.
 void tp_cpu_fill_baseline(tp_ops *ops);
@@ -14,6 +14,12 @@ void tp_cpu_fill_avx512(tp_ops *ops);
 
 // For an operation that cannot run: the next `finish` reports the first such static message.
 void tp_cpu_refuse(tp_backend *backend, const char *message);
+
+// The memory that `reserve` set aside, or NULL, with a refusal, if it has fewer words.
+float *tp_cpu_staging(tp_backend *backend, size_t words);
+
+// A rounded product's depth is taken in parts of at most this many rows of a layer.
+enum { TP_ROUNDED_ROWS = 1024 };
 
 enum { TP_SCRATCH_FLOATS = 1U << 19U };
 

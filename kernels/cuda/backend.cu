@@ -48,6 +48,7 @@ bool wait(Device &device) {
 }
 
 bool copy(Device &device, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+  device.staging.input_of = nullptr;
   return device.status == TP_OK &&
          (bytes == 0 ||
           check(device, "a copy", cudaMemcpyAsync(to, from, bytes, kind, device.stream)));
@@ -55,6 +56,7 @@ bool copy(Device &device, void *to, const void *from, size_t bytes, cudaMemcpyKi
 
 void zero(tp_backend *backend, void *memory, size_t bytes) {
   Device &device = device_of(backend);
+  device.staging.input_of = nullptr;
   if (bytes > 0) check(device, "zeroing memory", cudaMemsetAsync(memory, 0, bytes, device.stream));
 }
 
@@ -90,14 +92,6 @@ void download(tp_backend *backend, void *to_host, const void *from, size_t bytes
   if (!copied && bytes > 0) memset(to_host, 0, bytes);
 }
 
-// cuBLASLt reads a weight as it lies.
-void *pack(tp_backend *backend, const float *weight, int outputs, int inputs) {
-  const size_t bytes = sizeof(float) * outputs * inputs;
-  void *packed = allocate(backend, bytes);
-  if (packed) copy(device_of(backend), packed, weight, bytes, cudaMemcpyDeviceToDevice);
-  return packed;
-}
-
 tp_status finish(tp_backend *backend, tp_error *error) {
   Device &device = device_of(backend);
   if (wait(device)) return TP_OK;
@@ -110,6 +104,8 @@ tp_status finish(tp_backend *backend, tp_error *error) {
 void close(tp_backend *backend) {
   Device &device = device_of(backend);
   release(backend, device.scratch);
+  close_collective(device);
+  for (int i = 0; i < device.staging.block_count; i++) release(backend, device.staging.blocks[i]);
   release(backend, device.workspace);
   if (device.blas) cublasLtDestroy(device.blas);
   if (device.stream) cudaStreamDestroy(device.stream);
@@ -128,8 +124,14 @@ constexpr tp_ops make_ops() {
   ops.finish = finish;
   ops.close = close;
   ops.pack = pack;
+  ops.reserve = reserve;
+  ops.repeat = repeat;
+  ops.forget = forget;
+  ops.start_sum = start_sum;
+  ops.await_sums = await_sums;
   TP_TENSOR_OPS(TP_FILL)
   TP_ELEMENT_OPS(TP_FILL_ELEMENT)
+  TP_TEAM_OPS(TP_FILL_ELEMENT)
 #undef TP_FILL_ELEMENT
 #undef TP_FILL
   return ops;
@@ -156,6 +158,7 @@ void try_out(Device &device) {
   args.bias = layer->bias;
   args.activation = TP_RELU;
   args.y = layer->y[0];
+  args.bf16 = device.backend.bf16 && reserve(&device.backend, args.rows, args.inputs, args.outputs);
   upload(&device.backend, layer, &wanted, offsetof(Layer, y));
   linear(&device.backend, &args);
   download(&device.backend, &got, layer, sizeof got);
@@ -176,15 +179,25 @@ void start(Device &device) {
   try_out(device);
 }
 
+// A scheduler may show each rank its own GPU alone, or all of the machine's.
+cudaError_t choose_gpu(const tp_ranks *ranks, cudaDeviceProp &gpu) {
+  int count = 0;
+  cudaError_t result = cudaGetDeviceCount(&count);
+  if (result != cudaSuccess) return result;
+  const int index = ranks && count > 0 ? ranks->local_rank % count : 0;
+  result = cudaSetDevice(index);
+  return result == cudaSuccess ? cudaGetDeviceProperties(&gpu, index) : result;
+}
+
 }  // namespace
 }  // namespace tp_cuda
 
-extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_backend **backend,
+extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_device wanted,
+                                                                         tp_backend **backend,
                                                                          tp_error *error) {
-  int index = 0;
   cudaDeviceProp gpu = {};
-  cudaError_t result = cudaGetDevice(&index);
-  if (result == cudaSuccess) result = cudaGetDeviceProperties(&gpu, index);
+  const cudaError_t result = tp_cuda::choose_gpu(wanted.ranks, gpu);
+
   if (result != cudaSuccess) {
     return TP_FAIL(error, TP_DEVICE, "no_cuda",
                    "CUDA finds no GPU, or no driver as new as its toolkit (%s)",
@@ -194,9 +207,13 @@ extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_back
   auto *device = new (std::nothrow) tp_cuda::Device();
   if (!device) return TP_NO_MEMORY(error);
   device->backend.ops = &tp_cuda::kOps;
+  device->backend.device = wanted;
+  device->backend.device.kind = TP_CUDA;
+  device->backend.bf16 = !wanted.fp32 && gpu.major >= 8;
   device->backend.threads = 1;
   device->backend.state = device;
-  snprintf(device->backend.name, sizeof device->backend.name, "cuda (%.80s)", gpu.name);
+  snprintf(device->backend.name, sizeof device->backend.name, "cuda (%.80s, %s)", gpu.name,
+           device->backend.bf16 ? "bf16" : "fp32");
   tp_cuda::start(*device);
   if (tp_cuda::finish(&device->backend, error) != TP_OK) {
     tp_error_prefix(error, "cannot use the GPU %s (sm_%d%d; this build is for %s)", gpu.name,

@@ -6,6 +6,8 @@
 #include <cuda_runtime.h>
 #include <math.h>
 
+#include <cstdint>
+
 extern "C" {
 #include "kernels/activation.h"
 #include "kernels/ops.h"
@@ -23,6 +25,7 @@ struct ProductShape {
   cublasLtEpilogue_t epilogue;
   unsigned alignment;  // in bytes, of the least aligned array
   unsigned bias_alignment;
+  cudaDataType factors;
 };
 
 struct ProductPlan {
@@ -35,12 +38,30 @@ constexpr int kMaxPlans = 256;
 constexpr size_t kWorkspaceBytes = 32 << 20;
 constexpr int kScratchFloats = 1 << 22;
 
+// Room for the factors of a product, rounded to bfloat16.
+enum Slot { kInputSlot, kWeightSlot, kGradientSlot, kSlots };
+
+struct Staging {
+  uint16_t *slots[kSlots];
+  size_t capacity;  // of each, in values
+  // Outgrown blocks stay until the close, since a graph may point into them. Each at least doubles.
+  void *blocks[64];
+  int block_count;
+  // The matrix whose copy the last kernel left in the input slot, or NULL.
+  const float *input_of;
+  int input_rows, input_width;
+};
+
+struct Collective;
+
 struct Device {
   tp_backend backend;
   cudaStream_t stream;
   cublasLtHandle_t blas;
   void *workspace;  // cuBLASLt's
   float *scratch;   // ours, for the span of one operation
+  Staging staging;
+  Collective *collective;  // NULL until the first sum over ranks
   ProductPlan plans[kMaxPlans];
   size_t plans_made;  // the newest replace the oldest
   tp_status status;   // the first failure; operations do nothing until `finish` has reported it
@@ -56,10 +77,22 @@ void fail(Device &device, const char *action, const char *cause);
 bool check(Device &device, const char *action, cudaError_t result);
 bool check(Device &device, const char *action, cublasStatus_t result);
 
+// graph.cu
+void repeat(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context);
+void forget(tp_backend *backend, tp_graph *graph);
+// collective.cu
+void start_sum(tp_backend *backend, float *values, int count);
+void await_sums(tp_backend *backend);
+void close_collective(Device &device);
+// rounding.cu
+void *pack(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16);
+bool reserve(tp_backend *backend, int rows, int inputs, int outputs);
+
 #define TP_DECLARE(name) void name(tp_backend *backend, const tp_##name##_args *args);
 #define TP_DECLARE_ELEMENT(name, grain) TP_DECLARE(name)
 TP_TENSOR_OPS(TP_DECLARE)
 TP_ELEMENT_OPS(TP_DECLARE_ELEMENT)
+TP_TEAM_OPS(TP_DECLARE_ELEMENT)
 #undef TP_DECLARE_ELEMENT
 #undef TP_DECLARE
 
@@ -85,6 +118,7 @@ void launch(Device &device, const Launch &shape, void (*kernel)(Parameters...),
   constexpr size_t kUsualSharedBytes = 48 << 10;
   constexpr int kRaisedSharedBytes = 64 << 10;
   if (device.status != TP_OK || shape.blocks.x == 0 || shape.blocks.y == 0) return;
+  device.staging.input_of = nullptr;
   cudaLaunchConfig_t config = {};
   config.gridDim = shape.blocks;
   config.blockDim = dim3(shape.threads);

@@ -1,12 +1,26 @@
 // Layer normalisation, with a warp for each row.
 #include "kernels/cuda/column_sums.cuh"
+#include "kernels/cuda/rounding.cuh"
 
 namespace tp_cuda {
 namespace {
 
-__global__ void layer_norm_kernel(tp_layer_norm_args a) {
+// What the kernel does for the layers on either side. Each part may be NULL.
+struct Fusion {
+  float *product;  // x itself, which still lacks the bias and the residual
+  const float *bias, *residual;
+  uint16_t *rounded;  // a copy of y
+};
+
+// A lane reads back only the columns that it wrote.
+__global__ void layer_norm_kernel(tp_layer_norm_args a, Fusion fused) {
   const size_t row = thread_in_grid() / kWarp;
   if (row >= static_cast<size_t>(a.rows)) return;
+  for (int i = lane_in_warp(); fused.product && i < a.width; i += kWarp) {
+    const size_t at = row * a.width + i;
+    fused.product[at] +=
+        (fused.bias ? fused.bias[i] : 0) + (fused.residual ? fused.residual[at] : 0);
+  }
   const float *x = a.x + row * a.width;
   const auto width = static_cast<float>(a.width);
 
@@ -18,7 +32,9 @@ __global__ void layer_norm_kernel(tp_layer_norm_args a) {
   const float scale = 1 / sqrtf(warp_sum(squares) / width + TP_LAYER_NORM_EPSILON);
 
   for (int i = lane_in_warp(); i < a.width; i += kWarp) {
-    a.y[row * a.width + i] = (x[i] - mean) * scale * a.gain[i] + a.bias[i];
+    const float y = (x[i] - mean) * scale * a.gain[i] + a.bias[i];
+    a.y[row * a.width + i] = y;
+    if (fused.rounded) fused.rounded[row * rounded_stride(a.width) + i] = to_bfloat16(y);
   }
   if (a.statistics && lane_in_warp() == 0) {
     a.statistics[2 * row] = mean;
@@ -63,7 +79,25 @@ __global__ void layer_norm_backward_kernel(tp_layer_norm_backward_args a) {
 
 void layer_norm(tp_backend *backend, const tp_layer_norm_args *args) {
   launch(device_of(backend), thread_each("layer_norm", static_cast<size_t>(args->rows) * kWarp),
-         layer_norm_kernel, *args);
+         layer_norm_kernel, *args, Fusion{});
+}
+
+void linear_norm(tp_backend *backend, const tp_linear_norm_args *args) {
+  Device &device = device_of(backend);
+  const tp_linear_args &a = args->linear;
+  if (a.rows == 0 || a.y == a.residual) {
+    linear(backend, &a);
+    return layer_norm(backend, &args->norm);
+  }
+  multiply(device, bare_product(device, a, a.y));
+  Staging &staging = device.staging;
+  uint16_t *rounded =
+      a.bf16 && fits_staging(device, a.rows, a.outputs) ? staging.slots[kInputSlot] : nullptr;
+  launch(device, thread_each("linear_norm", static_cast<size_t>(a.rows) * kWarp), layer_norm_kernel,
+         args->norm, Fusion{a.y, a.bias, a.residual, rounded});
+  staging.input_of = rounded ? args->norm.y : nullptr;
+  staging.input_rows = a.rows;
+  staging.input_width = a.outputs;
 }
 
 void layer_norm_backward(tp_backend *backend, const tp_layer_norm_backward_args *args) {

@@ -1,7 +1,7 @@
 // Linear layers. A row-major [rows, columns] is cuBLASLt's [columns, rows], so each product is
 // taken transposed: y^T = weight x^T.
 #include "kernels/cuda/column_sums.cuh"
-#include "kernels/cuda/product.cuh"
+#include "kernels/cuda/rounding.cuh"
 
 namespace tp_cuda {
 namespace {
@@ -22,15 +22,11 @@ __global__ void activation_backward_kernel(tp_activation_backward_args a) {
   a.dx[index] = a.dy[index] * tp_activation_slope(a.activation, a.pre_activation[index]);
 }
 
-Product bare_product(const tp_linear_args &a, float *result) {
-  return {a.outputs, a.rows, a.inputs, {a.weight, CUBLAS_OP_T}, {a.x, CUBLAS_OP_N}, result};
-}
-
 // An epilogue would add the residual before the activation, and its ReLU would hide a NaN.
-bool try_fused(Device &device, const tp_linear_args &a) {
+bool try_fused(Device &device, const tp_linear_args &a, Product product) {
   const bool gelu = a.activation == TP_GELU;
   if (a.pre_activation || a.activation == TP_RELU || (gelu && a.residual)) return false;
-  Product product = bare_product(a, a.y);
+
   product.addend = a.residual;
   product.bias = a.bias;
   if (a.bias) product.epilogue = CUBLASLT_EPILOGUE_BIAS;
@@ -38,10 +34,10 @@ bool try_fused(Device &device, const tp_linear_args &a) {
   return try_multiply(device, product);
 }
 
-void run_unfused(Device &device, const tp_linear_args &a, float *product) {
-  multiply(device, bare_product(a, product));
+void run_unfused(Device &device, const tp_linear_args &a, const Product &product) {
+  multiply(device, product);
   launch(device, thread_each("linear", static_cast<size_t>(a.rows) * a.outputs),
-         finish_linear_kernel, a, product);
+         finish_linear_kernel, a, product.result);
 }
 
 // For when y holds the residual, and so cannot take the product.
@@ -54,19 +50,26 @@ void run_through_scratch(Device &device, const tp_linear_args &a) {
     part.x += static_cast<size_t>(first) * a.inputs;
     part.y += static_cast<size_t>(first) * a.outputs;
     part.residual = part.y;
-    run_unfused(device, part, device.scratch);
+    run_unfused(device, part, bare_product(device, part, device.scratch));
   }
 }
 
 }  // namespace
 
+Product bare_product(Device &device, const tp_linear_args &a, float *result) {
+  const void *x = factor_of(device, {a.x, a.rows, a.inputs}, a.bf16, kInputSlot);
+  const void *weight =
+      a.packed ? a.packed : factor_of(device, {a.weight, a.outputs, a.inputs}, a.bf16, kWeightSlot);
+  return {a.outputs, a.rows, a.inputs, {weight, CUBLAS_OP_T}, {x, CUBLAS_OP_N}, result, a.bf16};
+}
+
 void linear(tp_backend *backend, const tp_linear_args *args) {
   Device &device = device_of(backend);
-  tp_linear_args a = *args;
-  a.weight = a.packed ? static_cast<const float *>(a.packed) : a.weight;
-  if (a.rows == 0 || try_fused(device, a)) return;
-  float *product = a.pre_activation ? a.pre_activation : a.y;
-  product == a.residual ? run_through_scratch(device, a) : run_unfused(device, a, product);
+  const tp_linear_args &a = *args;
+  if (a.rows == 0) return;
+  const Product product = bare_product(device, a, a.pre_activation ? a.pre_activation : a.y);
+  if (try_fused(device, a, product)) return;
+  product.result == a.residual ? run_through_scratch(device, a) : run_unfused(device, a, product);
 }
 
 void linear_backward(tp_backend *backend, const tp_linear_backward_args *args) {
@@ -74,13 +77,16 @@ void linear_backward(tp_backend *backend, const tp_linear_backward_args *args) {
   const tp_linear_backward_args &a = *args;
   if (a.rows == 0) return;
   add_column_sums(device, {a.rows, a.outputs, 1, 1, a.dbias}, MatrixTerm{a.dy, a.outputs});
+  const void *dy = factor_of(device, {a.dy, a.rows, a.outputs}, a.bf16, kGradientSlot);
   if (a.dweight) {  // dweight^T += x^T dy
-    multiply(device, {a.inputs, a.outputs, a.rows, Factor{a.x, CUBLAS_OP_N},
-                      Factor{a.dy, CUBLAS_OP_T}, a.dweight, a.dweight});
+    const void *x = factor_of(device, {a.x, a.rows, a.inputs}, a.bf16, kInputSlot);
+    multiply(device, {a.inputs, a.outputs, a.rows, Factor{x, CUBLAS_OP_N}, Factor{dy, CUBLAS_OP_T},
+                      a.dweight, a.bf16, a.dweight});
   }
   if (a.dx) {  // dx^T = weight^T dy^T
-    multiply(device, {a.inputs, a.rows, a.outputs, Factor{a.weight, CUBLAS_OP_N},
-                      Factor{a.dy, CUBLAS_OP_N}, a.dx, a.accumulate ? a.dx : nullptr});
+    const void *weight = factor_of(device, {a.weight, a.outputs, a.inputs}, a.bf16, kWeightSlot);
+    multiply(device, {a.inputs, a.rows, a.outputs, Factor{weight, CUBLAS_OP_N},
+                      Factor{dy, CUBLAS_OP_N}, a.dx, a.bf16, a.accumulate ? a.dx : nullptr});
   }
 }
 

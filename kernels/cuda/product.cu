@@ -18,9 +18,9 @@ struct Descriptors {
 
 // Slices of a block of parameters may be aligned to one float only. Past 16 bytes nothing is
 // gained, and claiming no more lets slices share their plans.
-unsigned least_alignment(std::initializer_list<const float *> arrays) {
+unsigned least_alignment(std::initializer_list<const void *> arrays) {
   uintptr_t bits = 16;
-  for (const float *array : arrays) bits |= reinterpret_cast<uintptr_t>(array);
+  for (const void *array : arrays) bits |= reinterpret_cast<uintptr_t>(array);
   return static_cast<unsigned>(bits & (~bits + 1));
 }
 
@@ -32,13 +32,16 @@ ProductShape shape_of(const Product &p) {
           p.b.operation,
           p.epilogue,
           least_alignment({p.a.values, p.b.values, p.result, p.addend, p.bias}),
-          least_alignment({p.bias})};
+          least_alignment({p.bias}),
+          p.bf16 ? CUDA_R_16BF : CUDA_R_32F};
 }
 
 void lay_out(Device &device, cublasLtMatrixLayout_t layout, cublasOperation_t operation, int rows,
-             int columns) {
+             int columns, bool bf16) {
   if (operation == CUBLAS_OP_T) std::swap(rows, columns);
-  check(device, kAction, cublasLtMatrixLayoutInit(layout, CUDA_R_32F, rows, columns, rows));
+  check(device, kAction,
+        cublasLtMatrixLayoutInit(layout, bf16 ? CUDA_R_16BF : CUDA_R_32F, rows, columns,
+                                 bf16 ? rounded_stride(rows) : rows));
 }
 
 bool describe(Device &device, const Product &product, Descriptors &described) {
@@ -52,9 +55,9 @@ bool describe(Device &device, const Product &product, Descriptors &described) {
   set(CUBLASLT_MATMUL_DESC_TRANSB, static_cast<int32_t>(product.b.operation));
   set(CUBLASLT_MATMUL_DESC_EPILOGUE, static_cast<uint32_t>(product.epilogue));
   if (product.bias) set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<const void *>(product.bias));
-  lay_out(device, &described.a, product.a.operation, product.m, product.k);
-  lay_out(device, &described.b, product.b.operation, product.k, product.n);
-  lay_out(device, &described.result, CUBLAS_OP_N, product.m, product.n);
+  lay_out(device, &described.a, product.a.operation, product.m, product.k, product.bf16);
+  lay_out(device, &described.b, product.b.operation, product.k, product.n, product.bf16);
+  lay_out(device, &described.result, CUBLAS_OP_N, product.m, product.n, false);
   return device.status == TP_OK;
 }
 
@@ -100,6 +103,7 @@ bool try_multiply(Device &device, const Product &product) {
   ProductPlan *plan = find_plan(device, product, described);
   if (!plan || !plan->supported) return false;
 
+  device.staging.input_of = nullptr;
   const float alpha = 1;
   const float beta = product.addend ? 1 : 0;
   const cublasStatus_t result = cublasLtMatmul(

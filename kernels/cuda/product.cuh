@@ -7,16 +7,22 @@
 namespace tp_cuda {
 
 struct Factor {
-  const float *values;
+  const void *values;
   cublasOperation_t operation;
 };
 
-// result [m, n] = epilogue(a [m, k] b [k, n] + addend), all dense; the shapes are those after each
-// factor's operation.
+// The values from one row of a rounded matrix to the next: tensor cores want 16 bytes.
+inline __host__ __device__ int rounded_stride(int width) {
+  return (width + 7) / 8 * 8;
+}
+
+// result [m, n] = epilogue(a [m, k] b [k, n] + addend), dense unless rounded; the shapes are those
+// after each factor's operation.
 struct Product {
   int m, n, k;
   Factor a, b;
   float *result;
+  bool bf16;                      // whether both factors are rounded
   const float *addend = nullptr;  // may be the result
   cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   const float *bias = nullptr;  // [m]

@@ -20,10 +20,7 @@ inline __device__ int lane_in_warp() {
 
 // The whole warp must call these, and every lane gets the same result.
 inline __device__ float warp_sum(float value) {
-  for (int apart = kWarp / 2; apart > 0; apart /= 2) {
-    value += __shfl_xor_sync(kAllLanes, value, apart);
-  }
-  return value;
+  return tp_team_sum(value);
 }
 inline __device__ float warp_max(float value) {
   for (int apart = kWarp / 2; apart > 0; apart /= 2) {

@@ -1,4 +1,4 @@
-"""`thread run`, `thread demos` and `thread bench tables`."""
+"""`thread run` and `thread demos`."""
 
 import numpy as np
 import pytest
@@ -71,14 +71,3 @@ def test_demonstrations_vary_and_are_the_robots_own(thread):
     assert np.ptp(demos["backbone"][:, -1, 52], axis=0).max() >= 0.01  # one goal, many flanges
     refusal = thread.json("demos", "--family", "hook", "--count", 1, "-o", "hook.h5", code=2)
     assert "hook" in refusal["message"]
-
-
-def test_the_tables_agree_with_single_runs(thread):
-    rows = thread.json("bench", "tables", "--family", "tight", "--episodes", 2, "--seed", 11)[
-        "rows"
-    ]
-    assert [row["method"] for row in rows] == ["default", "diffusion"]
-    runs = [thread.json("run", "--family", "tight", "--seed", seed) for seed in (11, 12)]
-    assert rows[0]["clean_success"]["rate"] == 1
-    assert rows[0]["tip_distance"] == pytest.approx(np.mean([run["tip_distance"] for run in runs]))
-    assert rows[1]["tip_distance"] > rows[0]["tip_distance"]

@@ -1,6 +1,5 @@
 """`thread train planner`, as a user runs it."""
 
-import re
 import signal
 import subprocess
 
@@ -8,37 +7,12 @@ import h5py
 import numpy as np
 import pytest
 
-TINY = {"width": 16, "layers": 1, "heads": 2, "feedforward": 16, "scene_tokens": 4, "batch": 2}
-TRAIN = ("train", "planner", "--demos", "demos.h5", "--threads", 1)
-
-
-def write_demos(path, count):
-    random = np.random.default_rng(0)
-    ends = random.normal([1.6, 0, 0.6], 0.03, (count, 2, 3))
-    tips = np.linspace(ends[:, 0], ends[:, 1], 32, axis=1)
-    with h5py.File(path, "w") as file:
-        file.attrs.update(format="thread.demos", version=1)
-        file["backbone"] = np.linspace(np.zeros_like(tips), tips, 64, axis=2)
-        file["goal"] = ends[:, 1]
-        file["cloud"] = ends[:, 1:] + random.normal(0, 0.1, (count, 30, 3))
+from training import TRAIN, tiny, weights, write_demos, write_inputs
 
 
 @pytest.fixture(autouse=True)
 def inputs(tmp_path, root):
-    write_demos(tmp_path / "demos.h5", 12)
-    text = (root / "configs" / "models" / "compact.yaml").read_text()
-    for key, value in TINY.items():
-        text = re.sub(rf" {key}: \d+", f" {key}: {value}", text)
-    (tmp_path / "tiny.yaml").write_text(text)
-
-
-def tiny(steps, output="model.h5"):
-    return (*TRAIN, "--config", "tiny.yaml", "--steps", steps, "-o", output)
-
-
-def weights(path):
-    with h5py.File(path) as file:
-        return np.concatenate([values[()].ravel() for values in file["weights"].values()])
+    write_inputs(tmp_path, root)
 
 
 def test_the_model_file_stands_alone(thread, tmp_path):
@@ -62,7 +36,7 @@ def test_a_model_is_replaced_only_by_force(thread, tmp_path):
     assert h5py.is_hdf5(tmp_path / "model.h5")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
 def test_an_interrupted_run_resumes_exactly(thread, tmp_path, stop):
     steps = 600
     command = [thread.path, *map(str, tiny(steps))]

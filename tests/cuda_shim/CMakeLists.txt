@@ -6,15 +6,16 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 
-add_library(tp_shim STATIC cublas.cpp fibres.cpp memory.cpp runtime.cpp)
+add_library(tp_shim STATIC cublas.cpp fibres.cpp memory.cpp runtime.cpp streams.cpp)
 target_include_directories(tp_shim PUBLIC include)
 target_compile_options(tp_shim PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-O2;-Wall;-Wextra;-Wshadow;-Wno-unknown-pragmas;-Wno-missing-braces>")
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
-add_library(tp_cuda_shim MODULE ${kernel_sources} ${PROJECT_SOURCE_DIR}/core/status.c)
-target_link_libraries(tp_cuda_shim PRIVATE tp_shim)
+add_library(tp_cuda_shim MODULE ${kernel_sources} nccl.cpp ${PROJECT_SOURCE_DIR}/core/status.c)
+target_link_libraries(tp_cuda_shim PRIVATE tp_shim ${CMAKE_DL_LIBS})
+file(CREATE_LINK libthreadplan_cuda.so ${CMAKE_CURRENT_BINARY_DIR}/libnccl.so.2 SYMBOLIC)
 target_compile_definitions(tp_cuda_shim PRIVATE TP_CUDA_ARCHITECTURES="80 90")
 set_target_properties(tp_cuda_shim PROPERTIES OUTPUT_NAME threadplan_cuda)
 

@@ -20,7 +20,7 @@ enum Matrix { kA, kB, kC, kD, kMatrices };
 struct Call {
   cublasLtMatmulDescOpaque_t operation;
   Layout layouts[kMatrices];
-  const float *arrays[kMatrices];
+  const char *arrays[kMatrices];
   float alpha, beta;
 };
 
@@ -34,8 +34,9 @@ View view(const Layout &layout, int32_t operation) {
   return {layout.rows, layout.columns, 1, layout.leading};
 }
 
-size_t floats_of(const Layout &layout) {
-  return (layout.columns - 1) * layout.leading + layout.rows;
+size_t bytes_of(const Layout &layout) {
+  return ((layout.columns - 1) * layout.leading + layout.rows) *
+         (layout.type == CUDA_R_16BF ? 2 : 4);
 }
 
 bool aligned(const void *memory, size_t bytes) {
@@ -53,6 +54,14 @@ const char *shape_fault(const cublasLtMatmulDescOpaque_t &operation, const Layou
   for (int i = 0; i < kMatrices; i++) {
     if (layouts[i].rows < 1 || layouts[i].columns < 1) return "an empty matrix";
     if (layouts[i].leading < layouts[i].rows) return "a leading dimension is less than the rows";
+  }
+  if (layouts[kA].type != layouts[kB].type || layouts[kC].type != CUDA_R_32F ||
+      layouts[kD].type != CUDA_R_32F) {
+    return "the types of a product do not agree";
+  }
+  if (layouts[kA].type == CUDA_R_16BF &&
+      (layouts[kA].leading % 8 != 0 || layouts[kB].leading % 8 != 0)) {
+    return "a leading dimension is too odd for tensor cores";
   }
   const View a = view(layouts[kA], operation.a_operation);
   const View b = view(layouts[kB], operation.b_operation);
@@ -86,12 +95,12 @@ const char *algorithm_fault(const Call &call, const cublasLtMatmulAlgo_t &algori
 }
 
 const char *memory_fault(const Call &call) {
-  const float *result = call.arrays[kD];
+  const char *result = call.arrays[kD];
   for (int i = 0; i < kMatrices; i++) {
-    const float *array = call.arrays[i];
-    const size_t floats = floats_of(call.layouts[i]);
-    if (!on_device(array, floats * sizeof(float))) return "a matrix lies outside device memory";
-    const bool overlaps = array < result + floats_of(call.layouts[kD]) && result < array + floats;
+    const char *array = call.arrays[i];
+    const size_t bytes = bytes_of(call.layouts[i]);
+    if (!on_device(array, bytes)) return "a matrix lies outside device memory";
+    const bool overlaps = array < result + bytes_of(call.layouts[kD]) && result < array + bytes;
     if (overlaps && (i < kC || array != result)) return "a product overwrites its own input";
   }
   if ((call.operation.epilogue & CUBLASLT_EPILOGUE_BIAS) != 0 &&
@@ -123,14 +132,30 @@ __attribute__((no_sanitize("address", "undefined"))) double dot(const float *a, 
   return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
+std::vector<float> widened(const Call &call, Matrix matrix) {
+  const Layout &layout = call.layouts[matrix];
+  const size_t size = layout.type == CUDA_R_16BF ? 2 : 4;
+  std::vector<float> values(bytes_of(layout) / size);
+  if (size == sizeof(float)) memcpy(values.data(), call.arrays[matrix], bytes_of(layout));
+  for (size_t i = 0; size == 2 && i < values.size(); i++) {
+    const uint32_t bits = uint32_t{reinterpret_cast<const uint16_t *>(call.arrays[matrix])[i]}
+                          << 16U;
+    memcpy(&values[i], &bits, sizeof bits);
+  }
+  return values;
+}
+
 void multiply(const Call &call, float *result) {
+  const std::vector<float> values[] = {widened(call, kA), widened(call, kB)};
+  const auto *addend = reinterpret_cast<const float *>(call.arrays[kC]);
   const View a = view(call.layouts[kA], call.operation.a_operation);
   const View b = view(call.layouts[kB], call.operation.b_operation);
   for (int64_t column = 0; column < b.columns; column++) {
     for (int64_t row = 0; row < a.rows; row++) {
-      double x = call.alpha * dot(call.arrays[kA] + row * a.row_step, a.column_step,
-                                  call.arrays[kB] + column * b.column_step, b.row_step, a.columns);
-      if (call.beta != 0) x += call.beta * call.arrays[kC][column * call.layouts[kC].leading + row];
+      double x =
+          call.alpha * dot(values[kA].data() + row * a.row_step, a.column_step,
+                           values[kB].data() + column * b.column_step, b.row_step, a.columns);
+      if (call.beta != 0) x += call.beta * addend[column * call.layouts[kC].leading + row];
       result[column * call.layouts[kD].leading + row] =
           static_cast<float>(apply_epilogue(call.operation, row, x));
     }
@@ -153,9 +178,9 @@ cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-cublasStatus_t cublasLtMatrixLayoutInit(cublasLtMatrixLayout_t layout, cudaDataType /*type*/,
+cublasStatus_t cublasLtMatrixLayoutInit(cublasLtMatrixLayout_t layout, cudaDataType type,
                                         uint64_t rows, uint64_t columns, int64_t leading) {
-  *layout = {static_cast<int64_t>(rows), static_cast<int64_t>(columns), leading};
+  *layout = {static_cast<int64_t>(rows), static_cast<int64_t>(columns), leading, type};
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -215,9 +240,10 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
                               size_t workspace_bytes, cudaStream_t stream) {
   const auto held = lock();
   const auto floats = [](const void *memory) { return static_cast<const float *>(memory); };
+  const auto bytes = [](const void *memory) { return static_cast<const char *>(memory); };
   const Call call = {*operation,
                      {*a_layout, *b_layout, *c_layout, *d_layout},
-                     {floats(a), floats(b), floats(c), floats(d)},
+                     {bytes(a), bytes(b), bytes(c), bytes(d)},
                      simulates("wrong_products") ? 2 : *floats(alpha),
                      *floats(beta)};
   const char *rule = handle && stream ? algorithm_fault(call, *algorithm) : "no handle or stream";
@@ -227,7 +253,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t oper
     rule = "a workspace is too small, badly aligned or outside device memory";
   }
   if (rule) return refuse(CUBLAS_STATUS_INVALID_VALUE, rule);
-  enqueue([=] {
+  enqueue(stream, [=] {
     expose_all();
     multiply(call, static_cast<float *>(d));
     return nullptr;

@@ -89,6 +89,7 @@ cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
   const auto held = lock();
+  if (capturing()) return refuse(cudaErrorInvalidValue, "an allocation during a capture");
   if (bytes == 0) {
     *memory = nullptr;
     return cudaSuccess;
@@ -113,11 +114,12 @@ cudaError_t cudaMalloc(void **memory, size_t bytes) {
 cudaError_t cudaFree(void *memory) {
   const auto held = lock();
   if (!memory) return cudaSuccess;
+  if (capturing()) return refuse(cudaErrorInvalidValue, "cudaFree during a capture");
   const auto block = blocks.find(static_cast<unsigned char *>(memory));
   if (block == blocks.end()) return refuse(cudaErrorInvalidValue, "cudaFree of no live block");
   const unsigned char *start = block->first;
   const size_t bytes = block->second;
-  enqueue([=] {
+  const cudaError_t result = run_after_all([=] {
     expose(start - kGuardBytes, kGuardBytes);
     expose(start + bytes, kGuardBytes);
     SHIM_IF_ASAN(__asan_unpoison_memory_region(start - kGuardBytes, with_guards(bytes));)
@@ -126,17 +128,17 @@ cudaError_t cudaFree(void *memory) {
     SHIM_IF_ASAN(__asan_poison_memory_region(start - kGuardBytes, with_guards(bytes));)
     return intact ? nullptr : "a write outside a block of device memory";
   });
-  const cudaError_t result = cudaStreamSynchronize(nullptr);
+
   blocks.erase(block);
   return result;
 }
 
-cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t /*stream*/) {
+cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream) {
   const auto held = lock();
   if (!on_device(memory, bytes)) {
     return refuse(cudaErrorInvalidValue, "cudaMemset outside a block of device memory");
   }
-  enqueue([=] {
+  enqueue(stream, [=] {
     expose(memory, bytes);
     memset(memory, value, bytes);
     return nullptr;
@@ -145,14 +147,16 @@ cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t 
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
-                            cudaStream_t /*stream*/) {
+                            cudaStream_t stream) {
   const auto held = lock();
+  if (capturing() && kind != cudaMemcpyDeviceToDevice)
+    return refuse(cudaErrorInvalidValue, "a copy to or from the host during a capture");
   if (on_device(to, bytes) == (kind == cudaMemcpyDeviceToHost) ||
       on_device(from, bytes) == (kind == cudaMemcpyHostToDevice)) {
     return refuse(cudaErrorInvalidValue,
                   "cudaMemcpy in the wrong direction, or past a block's end");
   }
-  enqueue([=] {
+  enqueue(stream, [=] {
     expose(to, bytes);
     expose(from, bytes);
     memcpy(to, from, bytes);

@@ -168,6 +168,57 @@ void products_follow_the_library_rules(void ** /*state*/) {
   expect_refusal(multiply(values + 4, CUBLAS_OP_N, 2), "less aligned");
 }
 
+__global__ void count_up(float *out) {
+  out[threadIdx.x] = out[threadIdx.x] + 1;
+}
+
+__global__ void clear(float *out) {
+  out[threadIdx.x] = 0;
+}
+
+void a_stream_that_nothing_waits_for_runs_late(void ** /*state*/) {
+  cudaStream_t side = nullptr;
+  cudaEvent_t event = nullptr;
+  cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking);
+  cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+  cudaMemsetAsync(values, shim::kPoison, kBytes, stream);
+  const cudaLaunchConfig_t config = {1, kThreads, 0, side};
+  cudaLaunchKernelEx(&config, clear, values);
+  assert_int_equal(count_nans(), kThreads);
+  cudaEventRecord(event, side);
+  cudaStreamWaitEvent(stream, event, 0);
+  assert_int_equal(count_nans(), 0);
+
+  cudaGraph_t graph = nullptr;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  cudaEventRecord(event, stream);
+  cudaStreamWaitEvent(side, event, 0);
+  cudaLaunchKernelEx(&config, clear, values);
+  expect_refusal(cudaStreamEndCapture(stream, &graph), "not waited for");
+  cudaEventDestroy(event);
+  cudaStreamDestroy(side);
+}
+
+void a_capture_holds_only_work_on_the_device(void ** /*state*/) {
+  float read[kThreads];
+  void *more = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t recording = nullptr;
+  assert_int_equal(run(clear, values), cudaSuccess);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal);
+  expect_refusal(run(count_up, values), "a wait during");
+  expect_refusal(cudaMalloc(&more, 1), "an allocation during");
+  expect_refusal(cudaMemcpyAsync(read, values, kBytes, cudaMemcpyDeviceToHost, stream), "the host");
+  assert_int_equal(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  cudaGraphInstantiateWithFlags(&recording, graph, 0);
+  for (int i = 0; i < 2; i++) cudaGraphLaunch(recording, stream);
+  cudaMemcpyAsync(read, values, kBytes, cudaMemcpyDeviceToHost, stream);
+  cudaStreamSynchronize(stream);
+  assert_true(read[0] == 2);
+  cudaGraphExecDestroy(recording);
+  cudaGraphDestroy(graph);
+}
+
 }  // namespace
 
 int main() {
@@ -178,6 +229,8 @@ int main() {
       cmocka_unit_test(host_and_device_memory_stay_apart),
       cmocka_unit_test(writes_out_of_bounds_are_caught),
       cmocka_unit_test(products_follow_the_library_rules),
+      cmocka_unit_test(a_stream_that_nothing_waits_for_runs_late),
+      cmocka_unit_test(a_capture_holds_only_work_on_the_device),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
 }

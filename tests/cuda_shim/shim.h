@@ -42,7 +42,14 @@ Status refuse(Status status, const char *rule) {
 
 // As on a GPU, work may wait until the host synchronises. Here it always does. It returns the rule
 // that it broke, or NULL.
-void enqueue(std::function<const char *()> work);
+using Work = std::function<const char *()>;
+void enqueue(cudaStream_t stream, Work work);
+// Runs every stream's work, and then this.
+cudaError_t run_after_all(const Work &work);
+// Whether this thread is capturing a graph, when it may not allocate, copy from the host or wait.
+bool capturing();
+// Whether the stream has just waited for all that another stream has been given.
+bool follows_another(cudaStream_t stream);
 
 // Whether every byte is still kPoison.
 bool poisoned(const unsigned char *bytes, size_t count);

@@ -20,7 +20,7 @@ static void a_plan_repeats_and_agrees_with_the_cpu(void **state) {
   tp_model model;
   tp_backend *cpu = NULL;
   expect_ok(tp_model_load(NULL, &model, &error));
-  expect_ok(tp_backend_open(TP_DEVICE_CPU, 1, &cpu, &error));
+  expect_ok(tp_backend_open((tp_device){TP_CPU, .fp32 = true}, 1, &cpu, &error));
   tp_cloud cloud = wall_cloud(&(test_wall){.x = 0.8F,
                                            .pitch = 0.005F,
                                            .y = {-0.3F, 0.4F},

@@ -50,7 +50,7 @@ static void opening_checks_its_settings(void **state) {
   assert_null(backend);
   assert_int_equal(setenv("THREAD_CPU_LEVEL", "baseline", 1), 0);
   expect_ok(tp_backend_open(TP_DEVICE_CPU, 2, &backend, &error));
-  assert_string_equal(backend->name, "cpu (baseline, 2 threads)");
+  assert_string_equal(backend->name, "cpu (baseline, fp32, 2 threads)");
   tp_backend_close(backend);
   assert_int_equal(unsetenv("THREAD_CPU_LEVEL"), 0);
 }

@@ -55,8 +55,9 @@ static void run_every_operation(tp_backend *backend, arrays a) {
   backend->ops->attention(backend, &attention);
   TP_RUN(backend, attention_backward, attention, a[Y], a[DQ], a[DK], a[DV]);
   TP_RUN(backend, activation_backward, COUNT, TP_GELU, a[KEPT], a[DQ], a[DQ]);
+  assert_true(backend->ops->reserve(backend, ROWS, WIDTH, WIDTH));
   TP_RUN(backend, linear_backward, ROWS, WIDTH, WIDTH, a[NORMED], a[WEIGHT], a[DQ], a[DK], true,
-         a[DWEIGHT], a[DBIAS]);
+         a[DWEIGHT], a[DBIAS], backend->bf16);
   TP_RUN(backend, layer_norm_backward, ROWS, WIDTH, a[X], a[X], a[STATISTICS], a[DK], a[DV], true,
          a[DWEIGHT], a[DBIAS]);
   TP_RUN(backend, add_rows_backward, ROWS, WIDTH, 1, QUERIES, a[DV], a[DWEIGHT]);

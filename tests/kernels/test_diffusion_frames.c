@@ -64,27 +64,27 @@ static void the_goal_is_measured_from_both_tips(void **state) {
   }
 }
 
-static void frames_become_deltas_and_points(void **state) {
+static void frames_become_points(void **state) {
   tp_backend *backend = *state;
   for (int count = 1; count <= 130; count += 129) {
     const tensor frames = tensor_random(backend, count * TP_FRAME_SIZE, 3);
     const tensor normaliser = random_normaliser(backend);
-    const tensor deltas = tensor_blank(backend, frames.count);
+
     const tensor points = tensor_blank(backend, count * BACKBONE);
-    TP_RUN(backend, frames_to_deltas, .count = count, .frames = frames.device,
-           .normaliser = (tp_normaliser *)normaliser.device, .deltas = (tp_vec3 *)deltas.device);
+
     TP_RUN(backend, frames_to_points, .count = count, .frames = frames.device,
-           .normaliser = (tp_normaliser *)normaliser.device, .base = {1, 2, 3},
+           .normaliser = (tp_normaliser *)normaliser.device,
+           .base = device_put(backend, &(tp_vec3){1, 2, 3}, sizeof(tp_vec3)),
            .backbones = (tp_vec3 *)points.device);
     for (int j = 0, d = 0; j < points.count; j++) {
       if (j % BACKBONE < 3) {
         points.host[j] = 1 + j % 3;
         continue;
       }
-      deltas.host[d] = in_metres(normaliser, frames, d);
-      points.host[j] = points.host[j - 3] + deltas.host[d++];
+
+      points.host[j] = points.host[j - 3] + in_metres(normaliser, frames, d++);
     }
-    expect_tensor(backend, deltas, 1e-8);
+
     expect_tensor(backend, points, 1e-6);
     tensors_clear(backend);
   }
@@ -94,7 +94,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(normalising_matches_a_plain_loop),
       cmocka_unit_test(the_goal_is_measured_from_both_tips),
-      cmocka_unit_test(frames_become_deltas_and_points),
+      cmocka_unit_test(frames_become_points),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
 }

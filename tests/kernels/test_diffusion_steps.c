@@ -97,29 +97,21 @@ static void each_kind_of_output_gives_its_estimate(void **state) {
 
 static void a_ddim_step_keeps_the_implied_noise(void **state) {
   tp_backend *backend = *state;
-  for (int guided = 0; guided < 2; guided++) {
-    const tp_noise_level from = levels[2];
-    const tp_noise_level to = levels[0];
-    const tensor normaliser = random_normaliser(backend);
-    const tensor start = tensor_random(backend, TP_FRAME_SIZE, 3);
-    const tensor estimate = tensor_random(backend, VALUES, 3);
-    const tensor gradient = tensor_random(backend, VALUES, 3);
-    const tensor noisy = tensor_random(backend, VALUES, 3);
-    TP_RUN(backend, ddim_step, .count = FRAMES, .from = from, .to = to, .estimate = estimate.device,
-           .start = start.device, .gradient = guided ? (tp_vec3 *)gradient.device : NULL,
-           .guidance = 0.001F, .normaliser = (tp_normaliser *)normaliser.device,
-           .noisy = noisy.device);
-    for (int i = 0; i < VALUES; i++) {
-      const int j = i % TP_FRAME_SIZE;
-      const double noise = (noisy.host[i] - from.signal * estimate.host[i]) / from.noise;
-      const double delta = in_metres(normaliser, estimate, i) - guided * 0.001 * gradient.host[i];
-      const double moved = (delta - normaliser.host[j]) / normaliser.host[TP_FRAME_SIZE + j];
-      const double clean = i % TP_TRAJECTORY_SIZE < TP_FRAME_SIZE ? start.host[j] : moved;
-      noisy.host[i] = to.signal * clean + to.noise * noise;
-    }
-    expect_tensor(backend, noisy, 2e-6);
-    tensors_clear(backend);
+  const tp_noise_level from = levels[2];
+  const tp_noise_level to = levels[0];
+  const tensor start = tensor_random(backend, TP_FRAME_SIZE, 3);
+  const tensor estimate = tensor_random(backend, VALUES, 3);
+  const tensor noisy = tensor_random(backend, VALUES, 3);
+  TP_RUN(backend, ddim_step, .count = FRAMES, .from = from, .to = to, .estimate = estimate.device,
+         .start = start.device, .noisy = noisy.device);
+  for (int i = 0; i < VALUES; i++) {
+    const double noise = (noisy.host[i] - from.signal * estimate.host[i]) / from.noise;
+    const double clean =
+        i % TP_TRAJECTORY_SIZE < TP_FRAME_SIZE ? start.host[i % TP_FRAME_SIZE] : estimate.host[i];
+    noisy.host[i] = to.signal * clean + to.noise * noise;
   }
+  expect_tensor(backend, noisy, 2e-6);
+  tensors_clear(backend);
 }
 
 int main(void) {

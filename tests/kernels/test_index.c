@@ -158,8 +158,8 @@ static void push_matches_brute_force(void **state) {
 }
 
 // With delta `moved` shifted by `shift` along `axis`.
-static double guide_cost(const fixture *f, const tp_guide_args *args, const tp_vec3 *deltas,
-                         int moved, int axis, double shift) {
+static double guide_cost(const fixture *f, const tp_guide *args, const tp_vec3 *deltas, int moved,
+                         int axis, double shift) {
   double at[3] = {args->base.x, args->base.y, args->base.z};
   double cost = 0;
   for (int k = 0; k < TP_BACKBONE_POINTS; ++k) {
@@ -174,32 +174,35 @@ static double guide_cost(const fixture *f, const tp_guide_args *args, const tp_v
 }
 
 static void the_guides_gradient_matches_finite_differences(void **state) {
-  enum { BACKBONES = 3 };
+  enum { BACKBONES = 4 };  // the first frame is not guided
   tp_backend *backend = *state;
   fixture *f = fixture_make(SOLID, 129);
   tp_random random = {3};
-  float keep_off[TP_BACKBONE_POINTS];
+  tp_pool pool = {.backend = backend};
+  tp_guide host = {tp_index_upload(&f->index, &pool), .base = {0.01F, 0.02F, -0.03F}};
   tp_vec3 deltas[BACKBONES][DELTAS];
-  for (int k = 0; k < TP_BACKBONE_POINTS; ++k) keep_off[k] = 0.01F * (float)(k % 9);
+  for (int k = 0; k < TP_BACKBONE_POINTS; ++k) host.keep_off[k] = 0.01F * (float)(k % 9);
   for (int k = 0; k < BACKBONES * DELTAS; ++k) {
     deltas[k / DELTAS][k % DELTAS] = random_point(&random, 0.03F);
   }
-  const tp_guide_args host = {.base = {0.01F, 0.02F, -0.03F}, .keep_off = keep_off};
-  tp_pool pool = {.backend = backend};
-  tp_vec3 gradient[BACKBONES][DELTAS];
-  float cost[BACKBONES];
-  tp_vec3 *in_place = device_put(backend, deltas, sizeof deltas);
-  float *cost_out = device_put(backend, NULL, sizeof cost);
-  TP_RUN(backend, guide, .count = BACKBONES, .index = tp_index_upload(&f->index, &pool),
-         .base = host.base, .keep_off = device_put(backend, keep_off, sizeof keep_off),
-         .deltas = in_place, .cost = cost_out, .gradient = in_place);
-  device_get(backend, gradient, in_place, sizeof gradient);
-  device_get(backend, cost, cost_out, sizeof cost);
-  for (int b = 0; b < BACKBONES; ++b) {
-    expect_between(cost[b], 0.01, 10);
-    expect_near(cost[b], guide_cost(f, &host, deltas[b], 0, 0, 0), 1e-5);
+  // With this normaliser a frame is twice its deltas, and a step of 0.5 takes the gradient off it.
+  tp_normaliser doubling = {0};
+  tp_vec3 frames[BACKBONES][DELTAS];
+  tp_vec3 moved[BACKBONES][DELTAS];
+  for (int i = 0; i < TP_FRAME_SIZE; i++) doubling.deviation[i] = 0.5F;
+  for (int k = 0; k < BACKBONES * DELTAS; ++k)
+    frames[k / DELTAS][k % DELTAS] = tp_scale(deltas[k / DELTAS][k % DELTAS], 2);
+  float *noisy = device_put(backend, frames, sizeof frames);
+  const float *estimate = device_put(backend, frames, sizeof frames);
+  TP_RUN(backend, ddim_step, .count = BACKBONES, .from = {0.6F, 0.8F, 1}, .to = {.signal = 1},
+         .estimate = estimate, .start = estimate, .guide = device_put(backend, &host, sizeof host),
+         .guidance = 0.5F, .normaliser = device_put(backend, &doubling, sizeof doubling),
+         .scratch = device_put(backend, NULL, sizeof frames), .noisy = noisy);
+  device_get(backend, moved, noisy, sizeof moved);
+  for (int b = 1; b < BACKBONES; ++b) {
+    expect_between(guide_cost(f, &host, deltas[b], 0, 0, 0), 0.01, 10);
     for (int k = 0; k < 3 * DELTAS; ++k) {
-      const tp_vec3 g = gradient[b][k / 3];
+      const tp_vec3 g = tp_sub(frames[b][k / 3], moved[b][k / 3]);
       const double slope = (guide_cost(f, &host, deltas[b], k / 3, k % 3, 1e-7) -
                             guide_cost(f, &host, deltas[b], k / 3, k % 3, -1e-7)) /
                            2e-7;

@@ -62,8 +62,8 @@ static void check_forward(tp_backend *backend, const layer *l, bool packed) {
                          .pre_activation = l->pre_activation.device,
                          .y = l->y.device};
   if (packed) {
-    args.packed =
-        tp_pool_adopt(&pool, backend->ops->pack(backend, args.weight, args.outputs, args.inputs));
+    args.packed = tp_pool_adopt(
+        &pool, backend->ops->pack(backend, args.weight, args.outputs, args.inputs, false));
     args.weight = NULL;
     assert_false(pool.failed);
   }
@@ -106,6 +106,36 @@ static void nan_reaches_its_own_row_and_column(void **state) {
     tensor_send(*state, l.x);
     tensor_send(*state, l.weight);
     check_forward(*state, &l, i % 2);
+  }
+}
+
+static void a_layer_and_its_norm_match_as_one(void **state) {
+  tp_backend *backend = *state;
+  for (int i = 0; i < 3 * SHAPES; i++) {
+    layer l = make_layer(backend, shapes[i / 3]);
+    const int width = l.size.outputs;
+    if (i % 3 > 0) l.residual = tensor_random(backend, l.y.count, 1);
+    if (i % 3 > 1) l.y = l.residual;
+    const tensor gain = tensor_random(backend, width, 1);
+    const tensor normalised = i % 3 == 1 ? l.residual : tensor_blank(backend, l.y.count);
+    TP_RUN(backend, linear_norm,
+           {l.size.rows, l.size.inputs, width, l.x.device, l.weight.device, .bias = l.bias.device,
+            .residual = l.residual.device, .y = l.y.device},
+           {l.size.rows, width, l.y.device, gain.device, l.bias.device, normalised.device, NULL});
+    reference(&l);
+    for (int first = 0; first < l.y.count; first += width) {
+      const double *row = l.y.host + first;
+      double mean = 0, variance = 0;
+      for (int k = 0; k < width; k++) mean += row[k] / width;
+      for (int k = 0; k < width; k++) variance += pow(row[k] - mean, 2) / width;
+      for (int k = 0; k < width; k++) {
+        normalised.host[first + k] =
+            (row[k] - mean) / sqrt(variance + 1e-5) * gain.host[k] + l.bias.host[k];
+      }
+    }
+    expect_tensor(backend, l.y, TOLERANCE);
+    expect_tensor(backend, normalised, TOLERANCE);
+    tensors_clear(backend);
   }
 }
 
@@ -175,6 +205,7 @@ int main(void) {
       cmocka_unit_test(forward_matches_a_plain_loop),
       cmocka_unit_test(every_mix_of_options_matches),
       cmocka_unit_test(nan_reaches_its_own_row_and_column),
+      cmocka_unit_test(a_layer_and_its_norm_match_as_one),
       cmocka_unit_test(gradients_match_finite_differences),
       cmocka_unit_test(slopes_match_finite_differences),
   };

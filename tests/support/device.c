@@ -15,13 +15,13 @@ typedef struct guarded {
 
 static guarded *arrays;
 
-int device_open(void **state) {
+static int open_in(bool fp32, void **state) {
   const char *device = getenv("THREAD_TEST_DEVICE");
   const char *threads = getenv("THREAD_TEST_THREADS");
   const bool cuda = device && strcmp(device, "cuda") == 0;
   tp_backend *backend = NULL;
   tp_error error;
-  if (tp_backend_open(cuda ? TP_DEVICE_CUDA : TP_DEVICE_CPU,
+  if (tp_backend_open((tp_device){cuda ? TP_CUDA : TP_CPU, .fp32 = fp32},
                       threads ? (int)strtol(threads, NULL, 10) : 1, &backend, &error) != TP_OK) {
     print_error("%s\n", error.message);
     if (strcmp(error.reason, "no_such_level") == 0) exit(SKIPPED);
@@ -30,6 +30,16 @@ int device_open(void **state) {
   print_message("on %s\n", backend->name);
   *state = backend;
   return 0;
+}
+
+int device_open(void **state) {
+  return open_in(true, state);
+}
+
+int device_open_rounding(void **state) {
+  open_in(false, state);
+  if (*state && !((tp_backend *)*state)->bf16) exit(SKIPPED);
+  return *state ? 0 : -1;
 }
 
 int device_close(void **state) {

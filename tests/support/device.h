@@ -11,7 +11,8 @@
 
 // The setup and teardown of a cmocka group; each test's `*state` is then the tp_backend. Where the
 // processor lacks the level, the program exits with 77, which CTest reports as skipped.
-int device_open(void **state);
+int device_open(void **state);           // in fp32
+int device_open_rounding(void **state);  // in bfloat16, or skipped
 int device_close(void **state);
 
 // A copy of `from_host` between two guard zones. With NULL every byte is 0xFF, so floats are NaN.

@@ -37,7 +37,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   cli_report_floats(call, "goal", goal.values, goal.count, "%g");
   cli_report_number(call, "seed", (double)call->seed, NULL);
   cli_report_number(call, "threads", call->threads, NULL);
-  cli_report_bool(call, "on_cpu", call->device == TP_DEVICE_CPU);
+  cli_report_bool(call, "on_cpu", call->device.kind == TP_CPU);
   return TP_OK;
 }
 

@@ -99,9 +99,10 @@ static void check_training(tp_backend *backend, recording *r) {
   const size_t bytes = r->model.denoiser->network.size * sizeof(float);
   float *gradient = device_put(backend, NULL, bytes);
   backend->ops->zero(backend, gradient, bytes);
-  const tp_batch batch = {ITEMS, excerpts, levels, r->tokens[0], r->seed};
-  const tp_loss loss = tp_objective_evaluate(
-      &objective, &batch, device_put(backend, r->model.weights, bytes), gradient);
+  const tp_batch batch = {0, ITEMS, excerpts, levels, r->tokens[0], r->seed};
+  tp_objective_load(&objective, &batch);
+  tp_objective_run(&objective, device_put(backend, r->model.weights, bytes), gradient);
+  const tp_loss loss = tp_objective_loss(&objective);
 
   for (int i = 0; i < ITEMS * KEPT_FRAMES; i++) {
     const int row = i / KEPT_FRAMES * TP_PATH_FRAMES + i % KEPT_FRAMES * FRAME_STRIDE;

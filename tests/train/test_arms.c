@@ -85,8 +85,7 @@ static void open_rig(rig *r, const tp_backend *like, int threads) {
                                            .agent = &agent};
   tp_error error;
   *r = (rig){0};
-  expect_ok(tp_backend_open(like->on_host ? TP_DEVICE_CPU : TP_DEVICE_CUDA, threads, &r->backend,
-                            &error));
+  expect_ok(tp_backend_open(like->device, threads, &r->backend, &error));
   expect_ok(tp_scene_pool_open(r->backend, &settings, &r->pool, &error));
   r->actions = r->backend->ops->allocate(r->backend, sizeof(float[ARMS][3]));
   open_arms(r);

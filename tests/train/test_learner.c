@@ -135,12 +135,12 @@ static void learns_the_best_action_at_the_target_entropy(void **state) {
   expect_near(result.last.values[OWN], 4, 0);
 }
 
-static void strong_lessons_outweigh_the_reward(void **state) {
+static void a_strong_anchor_outweighs_the_reward(void **state) {
   tp_learning_settings settings = quick_settings();
-  settings.sac.imitation = 100;
-  settings.lessons = (tp_lessons){3, (float[]){6.8F, 10, 13.2F}, (float[]){0.5F, 0, -0.5F}};
+  settings.sac.anchoring = 100;
   const outcome result = learn((guessing){*state, 1, .ending = TP_TERMINATED}, settings);
-  for (int i = 0; i < 3; i++) expect_near(result.after[i], 0.5 * (1 - i), 0.05);
+  for (int i = 0; i < 3; i++) expect_near(result.after[i], result.before[i], 0.05);
+  expect_between(fabs(result.before[2] - 0.4), 0.1, 2);  // from the best action
 }
 
 static void the_critics_warm_up_alone(void **state) {
@@ -180,7 +180,7 @@ static void a_policy_for_another_task_is_refused(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(only_a_time_limit_bootstraps),
                                      cmocka_unit_test(learns_the_best_action_at_the_target_entropy),
-                                     cmocka_unit_test(strong_lessons_outweigh_the_reward),
+                                     cmocka_unit_test(a_strong_anchor_outweighs_the_reward),
                                      cmocka_unit_test(the_critics_warm_up_alone),
                                      cmocka_unit_test(divergence_is_reported),
                                      cmocka_unit_test(a_policy_for_another_task_is_refused)};

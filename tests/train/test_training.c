@@ -44,7 +44,7 @@ static tp_status train(attempt run, tp_error *failure) {
   const tp_environments environments = tp_pendulums_environments(pendulums);
   expect_ok(tp_learner_open(run.backend, &policy, &environments, &settings, &learner, &error));
   const tp_job job = tp_learner_job(learner);
-  const tp_training training = {scratch_path(run.name), run.resume, run.force, &run.stop,
+  const tp_training training = {scratch_path(run.name), run.resume, run.force, NULL, &run.stop,
                                 stop_in_time,           &run};
   const tp_status status = tp_train(&job, &training, failure);
   tp_learner_close(learner);

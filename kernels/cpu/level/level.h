@@ -15,7 +15,8 @@
 TP_TENSOR_OPS(TP_DECLARE)
 #undef TP_DECLARE
 
-void *TP_LEVEL(pack)(tp_backend *backend, const float *weight, int outputs, int inputs);
+void *TP_LEVEL(pack)(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16);
+double TP_LEVEL(saturate)(tp_backend *backend);
 
 #if defined(__AVX512F__)
 enum { LANES = 16 };

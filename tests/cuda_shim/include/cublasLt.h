@@ -13,7 +13,7 @@ enum cublasStatus_t {
   CUBLAS_STATUS_INVALID_VALUE,
   CUBLAS_STATUS_NOT_SUPPORTED,
 };
-enum cudaDataType { CUDA_R_32F };
+enum cudaDataType { CUDA_R_32F, CUDA_R_16BF };
 enum cublasComputeType_t { CUBLAS_COMPUTE_32F };
 enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T };
 enum cublasLtEpilogue_t {
@@ -39,7 +39,7 @@ enum cublasLtMatmulPreferenceAttributes_t {
 };
 
 struct cublasLtMatrixLayoutOpaque_t {
-  int64_t rows, columns, leading;
+  int64_t rows, columns, leading, type;
 };
 struct cublasLtMatmulDescOpaque_t {
   int32_t a_operation, b_operation;

@@ -1,0 +1,42 @@
+// The threads that work on one element of a team operation (see ops.h): a warp on the GPU, where
+// its lanes then read neighbouring values, and one thread on the CPU.
+#ifndef KERNELS_TEAM_H_
+#define KERNELS_TEAM_H_
+
+#include "core/vec3.h"
+
+// Marks a loop whose turns are independent, for the CPU to vectorise.
+#if defined(_OPENMP) && !defined(__CUDACC__)
+#define TP_LANES _Pragma("omp simd")
+#else
+#define TP_LANES
+#endif
+
+typedef struct {
+  int lane, size;
+} tp_team;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index
+#define TP_EACH(index, count, team) \
+  for (int index = (team).lane; index < (count); index += (team).size)
+
+// The whole team must call these two. After a wait, each lane sees what the others wrote.
+#if defined(__CUDA_ARCH__) || defined(TP_EMULATED_WARPS)
+TP_INLINE void tp_team_wait(void) {
+  __syncwarp();
+}
+
+// In a fixed order, and the same on every lane.
+TP_INLINE float tp_team_sum(float value) {
+  for (int apart = 16; apart > 0; apart /= 2) value += __shfl_xor_sync(0xffffffffU, value, apart);
+  return value;
+}
+#else
+TP_INLINE void tp_team_wait(void) {}
+
+TP_INLINE float tp_team_sum(float value) {
+  return value;
+}
+#endif
+
+#endif

@@ -1,0 +1,150 @@
+"""Commands under mpirun, against the same commands in one process."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+import scans
+from training import small_sac, tiny, weights, write_inputs
+
+EXACT = ("--precision", "fp32")
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, root):
+    write_inputs(tmp_path, root)
+    config = tmp_path / "tiny.yaml"
+    config.write_text(config.read_text().replace(" batch: 2", " batch: 5"))  # shared unevenly
+
+
+def launch(thread, ranks, *arguments, env=os.environ, launcher=()):
+    """Each rank leaves its process number in rank0.pid and so on."""
+    noting = 'echo $$ >rank$OMPI_COMM_WORLD_RANK.pid; exec "$@"'
+    command = ["mpirun", "--oversubscribe", *launcher, "-n", ranks, "sh", "-c", noting, "sh"]
+    settings = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl": "self,vader",
+        "OMPI_MCA_mpi_yield_when_idle": "1",
+        "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI keeps memory until the end
+    }
+    return subprocess.Popen(
+        [*map(str, [*command, thread.path, *arguments, "--json"])],
+        cwd=thread.folder,
+        env=env | settings,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def on_ranks(thread, ranks, *arguments, code=0, **options):
+    with launch(thread, ranks, *arguments, **options) as job:
+        output, messages = job.communicate()
+    assert job.returncode == code, output + messages
+    return json.JSONDecoder().raw_decode(output)[0] | {"stderr": messages}
+
+
+def assert_same_weights(thread, *names):
+    found, wanted = (weights(thread.folder / name) for name in names)
+    # Adam magnifies the rounding of the few gradients that are zero but for it.
+    assert np.quantile(np.abs(found - wanted), 0.98) <= 2e-6
+
+
+def wait_for_checkpoint(thread, job, name):
+    while not (thread.folder / f"{name}.checkpoint").exists():
+        assert job.poll() is None, job.communicate()
+        time.sleep(0.02)
+
+
+def signal_rank(thread, rank, number):
+    os.kill(int((thread.folder / f"rank{rank}.pid").read_text()), number)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_two_ranks_train_the_planner_as_one_does(thread, shim_environment, device):
+    alone = thread.json(*tiny(6, "alone.h5"), *EXACT)
+    flags = (*tiny(6, "shared.h5"), *EXACT, "--device", device)
+    shared = on_ranks(thread, 2, *flags, env=shim_environment)
+    assert shared["backend"].startswith(device)
+    for key in "loss", "validation_loss":
+        assert shared[key] == pytest.approx(alone[key], rel=1e-4)
+    assert_same_weights(thread, "shared.h5", "alone.h5")
+
+
+def test_two_ranks_learn_by_sac_as_one_does(thread):
+    thread(*small_sac("residual", 90, "alone.h5"))
+    on_ranks(thread, 2, *small_sac("residual", 90, "shared.h5"))
+    assert_same_weights(thread, "shared.h5", "alone.h5")
+    alone, shared = (
+        np.genfromtxt(thread.folder / f"{name}.h5.csv", delimiter=",", names=True)
+        for name in ("alone", "shared")
+    )
+    assert shared["critic_loss"][-1] == pytest.approx(alone["critic_loss"][-1], rel=1e-3)
+
+
+def test_demonstrations_and_tables_are_split_without_changing(thread):
+    demos = ("demos", "--family", "size,number", "--count", 5, "--points", 128, "-o")
+    thread(*demos, "alone.h5")
+    on_ranks(thread, 3, *demos, "shared.h5")
+    alone, shared = (scans.read(thread.folder / name) for name in ("alone.h5", "shared.h5"))
+    for name in "backbone", "goal", "cloud", "time", "joints", "soft":
+        assert np.array_equal(shared[name], alone[name])
+    tables = ("bench", "tables", "--method", "default", "--family", "size", "--episodes", 3)
+    assert on_ranks(thread, 2, *tables, "-o", "tables")["rows"] == thread.json(*tables)["rows"]
+
+
+def test_bad_input_is_reported_once(thread):
+    result = on_ranks(thread, 2, "train", "planner", "--demos", "no.h5", "-o", "x.h5", code=2)
+    assert "no.h5" in result["message"]
+    assert result["stderr"].count("no.h5") == 1
+
+
+# A stopped rank stands for one on a machine that has failed, of which no launcher hears.
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_lost_rank_ends_the_job_and_its_checkpoint_resumes_on_other_ranks(thread, blow):
+    endless = tiny(10**8)
+    with launch(thread, 2, *endless, env=os.environ | {"THREAD_RANK_TIMEOUT": "3"}) as job:
+        wait_for_checkpoint(thread, job, "model.h5")
+        signal_rank(thread, 1, blow)
+        _, messages = job.communicate(timeout=60)
+    assert job.returncode != 0
+    assert blow == signal.SIGKILL or "no answer from another rank" in messages
+    assert not (thread.folder / "model.h5").exists()
+
+    with launch(thread, 3, *endless, "--resume") as job:
+        assert "Resuming after step" in job.stderr.readline()
+        signal_rank(thread, 2, signal.SIGUSR1)
+        output, _ = job.communicate(timeout=60)
+    assert '"interrupted"' in output
+
+
+def test_sac_stopped_on_two_ranks_resumes_on_one(thread):
+    steps = 3 * 200
+    with launch(thread, 2, *small_sac("rl", steps, "shared.h5")) as job:
+        log = thread.folder / "shared.h5.csv"
+        while not log.exists() or log.read_text().count("\n") < 15:
+            assert job.poll() is None, job.communicate()
+            time.sleep(0.001)
+        signal_rank(thread, 0, signal.SIGTERM)
+        assert '"interrupted"' in job.communicate(timeout=60)[0]
+    assert "Resuming" in thread(*small_sac("rl", steps, "shared.h5"), "--resume").stderr
+    thread(*small_sac("rl", steps, "alone.h5"))
+    found, wanted = (weights(thread.folder / name) for name in ("shared.h5", "alone.h5"))
+    assert np.abs(found - wanted).max() <= 1e-3
+
+
+def test_threads_keep_to_the_allocation(thread):
+    env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    command = ("train", "planner", "--demos", "demos.h5", "--config", "tiny.yaml", "--steps", 1)
+    command += ("--device", "cpu", "--force", "-o", "model.h5")
+    assert "1 thread)" in thread.json(*command, env=env | {"SLURM_CPUS_PER_TASK": "1"})["backend"]
+    shared = on_ranks(thread, 2, *command, env=env, launcher=("--bind-to", "none"))
+    assert int(shared["backend"].split()[-2]) <= max(os.cpu_count() // 2, 1)

@@ -1,0 +1,92 @@
+"""`thread bench tables` and `thread bench speed`."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import scans
+from training import write_inputs
+
+TABLES = ("bench", "tables")
+TIGHT = (*TABLES, "--family", "tight", "--seed", 11)
+
+
+def read_rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_every_method_has_a_row_that_agrees_with_single_runs(thread):
+    rows = thread.json(*TIGHT, "--episodes", 2)["rows"]
+    names = ["default", "no-prior", "paper", "diffusion", "bc", "rl", "bc-rl", "expert"]
+    assert [row["method"] for row in rows] == names
+    assert all(row["episodes"] == 2 for row in rows)
+    runs = [thread.json("run", "--family", "tight", "--seed", seed) for seed in (11, 12)]
+    assert rows[0]["clean_success"]["rate"] == 1
+    assert rows[0]["tip_distance"] == pytest.approx(np.mean([run["tip_distance"] for run in runs]))
+    assert rows[0]["model"]["config"] == "compact"
+
+
+def test_the_files_agree_and_a_second_run_goes_on_from_the_first(thread):
+    command = (*TIGHT, "--method", "diffusion", "-o", "out", "--episodes")
+    thread(*command, 2)
+    (kept,) = (thread.folder / "out" / "episodes").iterdir()
+    lines = kept.read_text().splitlines()
+    cells = lines[2].split(",")
+    cells[lines[0].split(",").index("tip_distance")] = "0.125"  # shows that it is not run again
+    kept.write_text("\n".join([*lines[:2], ",".join(cells), ""]))
+    (row,) = thread.json(*command, 3)["rows"]
+
+    out = thread.folder / "out"
+    episodes = read_rows(out / "episodes.csv")
+    assert [episode["seed"] for episode in episodes] == ["11", "12", "13"]
+    assert episodes[1]["tip_distance"] == "0.125"
+    mean = np.mean([float(episode["tip_distance"]) for episode in episodes])
+    assert row["tip_distance"] == pytest.approx(mean)
+    listed = [line for line in read_rows(out / "tables.csv") if line["episodes"]]
+    assert float(listed[0]["tip_distance"]) == pytest.approx(mean)
+    assert f"{1000 * mean:.1f} ±" in (out / "tables.md").read_text()
+    tables = json.loads((out / "tables.json").read_text())["tables"]
+    paper = next(row["paper"] for row in tables[0]["rows"] if row["method"] == "paper")
+    assert paper["success"] == pytest.approx(0.924)
+    for table in tables:
+        with Image.open(out / f"{table['name']}.png") as chart:
+            assert chart.width == 1600
+
+
+def test_an_ablation_trains_its_own_model_without_the_loss(thread, root):
+    write_inputs(thread.folder, root)
+    budget = ("--config", "tiny.yaml", "--train-steps", 2, "--demos", 3, "--episodes", 1)
+    (row,) = thread.json(*TIGHT, *budget, "--method", "no-rigid-loss", "-o", "out")["rows"]
+    assert (row["model"]["steps"], row["model"]["demonstrations"]) == (2, 3)
+    config = scans.read(thread.folder / "out" / "models" / row["model"]["file"])["config"]
+    assert b"temporal: 0.05, rigid: 0," in config
+
+
+def test_a_refusal_is_no_collision(thread, root):
+    robot = (root / "configs" / "robots" / "ur5-soft2.yaml").read_text()
+    robot = robot.replace("radius: 0.019", "radius: 0.03")
+    robot = robot.replace("ur5-soft2.xml", str(root / "configs" / "robots" / "ur5-soft2.xml"))
+    (thread.folder / "thick.yaml").write_text(robot)
+    flags = ("--method", "default", "--episodes", 1, "--robot", "thick.yaml")
+    (row,) = thread.json(*TIGHT, *flags)["rows"]
+    assert [row[key]["rate"] for key in ("refusal", "collision", "success")] == [1, 0, 0]
+
+
+def test_exported_scenes_can_be_planned_in_and_scored(thread):
+    thread(*TIGHT, "--episodes", 1, "--export", "scenes")
+    (task,) = read_rows(thread.folder / "scenes" / "tight" / "tasks.csv")
+    start = [f"--{name}={task[name]}" for name in ("goal", "joints", "soft")]
+    thread("plan", "scenes/tight/11.ply", *start, "-o", "plan.h5")
+    result = thread.json("run", "scenes/tight/11.yaml", "--plan", "plan.h5", "--seed", 11)
+    assert result["success"]
+    assert not result["collision"]
+
+
+def test_the_speed_benchmark_plans_in_every_family(thread):
+    result = thread.json("bench", "speed", "--only", "plans", "--scenes", 1)
+    assert (result["scenes"], result["refused"]) == (6, 0)
+    assert "steps" in thread("bench", "speed", "--only", "step", code=2).stderr
