@@ -41,7 +41,9 @@ def searches() -> dict[str, Search]:
         return {"PyTorch cdist": by_cdist}
     found: dict[str, Search] = {}
     for leaf_size in 16, 64:
-        found[f"SciPy {scipy.__version__}, leaves of {leaf_size}"] = partial(by_scipy, leaf_size, True)
+        found[f"SciPy {scipy.__version__}, leaves of {leaf_size}"] = partial(
+            by_scipy, leaf_size, True
+        )
         if NANOFLANN.exists():
             found[f"nanoflann, leaves of {leaf_size}"] = partial(by_nanoflann, leaf_size)
     if not NANOFLANN.exists():

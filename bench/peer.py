@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
 from typing import Any
 
 import h5py
@@ -109,7 +108,9 @@ def time_training(job: h5py.File, name: str, original: Denoiser, form: Form) -> 
     def step() -> None:
         timesteps = torch.randint(model.config["diffusion"]["timesteps"], picks.shape)
         noise = torch.randn(len(picks), FRAMES, FRAME_SIZE)
-        with torch.autocast(noise.device.type, torch.bfloat16, enabled=form.precision == torch.bfloat16):
+        with torch.autocast(
+            noise.device.type, torch.bfloat16, enabled=form.precision == torch.bfloat16
+        ):
             loss, _, _ = objective(Batch(backbones, goals, tokens, timesteps, noise))
         optimiser.zero_grad()
         loss.backward()

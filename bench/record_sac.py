@@ -54,7 +54,9 @@ def fill_buffer(file: h5py.File, model: Any, random: np.random.Generator) -> Non
     for name, values in columns.items():
         file[name] = values.astype(np.float32)
     for *transition, ending in zip(*(file[name][:] for name in columns), strict=True):
-        model.replay_buffer.add(*transition, ending > 0, [{"TimeLimit.truncated": ending == TRUNCATED}])
+        model.replay_buffer.add(
+            *transition, ending > 0, [{"TimeLimit.truncated": ending == TRUNCATED}]
+        )
 
 
 def record_updates(file: h5py.File) -> None:
@@ -81,7 +83,7 @@ def record_updates(file: h5py.File) -> None:
     file["noise"] = noise = (scale * random.normal(size=(UPDATES, 2, BATCH, ACTIONS))).astype("f4")
     losses = []
     for update in range(UPDATES):
-        batch = model.replay_buffer._get_samples(picks[update])  # noqa: SLF001
+        batch = model.replay_buffer._get_samples(picks[update])
         draws = torch.from_numpy(noise[update])
         with (
             mock.patch.object(model.replay_buffer, "sample", return_value=batch),

@@ -97,8 +97,8 @@ def sample(model: Denoiser, network: Network, normaliser: Normaliser, request: R
     start = normaliser.frames(request.start[None])
     goal = normaliser.goal_features(request.start[None], request.goal[None], model.anchored)
     precision = model.frame_positions.dtype
-    given = (x.to(precision) for x in (request.tokens[None], start, goal))
-    memory, rows = model.condition(*given, timesteps)
+    tokens = request.tokens[None].to(precision)
+    memory, rows = model.condition(tokens, start.to(precision), goal.to(precision), timesteps)
 
     x = request.noise
     for i, push in enumerate(guidance.values()):
