@@ -44,7 +44,7 @@ typedef struct {
   cli_planning planning;
   tp_speed_scenes scenes;
   tp_model_config full_config;
-  tp_model full;
+  tp_model compact, full;
   tp_neighbour_trial neighbours[CLI_NEIGHBOUR_TRIALS];
   int neighbour_count;
   tp_machine_limits limits;
@@ -101,8 +101,8 @@ static tp_status time_plans(cli_call *call, job *work, tp_error *error) {
 }
 
 static tp_status time_row(job *work, int row, tp_error *error) {
-  const tp_speed_scenes *scenes = &work->scenes;
-  const tp_model *model = kRows[row].full ? &work->full : &work->planning.agent.model;
+  tp_speed_scenes *scenes = &work->scenes;
+  const tp_model *model = kRows[row].full ? &work->full : &work->compact;
   tp_timing *timing = &work->ours[row];
   tp_word_append(work->timed, sizeof work->timed, kRows[row].key);
   if (kRows[row].part == STEPS) {
@@ -126,6 +126,7 @@ static tp_status time_ours(cli_call *call, job *work, tp_error *error) {
   scenes->backend = work->planning.backend;
   scenes->robot = &work->planning.robot;
   TP_TRY(tp_speed_scenes_make(scenes, call->seed, work->recipes, error));
+  TP_TRY(tp_model_load(TP_PAPERS_MODEL, &work->compact, error));
   TP_TRY(tp_model_config_load("full", &work->full_config, error));
   TP_TRY(tp_model_create(&work->full_config, scenes->robot, 0, &work->full, error));
   TP_TRY(tp_measure_limits(scenes->backend, &work->limits, error));
@@ -209,9 +210,8 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
   for (int i = STEPS; i < PARTS; i++) more |= work->wanted[i];
   if (!more) return TP_OK;
   TP_TRY(time_ours(call, work, error));
-  const cli_peer peer = {
-      work->python, work->eager,     work->timed, &work->scenes, &work->planning.agent.model,
-      &work->full,  work->neighbours};
+  const cli_peer peer = {work->python,   work->eager, work->timed,     &work->scenes,
+                         &work->compact, &work->full, work->neighbours};
   const tp_status status = work->alone ? TP_OK : cli_peer_run(&peer, &work->peer, error);
   report_comparison(call, work);
   return status;
@@ -230,13 +230,14 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--python", "PROGRAM", "a Python with the peers (default: that of bench/setup.sh)",
        .text = &work.python},
       {"--eager", NULL, "spare the peer the minutes of torch.compile", .on = &work.eager},
-      {"--model", "FILE", "the denoiser (default: the shipped one)",
+      {"--model", "NAME|FILE", "the denoiser of the plans (default: the shipped one)",
        .input = &work.planning.settings.model_path},
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = measure(call, &work, error);
   cJSON_Delete(work.peer);
   for (int i = 0; i < work.neighbour_count; i++) tp_pool_release(&work.neighbours[i].memory);
+  tp_model_free(&work.compact);
   tp_model_free(&work.full);
   tp_model_config_free(&work.full_config);
   tp_speed_scenes_free(&work.scenes);

@@ -4,6 +4,8 @@
 typedef struct {
   const char *plan_path, *cloud_path, *robot_name;
   tp_safety safety;  // the margin and the floor are NaN unless given
+  cli_numbers keep_out;
+  tp_uncertainty uncertainty;
   tp_robot robot;
   tp_plan plan;
   tp_cloud cloud;
@@ -16,6 +18,7 @@ static void settle_safety(job *work) {
   const tp_safety usual = TP_DEFAULT_SAFETY;
   if (isnan(work->safety.margin)) work->safety.margin = tp_max(work->plan.margin, usual.margin);
   if (isnan(work->safety.floor)) work->safety.floor = work->plan.floor;
+  work->safety.keep_out = work->plan.keep_out;
 }
 
 static tp_status check(cli_call *call, job *work, tp_error *error) {
@@ -23,6 +26,7 @@ static tp_status check(cli_call *call, job *work, tp_error *error) {
   TP_TRY(tp_plan_read(work->plan_path, &work->plan, &work->robot, error));
   TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
   settle_safety(work);
+  TP_TRY(cli_add_keep_out(&work->keep_out, &work->safety.keep_out, error));
   TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
   TP_TRY(tp_checker_open(work->backend, &work->robot, &work->safety, &work->checker, error));
   cli_report_text(call, "robot", work->robot.name);
@@ -38,13 +42,14 @@ static tp_status check(cli_call *call, job *work, tp_error *error) {
   if (!isnan(work->plan.clearance))
     cli_report_number(call, "clearance", work->plan.clearance, "%.4f m");
   TP_TRY(status);
+  TP_TRY(cli_report_risk(call, &work->checker, &work->plan, work->uncertainty, error));
   cli_report_text(call, "opening", tp_passage_name(tp_plan_passage(&work->checker, &work->plan)));
   cli_report_message(call, "The plan passes");
   return TP_OK;
 }
 
 static tp_status run(cli_call *call, tp_error *error) {
-  job work = {.safety = TP_DEFAULT_SAFETY};
+  job work = {.safety = TP_DEFAULT_SAFETY, .uncertainty = TP_USUAL_UNCERTAINTY};
   work.safety.margin = work.safety.floor = NAN;
   const cli_option options[] = {
       {"PLAN.h5", .input = &work.plan_path, .required = true},
@@ -53,6 +58,8 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--floor", "Z", "the floor's height, in metres (default: the plan's)",
        .number = &work.safety.floor},
       CLI_SAFETY_OPTIONS(&work.safety),
+      CLI_KEEP_OUT_OPTION(&work.keep_out),
+      CLI_UNCERTAINTY_OPTIONS(&work.uncertainty),
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = check(call, &work, error);

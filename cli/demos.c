@@ -14,7 +14,7 @@ typedef struct {
 static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
   tp_family families[TP_FAMILY_COUNT];
   cli_progress progress = cli_progress_start("demos", 0, work->demos.count);
-  tp_demonstration_settings settings = {.arm = &work->robot.arm,
+  tp_demonstration_settings settings = {.robot = &work->robot,
                                         .families = families,
                                         .seed = call->seed,
                                         .threads = call->threads,

@@ -6,7 +6,9 @@
 #include "core/demos.h"
 #include "core/episode.h"
 #include "core/kinematics.h"
+#include "core/robot_draft.h"
 #include "envs/scene.h"
+#include "infer/checker.h"
 #include "infer/denoiser.h"
 #include "infer/model.h"
 
@@ -123,6 +125,19 @@ static tp_status describe_model(cli_call *call, const char *path, tp_error *erro
   return TP_OK;
 }
 
+// Fails if the arm at home touches itself or the floor, since no plan could then start there.
+static tp_status check_home(cli_call *call, const tp_robot *robot, tp_error *error) {
+  tp_backend *backend = NULL;
+  tp_checker checker = {0};
+  TP_TRY(tp_backend_open(TP_DEVICE_CPU, call->threads, &backend, error));
+  tp_status status = tp_checker_open(backend, robot, &TP_DEFAULT_SAFETY, &checker, error);
+  if (status == TP_OK) status = tp_check_pose(&checker, robot->arm.home, error);
+  if (status == TP_UNSAFE) tp_error_prefix(error, "at home");
+  tp_checker_close(&checker);
+  tp_backend_close(backend);
+  return status;
+}
+
 static tp_status describe_robot(cli_call *call, const char *name, tp_robot *robot,
                                 tp_error *error) {
   tp_robot_free(robot);
@@ -141,10 +156,28 @@ static tp_status describe_robot(cli_call *call, const char *name, tp_robot *robo
   }
   cli_report_json(call, "joint_names", names);
   cli_report_count(call, "segments", arm->segment_count);
+  cli_report_count(call, "capsules", tp_rigid_pieces(arm) + arm->fixture_count);
   cli_report_number(call, "length", tp_arm_length(arm), "%.4f m");
   cli_report_floats(call, "home", arm->home, arm->joint_count, "%g");
   cli_report_vec3(call, "tip_at_home", tp_pose_tip(arm, &home), "%.4f");
-  return TP_OK;
+  cli_report_vec3(call, "direction_at_home", home.bases[arm->segment_count].z, "%.3f");
+  return check_home(call, robot, error);
+}
+
+// Prints a robot file to start from.
+static tp_status describe_rigid_model(cli_call *call, const char *path, tp_error *error) {
+  tp_robot robot = {0};
+  tp_model_bodies bodies;
+  tp_status status = tp_rigid_model_read(path, true, &robot.rigid_model, error);
+  if (status == TP_OK) status = tp_rigid_model_parse(robot.rigid_model, &robot, &bodies, error);
+  if (status == TP_OK) status = tp_robot_draft(&robot, &bodies, path, &robot.description, error);
+  if (status == TP_OK) {
+    cli_report_json(call, "kind", cJSON_CreateString("rigid model"));
+    cli_report_json(call, "robot_file", cJSON_CreateString(robot.description));
+    if (!call->json) fputs(robot.description, stdout);
+  }
+  tp_robot_free(&robot);
+  return status;
 }
 
 static tp_status describe_scene(cli_call *call, const char *path, tp_robot *robot,
@@ -158,12 +191,17 @@ static tp_status describe_scene(cli_call *call, const char *path, tp_robot *robo
   cli_report_count(call, "walls", scene.wall_count);
   cli_report_count(call, "holes", holes);
   cli_report_count(call, "posts", scene.post_count);
+  cli_report_count(call, "solids", scene.solid_count);
+  cli_report_count(call, "triangles", scene.meshes.mesh.count);
   cli_report_vec3(call, "goal", scene.goal, "%g");
   report_start(call, &robot->arm, scene.start);
+  tp_scene_free(&scene);
   return TP_OK;
 }
 
 static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
+  if (cli_ends_in(path, ".urdf") || cli_ends_in(path, ".xml"))
+    return describe_rigid_model(call, path, error);
   cli_file_kind kind = CLI_FILE_CLOUD;
   TP_TRY(cli_file_kind_of(path, &kind, error));
   switch (kind) {

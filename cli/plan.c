@@ -3,18 +3,35 @@
 
 #include "cli/planning.h"
 #include "cli/report.h"
+#include "core/frames.h"
 
 typedef struct {
-  const char *cloud_path, *output;
-  cli_numbers goal, joints, soft;
+  const char *cloud_path, *output, *after;
+  cli_numbers goal, direction, joints, soft;
+  tp_uncertainty uncertainty;
   cli_planning planning;
   tp_cloud cloud;
   tp_plan plan;
 } job;
 
-static tp_status read_start(cli_call *call, const job *work, float *start, tp_error *error) {
-  const tp_robot *robot = &work->planning.robot;
+static tp_status read_goal(cli_call *call, const job *work, tp_goal *goal, tp_error *error) {
+  const float *point = work->goal.values;
+  const float *direction = work->direction.values;
+  *goal = (tp_goal){{point[0], point[1], point[2]}, {direction[0], direction[1], direction[2]}};
+  if (work->direction.count == 0 || tp_norm(goal->direction) > 1e-6F) return TP_OK;
+  return CLI_MISUSE(call, error, "--direction points nowhere");
+}
+
+static tp_status read_start(cli_call *call, job *work, float *start, tp_error *error) {
+  tp_robot *robot = &work->planning.robot;
   const tp_arm *arm = &robot->arm;
+  if (work->after) {
+    if (work->joints.count || work->soft.count)
+      return CLI_MISUSE(call, error, "--after gives the start, so leave out --joints and --soft");
+    TP_TRY(tp_plan_read(work->after, &work->plan, robot, error));
+    memcpy(start, tp_plan_end(&work->plan, arm->dof), (size_t)arm->dof * sizeof *start);
+    return TP_OK;
+  }
   if (work->joints.count && work->joints.count != arm->joint_count) {
     return CLI_MISUSE(call, error, "--joints has %d values, and %s has %d joints",
                       work->joints.count, robot->name, arm->joint_count);
@@ -51,12 +68,14 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
                       "the method %s makes no plan from a cloud; try it with `thread run`",
                       planning->agent.traits.name);
   }
+  tp_goal goal;
+  TP_TRY(read_goal(call, work, &goal, error));
   TP_TRY(read_start(call, work, start, error));
   TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
   report_assumptions(call, planning, start);
 
   const double began = omp_get_wtime();
-  const tp_vec3 goal = tp_vec(work->goal.values[0], work->goal.values[1], work->goal.values[2]);
+
   tp_plan_report report;
   tp_status status = tp_planner_see(planning->agent.planner, &work->cloud, goal, start, error);
   if (status != TP_OK) {
@@ -70,6 +89,8 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
 
   TP_TRY(tp_plan_write(work->output, &work->plan, &planning->robot, error));
   cli_report_number(call, "clearance", work->plan.clearance, "%.4f m");
+  TP_TRY(cli_report_risk(call, tp_planner_checker(planning->agent.planner), &work->plan,
+                         work->uncertainty, error));
   cli_report_number(call, "goal_error", report.goal_error, "%.4f m");
   cli_report_number(call, "sample_error", report.sample_error, NULL);
   cli_report_number(call, "duration", (work->plan.frame_count - 1) * TP_CONTROL_PERIOD, "%.2f s");
@@ -84,16 +105,21 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
 }
 
 static tp_status run(cli_call *call, tp_error *error) {
-  job work = {.planning = CLI_PLANNING_DEFAULTS};
+  job work = {.planning = CLI_PLANNING_DEFAULTS, .uncertainty = TP_USUAL_UNCERTAINTY};
   const cli_option options[] = {
       {"CLOUD", .input = &work.cloud_path, .required = true},
       {"--goal", "X,Y,Z", "where the tip ends, in metres in the base frame", .numbers = &work.goal,
        .low = 3, .high = 3, .required = true},
+      {"--direction", "X,Y,Z", "the way that it then points (default: any)",
+       .numbers = &work.direction, .low = 3, .high = 3},
       {"--output", "PLAN.h5", "the plan to write", .output = &work.output, .required = true},
       {"--joints", "Q1,Q2,...", "the start's joints, in radians (default: home)",
        .numbers = &work.joints},
       {"--soft", "KX,KY,STRAIN,...", "the start's soft shape (default: straight)",
        .numbers = &work.soft},
+      {"--after", "PLAN.h5", "start where this plan ends", .input = &work.after},
+      CLI_KEEP_OUT_OPTION(&work.planning.keep_out),
+      CLI_UNCERTAINTY_OPTIONS(&work.uncertainty),
       CLI_METHOD_OPTION(&work.planning),
       CLI_SAMPLING_OPTIONS(&work.planning),
       CLI_FLOOR_OPTION(&work.planning.settings.planner.safety),

@@ -1,10 +1,35 @@
 #include "cli/planning.h"
 
-#include <string.h>
-
 #include "cli/report.h"
 
+tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error) {
+  if (corners->count % 6 != 0 || zones->count + corners->count / 6 > TP_MAX_KEEP_OUT) {
+    return TP_REJECT(error,
+                     "--keep-out takes six numbers for each box, and a plan has at most %d boxes",
+                     TP_MAX_KEEP_OUT);
+  }
+  for (const float *v = corners->values; v < corners->values + corners->count; v += 6) {
+    zones->boxes[zones->count++] =
+        tp_box_around((tp_vec3[]){{v[0], v[1], v[2]}, {v[3], v[4], v[5]}}, 2);
+  }
+  return TP_OK;
+}
+
+tp_status cli_report_risk(cli_call *call, tp_checker *checker, const tp_plan *plan,
+                          tp_uncertainty uncertainty, tp_error *error) {
+  tp_approach approach;
+  TP_TRY(tp_closest_approach(checker, plan, &approach, error));
+  if (isfinite(approach.clearance)) {
+    cli_report_text(call, "closest_part", approach.part);
+    cli_report_number(call, "closest_time", approach.time, "%.2f s");
+    cli_report_vec3(call, "closest_point", approach.point, "%.3f");
+  }
+  cli_report_number(call, "confidence", tp_plan_confidence(checker, plan, uncertainty), "%.3f");
+  return TP_OK;
+}
+
 tp_status cli_planning_load(cli_planning *planning, tp_error *error) {
+  TP_TRY(cli_add_keep_out(&planning->keep_out, &planning->settings.planner.safety.keep_out, error));
   if (planning->method_name) {
     TP_TRY(tp_method_parse(planning->method_name, &planning->settings.method, error));
   }
@@ -23,11 +48,6 @@ tp_status cli_planning_open(const cli_call *call, cli_planning *planning, tp_err
                        error));
   if (planning->agent.left_out.reason) {
     cli_note("the residual policy is left out: %s", planning->agent.left_out.message);
-  }
-  const tp_model *model = &planning->agent.model;
-  if (model->weights && strcmp(planning->robot.name, model->robot.name) != 0) {
-    cli_note("the model was trained for %s, so its samples may suit %s badly", model->robot.name,
-             planning->robot.name);
   }
   return TP_OK;
 }

@@ -4,12 +4,13 @@
 
 #include "cli/options.h"
 #include "host/agent.h"
+#include "infer/confidence.h"
 
 // Start from CLI_PLANNING_DEFAULTS.
 typedef struct {
   const char *robot_name, *method_name;
   tp_agent_settings settings;
-  cli_numbers constant_residual;
+  cli_numbers constant_residual, keep_out;
 
   tp_robot robot;
   tp_backend *backend;
@@ -24,7 +25,7 @@ typedef struct {
   {"--robot", "NAME|FILE", "the robot (default: ur5-soft2)", .input = (name)}
 #define CLI_SAMPLING_OPTIONS(planning) \
   CLI_ROBOT_OPTION(&(planning)->robot_name), \
-  {"--model", "FILE", "the denoiser (default: the shipped one)", .input = &(planning)->settings.model_path}, \
+  {"--model", "NAME|FILE", "the denoiser (default: varied, or compact for the paper's methods)", .input = &(planning)->settings.model_path}, \
   {"--candidates", "N", "paths sampled at once", .integer = &(planning)->settings.planner.candidates, \
    .low = 1, .high = TP_MAX_CANDIDATES}, \
   {"--steps", "N", "denoising steps (default: the model's)", \
@@ -42,7 +43,21 @@ typedef struct {
   {"--empty-world", NULL, "accept a cloud with no point within reach", .on = &(safety)->empty_world}
 #define CLI_FLOOR_OPTION(safety) \
   {"--floor", "Z", "the floor's height, in metres (default: 0)", .number = &(safety)->floor}
+#define CLI_KEEP_OUT_OPTION(corners) \
+  {"--keep-out", "X0,Y0,Z0,X1,Y1,Z1,...", "boxes to stay out of, each by two opposite corners", \
+   .numbers = (corners), .low = 6, .high = 6 * TP_MAX_KEEP_OUT}
+#define CLI_UNCERTAINTY_OPTIONS(uncertainty) \
+  {"--sensor-noise", "M", "a point's standard deviation, for the confidence (default: 0.001)", \
+   .number = &(uncertainty)->sensor, .high = 0.05}, \
+  {"--tracking-error", "M", "the tip's standard deviation on each axis, likewise (default: 0.0005)", \
+   .number = &(uncertainty)->tracking, .high = 0.05}
 // clang-format on
+
+// Adds the boxes of --keep-out.
+tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error);
+// Reports where a checked plan is least clear, and its confidence.
+tp_status cli_report_risk(cli_call *call, tp_checker *checker, const tp_plan *plan,
+                          tp_uncertainty uncertainty, tp_error *error);
 
 // Reads the method and loads the robot.
 tp_status cli_planning_load(cli_planning *planning, tp_error *error);

@@ -6,6 +6,7 @@
 
 typedef struct {
   const char *scene_path, *family_name, *cloud_path, *plan_path, *output;
+  bool no_camera;
   cli_planning planning;
   tp_scene scene;
   tp_cloud cloud;
@@ -98,13 +99,16 @@ static tp_status simulate(cli_call *call, job *work, tp_error *error) {
                               .seed = call->seed,
                               .agent = work->plan_path ? NULL : &work->planning.agent,
                               .cloud = work->cloud_path ? &work->cloud : NULL,
-                              .plan = work->plan_path ? &work->plan : NULL};
+                              .plan = work->plan_path ? &work->plan : NULL,
+                              .looks = !work->no_camera};
   tp_outcome outcome;
   const tp_status status = tp_roll_out(&rollout, &work->episode, &outcome, error);
   if (status == TP_BAD_INPUT && work->cloud_path) tp_error_prefix(error, "%s", work->cloud_path);
   TP_TRY(status);
   if (work->output) {
     TP_TRY(tp_scene_format(&work->scene, &rollout.robot->arm, &work->episode.scene, error));
+    work->episode.scene_mesh = work->scene.meshes.mesh;
+    work->scene.meshes.mesh = (tp_mesh){0};
     TP_TRY(tp_episode_write(work->output, &work->episode, rollout.robot, error));
   }
   return conclude(call, work, &outcome, error);
@@ -120,6 +124,8 @@ static tp_status run(cli_call *call, tp_error *error) {
        .input = &work.cloud_path},
       {"--plan", "PLAN.h5", "track this plan", .input = &work.plan_path},
       {"--output", "EPISODE.h5", "the episode to write", .output = &work.output},
+      {"--no-camera", NULL, "do not look through the tip's camera while moving",
+       .on = &work.no_camera},
       CLI_METHOD_OPTION(&work.planning),
       CLI_SAMPLING_OPTIONS(&work.planning),
       CLI_POLICY_OPTIONS(&work.planning),
@@ -129,6 +135,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   const tp_status status = simulate(call, &work, error);
   tp_episode_free(&work.episode);
   tp_plan_free(&work.plan);
+  tp_scene_free(&work.scene);
   tp_cloud_free(&work.cloud);
   cli_planning_close(&work.planning);
   return status;

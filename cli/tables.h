@@ -43,7 +43,8 @@ typedef struct {
   tp_model_config config;  // of the models to train
   int training_steps, demo_count;
   bool trains_main_model;
-  tp_demos demos;  // the set that was used last
+  bool papers_model;  // for the default too, in place of its own
+  tp_demos demos;     // the set that was used last
 
   cli_entrant entrants[TP_VARIANT_COUNT];
 } cli_study;

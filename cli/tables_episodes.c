@@ -30,7 +30,8 @@ static uint64_t mark_of(const cli_study *study, const cli_entrant *entrant,
                             planner->safety.floor,  agent->residual.x,
                             agent->residual.y,      agent->residual.z};
   const uint64_t mark = tp_mark(tp_mark(0, marks, sizeof marks), settings, sizeof settings);
-  const int arithmetic[] = {(int)study->backend->device.kind, study->backend->bf16};
+  const int arithmetic[] = {(int)study->backend->device.kind, study->backend->bf16,
+                            benchmark->looks};
   return tp_mark(mark, arithmetic, sizeof arithmetic);
 }
 

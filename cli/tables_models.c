@@ -31,7 +31,7 @@ static tp_status make_demos(const cli_study *study, int count, const char *path,
   static const tp_family families[] = {TP_FAMILY_SIZE, TP_FAMILY_POSITION, TP_FAMILY_NUMBER};
   const tp_robot *robot = study->benchmark.robot;
   cli_progress progress = cli_progress_start("demos", 0, count);
-  const tp_demonstration_settings settings = {.arm = &robot->arm,
+  const tp_demonstration_settings settings = {.robot = robot,
                                               .families = families,
                                               .family_count = 3,
                                               .threads = study->benchmark.threads,
@@ -109,8 +109,11 @@ tp_status cli_provide_model(cli_study *study, cli_entrant *entrant, tp_error *er
   if (recipe == TP_RECIPE_MAIN && study->trains_main_model) recipe = TP_RECIPE_ALL_LOSSES;
   if (recipe == TP_RECIPE_MAIN) {
     const char *given = study->benchmark.agent.model_path;
-    if (given) return tp_path_format(entrant->model.path, error, "%s", given);
-    return note_missing(entrant, tp_model_find_shipped(entrant->model.path, error), error);
+    if (given) return tp_model_find(given, entrant->model.path, error);
+    const bool papers = study->papers_model ||
+                        tp_method_traits_of(entrant->variant.method).planner == TP_PLANNER_PAPER;
+    return note_missing(
+        entrant, tp_model_find(papers ? TP_PAPERS_MODEL : NULL, entrant->model.path, error), error);
   }
   if (!study->folder) {
     return note_missing(entrant, TP_REJECT(error, "its model must be trained: add -o FOLDER"),

@@ -39,6 +39,9 @@ static tp_status load_episode(const char *path, cli_replay *replay, tp_error *er
     if (status != TP_OK) tp_error_prefix(error, "%s", path);
   }
   replay->scene.goal = episode.goal;
+  tp_scene_free(&replay->scene);
+  replay->scene.meshes.mesh = episode.scene_mesh;
+  episode.scene_mesh = (tp_mesh){0};
   replay->frames = episode.states;
   replay->frame_count = episode.frame_count;
   episode.states = NULL;
@@ -119,6 +122,7 @@ static tp_status draw_replay(const flags *given, tp_error *error) {
   if (status == TP_OK) status = write_picture(&replay, given->width, given->output, error);
   tp_robot_free(&replay.robot);
   tp_cloud_free(&replay.cloud);
+  tp_scene_free(&replay.scene);
   free(replay.frames);
   return status;
 }

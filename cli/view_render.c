@@ -114,8 +114,9 @@ static void aim_overview(const cli_replay *replay, panel *view) {
   for (int w = 0; w < replay->scene.wall_count; w++) {
     const tp_frame frame = tp_wall_frame(&replay->scene.walls[w]);
     for (int i = 0; i < 4; i++) {
-      const float y = i % 2 ? TP_WALL_HALF_WIDTH : -TP_WALL_HALF_WIDTH;
-      fit_ball(&fit, tp_transform(&frame, tp_vec(0, y, i / 2 ? TP_SCENE_HEIGHT : 0)), 0);
+      const tp_wall *wall = &replay->scene.walls[w];
+      const float y = (i % 2 ? wall->width : -wall->width) / 2;
+      fit_ball(&fit, tp_transform(&frame, tp_vec(0, y, i / 2 ? wall->height : 0)), 0);
     }
   }
   finish_fit(&fit, &view->camera);

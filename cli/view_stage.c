@@ -14,6 +14,7 @@ static const float shadow_colour[4] = {0.80F, 0.82F, 0.86F, 1};
 static const float wall_colour[4] = {0.40F, 0.62F, 0.92F, 0.22F};
 static const float edge_colour[4] = {0.13F, 0.25F, 0.48F, 1};
 static const float post_colour[4] = {0.42F, 0.56F, 0.76F, 1};
+static const float box_colour[4] = {0.42F, 0.56F, 0.76F, 0.35F};
 static const float link_colour[4] = {0.76F, 0.79F, 0.83F, 1};
 static const float joint_colour[4] = {0.33F, 0.38F, 0.46F, 1};
 static const float soft_colours[2][4] = {{0.93F, 0.42F, 0.10F, 1}, {1.00F, 0.68F, 0.18F, 1}};
@@ -38,9 +39,9 @@ static void add_side(quads *mesh, float thickness, tp_vec3 a, tp_vec3 b) {
 }
 
 // Clockwise in y and z, as the holes' outlines are anticlockwise.
-static tp_vec3 wall_corner(int i) {
-  return tp_vec(0, i % 4 < 2 ? -TP_WALL_HALF_WIDTH : TP_WALL_HALF_WIDTH,
-                (i + 1) % 4 < 2 ? 0 : TP_SCENE_HEIGHT);
+static tp_vec3 wall_corner(const tp_wall *wall, int i) {
+  return tp_vec(0, (i % 4 < 2 ? -wall->width : wall->width) / 2,
+                (i + 1) % 4 < 2 ? 0 : wall->height);
 }
 
 static tp_vec3 outline_corner(const tp_outline *outline, int i) {
@@ -57,7 +58,7 @@ static void add_wall_surface(const tp_wall *wall, const tp_wall_piece *pieces, i
     add_quad(mesh, tp_vec(back, p->left[0], p->z[0]), tp_vec(back, p->right[0], p->z[0]),
              tp_vec(back, p->right[1], p->z[1]), tp_vec(back, p->left[1], p->z[1]));
   }
-  for (int i = 0; i < 4; i++) add_side(mesh, back, wall_corner(i), wall_corner(i + 1));
+  for (int i = 0; i < 4; i++) add_side(mesh, back, wall_corner(wall, i), wall_corner(wall, i + 1));
   for (int h = 0; h < wall->hole_count; h++) {
     tp_outline outline;
     tp_hole_outline(&wall->holes[h], &outline);
@@ -67,35 +68,41 @@ static void add_wall_surface(const tp_wall *wall, const tp_wall_piece *pieces, i
   }
 }
 
+static tp_status add_see_through(const tp_vec3 *corners, int count, const tp_frame *frame,
+                                 int number, mjSpec *spec, tp_error *error) {
+  int *faces = malloc(sizeof(int) * count);
+  if (!faces) return TP_NO_MEMORY(error);
+  for (int i = 0; i < count; i++) faces[i] = i;
+  char name[16];
+  snprintf(name, sizeof name, "%d", number);
+  mjsMesh *mesh = mjs_addMesh(spec, NULL);
+  mjs_setName(mesh->element, name);
+  mjs_setFloat(mesh->uservert, (const float *)corners, 3 * count);
+  mjs_setInt(mesh->userface, faces, count);
+  free(faces);
+  mesh->inertia = mjMESH_INERTIA_SHELL;
+  mjsGeom *geom = mjs_addGeom(mjs_findBody(spec, "world"), NULL);
+  geom->type = mjGEOM_MESH;
+  geom->contype = geom->conaffinity = 0;
+  mjs_setString(geom->meshname, name);
+  memcpy(geom->rgba, wall_colour, sizeof wall_colour);
+  tp_frame_to_mujoco(frame, geom->pos, geom->quat);
+  return TP_OK;
+}
+
 static tp_status add_wall(const tp_wall *wall, int number, tp_physics *stage, tp_error *error) {
   int count = 0;
   free(stage->pieces);
   TP_TRY(tp_wall_cut(wall, &stage->pieces, &count, error));
   const size_t most = 6 * (size_t)(2 * count + 4 + wall->hole_count * TP_MAX_HOLE_SIDES);
   quads surface = {.corners = malloc(sizeof(tp_vec3) * most)};
-  int *faces = malloc(sizeof(int) * most);
-  const bool has_memory = surface.corners && faces;
-  if (has_memory) {
-    add_wall_surface(wall, stage->pieces, count, &surface);
-    for (int i = 0; i < surface.count; i++) faces[i] = i;
-    char name[16];
-    snprintf(name, sizeof name, "%d", number);
-    mjsMesh *mesh = mjs_addMesh(stage->spec, NULL);
-    mjs_setName(mesh->element, name);
-    mjs_setFloat(mesh->uservert, (const float *)surface.corners, 3 * surface.count);
-    mjs_setInt(mesh->userface, faces, surface.count);
-    mesh->inertia = mjMESH_INERTIA_SHELL;
-    mjsGeom *geom = mjs_addGeom(mjs_findBody(stage->spec, "world"), NULL);
-    geom->type = mjGEOM_MESH;
-    geom->contype = geom->conaffinity = 0;
-    mjs_setString(geom->meshname, name);
-    memcpy(geom->rgba, wall_colour, sizeof wall_colour);
-    const tp_frame frame = tp_wall_frame(wall);
-    tp_frame_to_mujoco(&frame, geom->pos, geom->quat);
-  }
+  if (!surface.corners) return TP_NO_MEMORY(error);
+  add_wall_surface(wall, stage->pieces, count, &surface);
+  const tp_frame frame = tp_wall_frame(wall);
+  const tp_status status =
+      add_see_through(surface.corners, surface.count, &frame, number, stage->spec, error);
   free(surface.corners);
-  free(faces);
-  return has_memory ? TP_OK : TP_NO_MEMORY(error);
+  return status;
 }
 
 tp_status cli_stage_build(const cli_replay *replay, const cli_image *size, tp_physics *stage,
@@ -120,6 +127,12 @@ tp_status cli_stage_build(const cli_replay *replay, const cli_image *size, tp_ph
   for (int w = 0; w < replay->scene.wall_count; w++) {
     TP_TRY(add_wall(&replay->scene.walls[w], w, stage, error));
   }
+  const tp_mesh *mesh = &replay->scene.meshes.mesh;
+  if (mesh->count > 1) {  // MuJoCo takes no fewer than four corners
+    const tp_frame base = tp_frame_identity();
+    TP_TRY(add_see_through((const tp_vec3 *)mesh->triangles, 3 * mesh->count, &base, TP_MAX_WALLS,
+                           stage->spec, error));
+  }
   TP_TRY(tp_physics_compile(stage, error));
   mj_kinematics(stage->model, stage->data);
   return TP_OK;
@@ -127,7 +140,7 @@ tp_status cli_stage_build(const cli_replay *replay, const cli_image *size, tp_ph
 
 int cli_stage_geom_count(const cli_replay *replay) {
   int count = 2 * GRID_LINES + TRACE_SPANS + 3 * (TP_MAX_NODES + TP_BACKBONE_POINTS) +
-              replay->scene.post_count + 3;
+              tp_scene_solid_count(&replay->scene) + TP_MAX_FIXTURES + 4;
   for (int w = 0; w < replay->scene.wall_count; w++) {
     count += 1 + WALL_EDGES + 2 * replay->scene.walls[w].hole_count * TP_MAX_HOLE_SIDES;
   }
@@ -182,7 +195,8 @@ static void draw_wall_edge(mjvScene *scene, const tp_wall *wall, float width, tp
 
 static void draw_shapes(const tp_scene *shapes, mjvScene *scene) {
   for (const tp_wall *wall = shapes->walls; wall < shapes->walls + shapes->wall_count; wall++) {
-    for (int i = 0; i < 4; i++) draw_wall_edge(scene, wall, 1, wall_corner(i), wall_corner(i + 1));
+    for (int i = 0; i < 4; i++)
+      draw_wall_edge(scene, wall, 1, wall_corner(wall, i), wall_corner(wall, i + 1));
     for (int h = 0; h < wall->hole_count; h++) {
       tp_outline rim;
       tp_hole_outline(&wall->holes[h], &rim);
@@ -191,9 +205,17 @@ static void draw_shapes(const tp_scene *shapes, mjvScene *scene) {
       }
     }
   }
-  for (const tp_post *post = shapes->posts; post < shapes->posts + shapes->post_count; post++) {
-    draw_between(scene, mjGEOM_CYLINDER, post->radius, tp_vec(post->x, post->y, 0),
-                 tp_vec(post->x, post->y, TP_SCENE_HEIGHT), post_colour);
+  for (int i = 0; i < tp_scene_solid_count(shapes); i++) {
+    const tp_solid solid = tp_scene_solid(shapes, i);
+    mjtNum size[3], position[3], quaternion[4], rotation[9];
+    tp_to_mujoco(tp_solid_mujoco_size(&solid), size);
+    tp_frame_to_mujoco(&solid.frame, position, quaternion);
+    mju_quat2Mat(rotation, quaternion);
+    mjvGeom *geom = &scene->geoms[scene->ngeom++];
+    mjv_initGeom(geom, solid.round ? mjGEOM_CYLINDER : mjGEOM_BOX, size, position, rotation,
+                 solid.round ? post_colour : box_colour);
+    geom->category = mjCAT_DECOR;
+    geom->transparent = !solid.round;
   }
 }
 
@@ -227,6 +249,17 @@ static void draw_arm(const cli_replay *replay, const tp_state *state, mjvScene *
     // A little proud of the links, or their facets would show through it.
     draw_ball(scene, pose.nodes[piece + 1], 1.08F * tp_max(radius, next_radius), joint_colour);
     draw_shadow(scene, replay->floor, radius, pose.nodes[piece], pose.nodes[piece + 1]);
+  }
+  const tp_vec3 *end = &state->backbone[TP_BACKBONE_POINTS - 1];
+  tp_frame *tip = &pose.bases[arm->segment_count];
+  tip->origin = *end;
+  tip->z = tp_unit(tp_sub(*end, end[-1]));
+  tip->y = tp_unit(tp_cross(tip->z, tip->x));
+  tip->x = tp_cross(tip->y, tip->z);
+  for (int piece = tp_piece_count(arm); piece < tp_body_pieces(arm); piece++) {
+    const tp_vec3 first = tp_pose_point(arm, &pose, tp_place_on(piece, 0));
+    draw_between(scene, mjGEOM_CAPSULE, tp_piece_radius(arm, piece), first,
+                 tp_pose_point(arm, &pose, tp_place_on(piece, 1)), link_colour);
   }
   tp_vec3 from = pose.nodes[rigid];
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) {

@@ -41,3 +41,10 @@ target_include_directories(tp_cli_dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE_
 
 set(TP_DATA_DIR ${PROJECT_SOURCE_DIR} CACHE PATH "Where the program finds configs/ and models/")
 set_property(SOURCE core/files.c APPEND PROPERTY COMPILE_DEFINITIONS TP_DATA_DIR="${TP_DATA_DIR}")
+
+# Only Assimp's headers: the library is loaded when a mesh is read.
+pkg_check_modules(ASSIMP REQUIRED assimp)
+string(REGEX MATCH "^[0-9]+" assimp_major ${ASSIMP_VERSION})
+target_include_directories(tp_dependencies SYSTEM INTERFACE ${ASSIMP_INCLUDE_DIRS})
+set_property(SOURCE core/mesh.c APPEND PROPERTY COMPILE_DEFINITIONS
+  TP_ASSIMP_LIBRARY="libassimp.so.${assimp_major}")

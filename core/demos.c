@@ -10,9 +10,11 @@ tp_status tp_demos_allocate(tp_demos *demos, int dof, tp_error *error) {
   demos->backbones = calloc(count, sizeof(tp_vec3) * TP_PATH_FRAMES * TP_BACKBONE_POINTS);
   demos->goals = calloc(count, sizeof(tp_vec3));
   demos->clouds = calloc(count, sizeof(tp_vec3) * demos->cloud_size);
+  demos->openings = calloc(count, sizeof(tp_shown_openings));
   demos->times = calloc(count, sizeof(float) * TP_PATH_FRAMES);
   demos->configs = calloc(count, sizeof(float) * TP_PATH_FRAMES * dof);
-  if (demos->backbones && demos->goals && demos->clouds && demos->times && demos->configs)
+  if (demos->backbones && demos->goals && demos->clouds && demos->openings && demos->times &&
+      demos->configs)
     return TP_OK;
   tp_demos_free(demos);
   return TP_NO_MEMORY(error);
@@ -22,6 +24,7 @@ void tp_demos_free(tp_demos *demos) {
   free(demos->backbones);
   free(demos->goals);
   free(demos->clouds);
+  free(demos->openings);
   free(demos->times);
   free(demos->configs);
   *demos = (tp_demos){0};
@@ -90,6 +93,9 @@ tp_status tp_demos_write(const char *path, const tp_demos *demos, const tp_robot
                      demos->backbones);
   tp_h5_write_floats(&file, "goal", TP_H5_SHAPE(count, 3), demos->goals);
   tp_h5_write_floats(&file, "cloud", TP_H5_SHAPE(count, demos->cloud_size, 3), demos->clouds);
+  if (demos->openings)
+    tp_h5_write_floats(&file, "openings", TP_H5_SHAPE(count, TP_SHOWN_OPENINGS, 8),
+                       demos->openings);
   if (demos->times) tp_h5_write_floats(&file, "time", frames, demos->times);
   if (demos->configs) tp_h5_write_configs(&file, "", frames, &robot->arm, demos->configs);
   tp_h5_write_robot(&file, robot);

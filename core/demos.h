@@ -6,16 +6,25 @@
 
 #define TP_DEMOS_FORMAT "thread.demos"
 
-enum { TP_USUAL_DEMO_POINTS = 4096 };
+enum { TP_USUAL_DEMO_POINTS = 4096, TP_SHOWN_OPENINGS = 4 };
+
+// The openings that a scan showed nearest to the goal. Unused ones are zero.
+typedef struct {
+  struct {
+    tp_vec3 centre, normal;  // on and out of the front face
+    float radius, depth;
+  } all[TP_SHOWN_OPENINGS];
+} tp_shown_openings;
 
 typedef struct {
   int count;
   int cloud_size;
-  tp_vec3 *backbones;  // [count, TP_PATH_FRAMES, TP_BACKBONE_POINTS]
-  tp_vec3 *goals;      // [count]
-  tp_vec3 *clouds;     // [count, cloud_size]; NaN rows pad a smaller cloud
-  float *times;        // [count, TP_PATH_FRAMES], or NULL
-  float *configs;      // [count, TP_PATH_FRAMES, dof], or NULL
+  tp_vec3 *backbones;           // [count, TP_PATH_FRAMES, TP_BACKBONE_POINTS]
+  tp_vec3 *goals;               // [count]
+  tp_vec3 *clouds;              // [count, cloud_size]; NaN rows pad a smaller cloud
+  tp_shown_openings *openings;  // [count], or NULL
+  float *times;                 // [count, TP_PATH_FRAMES], or NULL
+  float *configs;               // [count, TP_PATH_FRAMES, dof], or NULL
 } tp_demos;
 
 // Allocates every array for `count` and `cloud_size`, which the caller has set.

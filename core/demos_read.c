@@ -126,6 +126,9 @@ tp_status tp_demos_read(const char *path, tp_demos *demos, tp_robot *robot, tp_e
   free(stored.backbones);
   free(stored.times);
   read_clouds(&file, demos);
+  if (tp_h5_has(&file, "openings"))
+    demos->openings =
+        tp_h5_load_floats(&file, "openings", TP_H5_SHAPE(demos->count, TP_SHOWN_OPENINGS, 8));
   if (tp_h5_close(&file) != TP_OK) tp_demos_free(demos);
   return file.status;
 }

@@ -3,7 +3,7 @@
 #define CORE_DRIVER_H_
 
 #include "core/arm.h"
-#include "core/status.h"
+#include "core/cloud.h"
 
 typedef struct {
   double time;  // s, on the robot's clock
@@ -24,6 +24,8 @@ typedef struct {
   tp_status (*send)(void *self, const tp_command *command, tp_error *error);
   // Holds the arm where it is. Safe to call at any time, and more than once.
   void (*stop)(void *self);
+  // A depth image from the tip, in the base frame, which the caller frees. NULL with no camera.
+  tp_status (*look)(void *self, tp_cloud *image, tp_error *error);
 } tp_driver;
 
 #endif

@@ -62,6 +62,9 @@ tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp
   }
   tp_h5_write_floats(&file, "goal", TP_H5_SHAPE(3), &episode->goal);
   if (episode->scene) tp_h5_write_text(&file, "scene", episode->scene);
+  const tp_mesh *mesh = &episode->scene_mesh;
+  if (mesh->count)
+    tp_h5_write_floats(&file, "scene_triangles", TP_H5_SHAPE(mesh->count, 3, 3), mesh->triangles);
   tp_h5_write_integer(&file, "success", episode->success);
   tp_h5_write_integer(&file, "collision", episode->collision);
   tp_h5_write_number(&file, "tip_distance", episode->tip_distance);
@@ -134,6 +137,12 @@ tp_status tp_episode_read(const char *path, tp_episode *episode, tp_robot *robot
   read_plans(&file, episode, robot);
   tp_h5_read_floats(&file, "goal", TP_H5_SHAPE(3), &episode->goal);
   if (tp_h5_has(&file, "scene")) episode->scene = tp_h5_read_text(&file, "scene");
+  if (tp_h5_has(&file, "scene_triangles")) {
+    const tp_h5_shape shape =
+        tp_h5_shape_of(&file, "scene_triangles", TP_H5_SHAPE(TP_H5_ANY, 3, 3));
+    episode->scene_mesh =
+        (tp_mesh){tp_h5_load_floats(&file, "scene_triangles", shape), shape.sizes[0]};
+  }
   episode->success = tp_h5_read_integer(&file, "success", 0) != 0;
   episode->collision = tp_h5_read_integer(&file, "collision", 0) != 0;
   episode->tip_distance = (float)tp_h5_read_number(&file, "tip_distance", NAN);
@@ -148,5 +157,6 @@ void tp_episode_free(tp_episode *episode) {
   free(episode->plans);
   free(episode->plan_starts);
   free(episode->scene);
+  tp_mesh_free(&episode->scene_mesh);
   *episode = (tp_episode){0};
 }

@@ -3,6 +3,7 @@
 #define CORE_EPISODE_H_
 
 #include "core/driver.h"
+#include "core/mesh.h"
 #include "core/plan.h"
 
 #define TP_EPISODE_FORMAT "thread.episode"
@@ -16,7 +17,8 @@ typedef struct {
   tp_plan *plans;    // [plan_count], in the order in which they were followed
   int *plan_starts;  // [plan_count], the frame at which each took over
   tp_vec3 goal;
-  char *scene;  // the text of a scene file
+  char *scene;         // the text of a scene file
+  tp_mesh scene_mesh;  // the triangles that the text leaves out
   bool success, collision;
   float tip_distance;
 } tp_episode;

@@ -22,4 +22,8 @@ static inline void tp_plan_at(const tp_plan *plan, int dof, float at, float *con
   tp_frames_at(plan->configs, plan->frame_count, dof, at, config);
 }
 
+static inline const float *tp_plan_end(const tp_plan *plan, int dof) {
+  return plan->configs + (ptrdiff_t)(plan->frame_count - 1) * dof;
+}
+
 #endif

@@ -2,6 +2,8 @@
 #ifndef CORE_KINEMATICS_H_
 #define CORE_KINEMATICS_H_
 
+#include <stddef.h>
+
 #include "core/arm.h"
 
 // A material point of the centre line.
@@ -32,12 +34,48 @@ TP_INLINE int tp_piece_count(const tp_arm *arm) {
 TP_INLINE float tp_arm_length(const tp_arm *arm) {
   return arm->arc[tp_piece_count(arm)];
 }
+// With the fixtures.
+TP_INLINE int tp_body_pieces(const tp_arm *arm) {
+  return tp_piece_count(arm) + arm->fixture_count;
+}
+// NULL for a piece of the centre line.
+TP_INLINE const tp_fixture *tp_fixture_of(const tp_arm *arm, int piece) {
+  return piece < tp_piece_count(arm) ? NULL : &arm->fixtures[piece - tp_piece_count(arm)];
+}
+
+// Fixtures lie on the centre line's continuation, far apart, so that one length names any place.
+#define TP_FIXTURE_ARCS 32.0F
+TP_INLINE float tp_piece_arc(const tp_arm *arm, int piece) {
+  const int fixture = piece - tp_piece_count(arm);
+  return fixture < 0 ? arm->arc[piece]
+                     : tp_arm_length(arm) + TP_FIXTURE_ARCS * (float)(fixture + 1);
+}
 TP_INLINE float tp_piece_length(const tp_arm *arm, int piece) {
-  return arm->arc[piece + 1] - arm->arc[piece];
+  const tp_fixture *fixture = tp_fixture_of(arm, piece);
+  return fixture ? tp_max(tp_distance(fixture->from, fixture->to), 1e-3F)
+                 : arm->arc[piece + 1] - arm->arc[piece];
 }
 TP_INLINE float tp_piece_radius(const tp_arm *arm, int piece) {
   const int segment = piece - tp_rigid_pieces(arm);
+  if (segment >= arm->segment_count) return arm->fixtures[segment - arm->segment_count].radius;
   return segment < 0 ? arm->nodes[piece + 1].radius : arm->segments[segment].radius;
+}
+TP_INLINE float tp_tip_radius(const tp_arm *arm) {
+  return arm->segments[arm->segment_count - 1].radius;
+}
+TP_INLINE float tp_soft_length(const tp_arm *arm) {
+  return tp_arm_length(arm) - arm->arc[tp_rigid_pieces(arm)];
+}
+// From the second joint, the shoulder, through the others to the tip.
+TP_INLINE float tp_arm_reach(const tp_arm *arm) {
+  float reach = tp_norm(arm->mount.origin) + tp_soft_length(arm);
+  for (int j = 2; j < arm->joint_count; j++) reach += tp_norm(arm->joints[j].origin.origin);
+  return reach;
+}
+// Whether it may touch the floor.
+TP_INLINE bool tp_piece_stands(const tp_arm *arm, int piece) {
+  const tp_fixture *fixture = tp_fixture_of(arm, piece);
+  return fixture ? fixture->stands : piece == 0;
 }
 
 TP_INLINE tp_place tp_place_on(int piece, float fraction) {
@@ -49,9 +87,10 @@ TP_INLINE tp_place tp_tip_place(const tp_arm *arm) {
 }
 // The place `arc` metres along the centre line at rest.
 TP_INLINE tp_place tp_place_at(const tp_arm *arm, float arc) {
-  int piece = tp_piece_count(arm) - 1;
-  while (piece > 0 && arc < arm->arc[piece]) piece--;
-  return tp_place_on(piece, tp_min((arc - arm->arc[piece]) / tp_piece_length(arm, piece), 1));
+  int piece = tp_body_pieces(arm) - 1;
+  while (piece > 0 && arc < tp_piece_arc(arm, piece)) piece--;
+  return tp_place_on(piece,
+                     tp_min((arc - tp_piece_arc(arm, piece)) / tp_piece_length(arm, piece), 1));
 }
 TP_INLINE tp_place tp_backbone_place(const tp_arm *arm, int point) {
   return tp_place_at(arm, tp_arm_length(arm) * ((float)point / (TP_BACKBONE_POINTS - 1)));
@@ -155,9 +194,20 @@ TP_INLINE tp_vec3 tp_pose_tip(const tp_arm *arm, const tp_pose *pose) {
   return pose->bases[arm->segment_count].origin;
 }
 
+TP_INLINE const tp_frame *tp_pose_carrier(const tp_arm *arm, const tp_pose *pose,
+                                          const tp_fixture *fixture) {
+  return fixture->link == TP_ON_TIP ? &pose->bases[arm->segment_count]
+                                    : &pose->links[fixture->link];
+}
+
 TP_INLINE tp_vec3 tp_pose_point(const tp_arm *arm, const tp_pose *pose, tp_place place) {
   const int s = place.piece - tp_rigid_pieces(arm);
   if (s < 0) return tp_lerp(pose->nodes[place.piece], pose->nodes[place.piece + 1], place.fraction);
+  if (s >= arm->segment_count) {
+    const tp_fixture *fixture = &arm->fixtures[s - arm->segment_count];
+    return tp_transform(tp_pose_carrier(arm, pose, fixture),
+                        tp_lerp(fixture->from, fixture->to, place.fraction));
+  }
   const tp_vec3 soft = pose->soft[s];
   const float length = arm->segments[s].length * (1 + soft.z) * place.fraction;
   return tp_transform(&pose->bases[s], tp_arc_end(soft.x, soft.y, length).origin);
@@ -199,8 +249,11 @@ TP_INLINE int tp_pose_jacobian(const tp_arm *arm, const tp_pose *pose, const tp_
                                tp_place place, tp_vec3 *columns) {
   const tp_vec3 point = tp_pose_point(arm, pose, place);
   const int s = place.piece - tp_rigid_pieces(arm);
-  const int before = s < 0 ? arm->nodes[place.piece].link : arm->joint_count + 3 * s;
+  const tp_fixture *fixture = tp_fixture_of(arm, place.piece);
+  int before = s < 0 ? arm->nodes[place.piece].link : arm->joint_count + 3 * s;
+  if (fixture) before = fixture->link == TP_ON_TIP ? arm->dof : fixture->link;
   for (int i = 0; i < before; i++) columns[i] = tp_twist_velocity(&twists[i], point);
+  if (fixture) return before;
   if (s < 0) {  // the joints between the piece's two nodes move its far end alone
     const int count = arm->nodes[place.piece + 1].link;
     for (int i = before; i < count; i++) {

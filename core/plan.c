@@ -1,6 +1,7 @@
 #include "core/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/hdf5_motion.h"
 #include "core/kinematics.h"
@@ -58,6 +59,12 @@ void tp_h5_write_plan(tp_h5 *file, const char *group, const tp_plan *plan, const
   write_velocities(file, group, plan, arm);
   write_backbones(file, group, plan, arm);
   tp_h5_write_floats(file, tp_h5_join(group, "goal").text, TP_H5_SHAPE(3), &plan->goal);
+  if (tp_norm(plan->direction) > 0)
+    tp_h5_write_floats(file, tp_h5_join(group, "direction").text, TP_H5_SHAPE(3), &plan->direction);
+  const tp_keep_out *zones = &plan->keep_out;
+  if (zones->count)
+    tp_h5_write_floats(file, tp_h5_join(group, "keep_out").text, TP_H5_SHAPE(zones->count, 2, 3),
+                       zones->boxes);
   tp_h5_write_configs(file, tp_h5_join(group, "start/").text, (tp_h5_shape){0}, arm, plan->configs);
   tp_h5_write_number(file, tp_h5_join(group, "margin").text, plan->margin);
   tp_h5_write_number(file, tp_h5_join(group, "floor").text, plan->floor);
@@ -111,6 +118,15 @@ static float read_length(tp_h5 *file, tp_h5_name name) {
   return length;
 }
 
+static void read_keep_out(tp_h5 *file, tp_h5_name name, tp_keep_out *zones) {
+  if (!tp_h5_has(file, name.text)) return;
+  const tp_h5_shape shape = tp_h5_shape_of(file, name.text, TP_H5_SHAPE(TP_H5_ANY, 2, 3));
+  if (shape.sizes[0] > TP_MAX_KEEP_OUT)
+    tp_h5_reject(file, "%s has over %d boxes", name.text, TP_MAX_KEEP_OUT);
+  tp_h5_read_floats(file, name.text, shape, zones->boxes);
+  if (file->status == TP_OK) zones->count = shape.sizes[0];
+}
+
 void tp_h5_read_plan(tp_h5 *file, const char *group, tp_plan *plan, const tp_robot *robot) {
   const int frames = tp_h5_frame_count(file, group, &robot->arm);
   *plan = (tp_plan){.frame_count = frames};
@@ -123,6 +139,10 @@ void tp_h5_read_plan(tp_h5 *file, const char *group, tp_plan *plan, const tp_rob
   plan->goal = tp_pose_tip(&robot->arm, &last);
   const tp_h5_name goal = tp_h5_join(group, "goal");
   if (tp_h5_has(file, goal.text)) tp_h5_read_floats(file, goal.text, TP_H5_SHAPE(3), &plan->goal);
+  const tp_h5_name direction = tp_h5_join(group, "direction");
+  if (tp_h5_has(file, direction.text))
+    tp_h5_read_floats(file, direction.text, TP_H5_SHAPE(3), &plan->direction);
+  read_keep_out(file, tp_h5_join(group, "keep_out"), &plan->keep_out);
   plan->margin = read_length(file, tp_h5_join(group, "margin"));
   plan->floor = read_length(file, tp_h5_join(group, "floor"));
   plan->clearance = (float)tp_h5_read_number(file, tp_h5_join(group, "clearance").text, NAN);
@@ -135,6 +155,18 @@ tp_status tp_plan_read(const char *path, tp_plan *plan, tp_robot *robot, tp_erro
   tp_h5_read_plan(&file, "", plan, robot);
   if (tp_h5_close(&file) != TP_OK) tp_plan_free(plan);
   return file.status;
+}
+
+tp_status tp_plan_append(tp_plan *plan, const tp_plan *more, int dof, tp_error *error) {
+  const size_t frame_bytes = (size_t)dof * sizeof(float);
+  float *grown =
+      realloc(plan->configs, (size_t)(plan->frame_count + more->frame_count) * frame_bytes);
+  if (!grown) return TP_NO_MEMORY(error);
+  memcpy(grown + (size_t)plan->frame_count * dof, more->configs,
+         (size_t)more->frame_count * frame_bytes);
+  plan->configs = grown;
+  plan->frame_count += more->frame_count;
+  return TP_OK;
 }
 
 void tp_plan_free(tp_plan *plan) {

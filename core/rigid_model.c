@@ -5,11 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/cover.h"
 #include "core/files.h"
-#include "core/mujoco_guard.h"
+#include "core/model_meshes.h"
 
 typedef struct {
   const char *path, *text;  // one of the two
+  bool shapes;
   mjSpec *spec;
   mjModel *model;
   mjData *data;
@@ -30,34 +32,6 @@ static tp_status reject_model(const char *cause, tp_error *error) {
     if (*c == '\n') *c = c[1] ? ' ' : '\0';
   }
   return status;
-}
-
-// A mesh with no name goes by a part of its file's.
-static bool is_in_use(const mjSpec *spec, mjsElement *mesh) {
-  const char *name = mjs_getString(mjs_getName(mesh));
-  const char *file = mjs_getString(mjs_asMesh(mesh)->file);
-  for (mjsElement *geom = mjs_firstElement(spec, mjOBJ_GEOM); geom;
-       geom = mjs_nextElement(spec, geom)) {
-    const char *wanted = mjs_getString(mjs_asGeom(geom)->meshname);
-    if (*wanted && (*name ? strcmp(name, wanted) == 0 : strstr(file, wanted) != NULL)) return true;
-  }
-  return false;
-}
-
-// Meshes matter only to a jointed body that takes its inertia from them. The rest need not even
-// exist, which suits URDFs that name theirs by ROS package.
-static void drop_unused_meshes(mjSpec *spec) {
-  mjsElement *next = NULL;
-  for (mjsElement *geom = mjs_firstElement(spec, mjOBJ_GEOM); geom; geom = next) {
-    next = mjs_nextElement(spec, geom);
-    const mjsBody *body = mjs_getParent(geom);
-    const bool gives_inertia = mjs_firstChild(body, mjOBJ_JOINT, 0) && !body->explicitinertial;
-    if (*mjs_getString(mjs_asGeom(geom)->meshname) && !gives_inertia) mjs_delete(spec, geom);
-  }
-  for (mjsElement *mesh = mjs_firstElement(spec, mjOBJ_MESH); mesh; mesh = next) {
-    next = mjs_nextElement(spec, mesh);
-    if (!is_in_use(spec, mesh)) mjs_delete(spec, mesh);
-  }
 }
 
 static const char *name_of(const mjModel *model, mjtObj type, int id) {
@@ -105,7 +79,7 @@ static tp_status compile(void *context, tp_error *error) {
   load->spec = load->path ? mj_parseXML(load->path, NULL, cause, sizeof cause)
                           : mj_parseXMLString(load->text, NULL, cause, sizeof cause);
   if (!load->spec) return reject_model(cause, error);
-  drop_unused_meshes(load->spec);
+  TP_TRY(tp_supply_meshes(load->spec, load->path ? load->path : "", load->shapes, error));
   mjsCompiler *options = &load->spec->compiler;
   options->fusestatic = false;  // the robot file may name a fixed body
   options->usethread = false;
@@ -138,7 +112,31 @@ static void print_joint(FILE *out, const mjModel *model, int j) {
   fputs("/>\n", out);
 }
 
-static void print_children(FILE *out, const mjModel *model, int parent) {
+// The world, and a body that stands beside the arm, are scenery.
+static bool is_part_of_arm(const mjModel *model, int body) {
+  return body > 0 && (model->body_weldid[body] > 0 ||
+                      model->body_rootid[body] == model->body_rootid[model->jnt_bodyid[0]]);
+}
+
+static tp_status print_shapes(FILE *out, const mjModel *model, int body, tp_error *error) {
+  tp_fixture capsules[TP_CAPSULES_PER_BODY];
+  int count = 0;
+  if (is_part_of_arm(model, body)) TP_TRY(tp_cover_body(model, body, capsules, &count, error));
+  for (int i = 0; i < count; i++) {
+    mjtNum ends[6];
+    tp_to_mujoco(capsules[i].from, ends);
+    tp_to_mujoco(capsules[i].to, ends + 3);
+    const bool ball = tp_distance(capsules[i].from, capsules[i].to) < 1e-6F;
+    fprintf(out, "<geom type=\"%s\" size=\"%.9g\"", ball ? "sphere" : "capsule",
+            capsules[i].radius);
+    print_numbers(out, ball ? "pos" : "fromto", ends, ball ? 3 : 6);
+    fputs("/>\n", out);
+  }
+  return TP_OK;
+}
+
+static tp_status print_children(FILE *out, const loader *load, int parent, tp_error *error) {
+  const mjModel *model = load->model;
   for (int b = parent + 1; b < model->nbody; b++) {
     if (model->body_parentid[b] != parent) continue;
     fprintf(out, "<body name=\"%s\"", name_of(model, mjOBJ_BODY, b));
@@ -153,27 +151,29 @@ static void print_children(FILE *out, const mjModel *model, int parent) {
     for (int j = 0; j < model->body_jntnum[b]; j++) {
       print_joint(out, model, model->body_jntadr[b] + j);
     }
-    print_children(out, model, b);
+    if (load->shapes) TP_TRY(print_shapes(out, model, b, error));
+    TP_TRY(print_children(out, load, b, error));
     fputs("</body>\n", out);
   }
+  return TP_OK;
 }
 
 // MuJoCo's own writer keeps six digits, and the assets.
-static tp_status print_model(const mjModel *model, char **text, tp_error *error) {
+static tp_status print_model(const loader *load, char **text, tp_error *error) {
   size_t size = 0;
   FILE *out = open_memstream(text, &size);
   if (!out) return TP_NO_MEMORY(error);
   fputs("<mujoco>\n<compiler angle=\"radian\"/>\n<worldbody>\n", out);
-  print_children(out, model, 0);
+  const tp_status status = print_children(out, load, 0, error);
   fputs("</worldbody>\n</mujoco>\n", out);
-  return fclose(out) == 0 ? TP_OK : TP_NO_MEMORY(error);
+  return fclose(out) == 0 ? status : TP_NO_MEMORY(error);
 }
 
-tp_status tp_rigid_model_read(const char *path, char **text, tp_error *error) {
+tp_status tp_rigid_model_read(const char *path, bool shapes, char **text, tp_error *error) {
   if (access(path, R_OK) != 0) return tp_file_failure(path, "read", errno, error);
-  loader load = {.path = path};
+  loader load = {.path = path, .shapes = shapes};
   tp_status status = tp_mujoco_guard(compile, &load, error);
-  if (status == TP_OK) status = print_model(load.model, text, error);
+  if (status == TP_OK) status = print_model(&load, text, error);
   if (status != TP_OK) tp_error_prefix(error, "%s", path);
   loader_free(&load);
   return status;
@@ -237,6 +237,29 @@ static void take_body(const loader *load, int b, const tp_frame *links) {
            &model->body_inertia[3 * b]);
 }
 
+static tp_status take_shapes(const loader *load, int b, tp_error *error) {
+  tp_arm *arm = &load->robot->arm;
+  const tp_model_body *body = &load->bodies->bodies[b];
+  tp_fixture capsules[TP_CAPSULES_PER_BODY];
+  int count = 0;
+  if (is_part_of_arm(load->model, b))
+    TP_TRY(tp_cover_body(load->model, b, capsules, &count, error));
+  if (arm->fixture_count + count > TP_MAX_FIXTURES) {
+    return TP_REJECT(error,
+                     "the model's shapes take over %d capsules; merge some of its fixed links, or "
+                     "say `link_shapes: false` and cover them with `centre_line`",
+                     TP_MAX_FIXTURES);
+  }
+  for (int i = 0; i < count; i++) {
+    arm->fixtures[arm->fixture_count++] =
+        (tp_fixture){.link = body->link,
+                     .from = tp_transform(&body->frame, capsules[i].from),
+                     .to = tp_transform(&body->frame, capsules[i].to),
+                     .radius = capsules[i].radius};
+  }
+  return TP_OK;
+}
+
 // With every joint at zero, a link's frame is its body's, moved to the joint's anchor. That takes
 // in anchors, reference angles, fixed bodies and several joints on one body.
 static tp_status take_chain(void *context, tp_error *error) {
@@ -251,6 +274,7 @@ static tp_status take_chain(void *context, tp_error *error) {
   for (int j = 0; j < model->njnt; j++) take_joint(load, j, links);
   load->bodies->count = (int)model->nbody;
   for (int b = 0; b < model->nbody; b++) take_body(load, b, links);
+  for (int b = 0; b < model->nbody; b++) TP_TRY(take_shapes(load, b, error));
   const char *base = name_of(model, mjOBJ_BODY, model->body_parentid[model->jnt_bodyid[0]]);
   snprintf(load->robot->link_names[0], TP_NAME_SIZE, "%s", *base ? base : "world");
   return TP_OK;
@@ -258,7 +282,7 @@ static tp_status take_chain(void *context, tp_error *error) {
 
 tp_status tp_rigid_model_parse(const char *text, tp_robot *robot, tp_model_bodies *bodies,
                                tp_error *error) {
-  loader load = {.text = text, .robot = robot, .bodies = bodies};
+  loader load = {.text = text, .shapes = true, .robot = robot, .bodies = bodies};
   const tp_status status = tp_mujoco_guard(take_chain, &load, error);
   loader_free(&load);
   return status;

@@ -4,17 +4,20 @@
 #include <string.h>
 
 #include "core/files.h"
+#include "core/fixtures.h"
 #include "core/kinematics.h"
 #include "core/rigid_model.h"
 #include "core/text.h"
 #include "core/yaml.h"
 
 #define DEFAULT_ROBOT "ur5-soft2"
-#define ROBOT_KEYS "name rigid_model joints centre_line mount segments"
+#define ROBOT_KEYS "name rigid_model link_shapes joints centre_line mount segments tools"
 #define SHORTEST_PIECE 1e-3F  // m
 #define SAME_POINT 1e-4F      // m
 #define LARGEST_SIZE 10.0F    // m; a larger number was meant in millimetres
 #define LARGEST_ANGLE 100.0F
+#define LONGEST_SELF_GAP 0.3F  // m
+#define SELF_GAP_SHARE 0.2F    // of a short arm's length
 
 static tp_vec3 read_vector(tp_yaml_node node, float bound) {
   float values[3] = {0};
@@ -90,31 +93,76 @@ static void read_nodes(tp_yaml_node list, const tp_model_bodies *bodies, tp_arm 
   }
 }
 
-// Roll, pitch and yaw about the fixed x, y and z axes, as in URDF.
-static tp_frame turned_by(tp_vec3 angles) {
-  const tp_frame roll = tp_joint_motion(&(tp_joint){.axis = {1, 0, 0}}, angles.x);
-  const tp_frame pitch = tp_joint_motion(&(tp_joint){.axis = {0, 1, 0}}, angles.y);
-  const tp_frame yaw = tp_joint_motion(&(tp_joint){.axis = {0, 0, 1}}, angles.z);
-  const tp_frame tilt = tp_compose(&pitch, &roll);
-  return tp_compose(&yaw, &tilt);
-}
-
 static void read_mount(tp_yaml_node node, const tp_model_bodies *bodies, tp_robot *robot) {
   tp_arm *arm = &robot->arm;
   tp_yaml_keys(node, "link at rpy");
   const tp_model_body *body = read_link(tp_yaml_get(node, "link"), bodies);
-  tp_frame offset = turned_by(read_vector(tp_yaml_get(node, "rpy"), 2 * TP_PI + 1e-3F));
-  offset.origin = read_vector(tp_yaml_get(node, "at"), LARGEST_SIZE);
+  const tp_frame offset = tp_frame_at(read_vector(tp_yaml_get(node, "at"), LARGEST_SIZE),
+                                      read_vector(tp_yaml_get(node, "rpy"), 2 * TP_PI + 1e-3F));
   arm->mount = tp_compose(&body->frame, &offset);
   if (node.yaml->status != TP_OK) return;
-  tp_node *last = &arm->nodes[arm->node_count - 1];
   if (body->link != arm->joint_count) {
     tp_yaml_reject(node, "'%s' is not beyond the last joint, '%s'", body->name,
                    robot->joint_names[arm->joint_count - 1]);
-  } else if (last->link != body->link || tp_distance(last->at, arm->mount.origin) > SAME_POINT) {
-    tp_yaml_reject(node, "the centre line does not end here; give its last node this link and at");
+  }
+}
+
+// Through the joints that stand clear of the floor, as thin as the soft arm. The model's own shapes
+// then make the body.
+static void trace_nodes(tp_arm *arm) {
+  tp_pose home;
+  tp_pose_arm(arm, arm->home, &home);
+  const float radius = arm->segments[0].radius;
+  tp_vec3 before = home.links[arm->joints[0].slides].origin;
+  arm->nodes[0] = (tp_node){.link = arm->joints[0].slides};
+  arm->node_count = 1;
+  for (int link = 1; link <= arm->joint_count; link++) {
+    const tp_vec3 origin = home.links[link].origin;
+    if (origin.z < 3 * radius ||
+        tp_min(tp_distance(origin, before), tp_distance(origin, home.bases[0].origin)) <
+            2 * SHORTEST_PIECE)
+      continue;
+    arm->nodes[arm->node_count++] = (tp_node){.link = link, .radius = radius};
+    before = origin;
+  }
+  arm->nodes[arm->node_count++] = (tp_node){arm->joint_count, arm->mount.origin, radius};
+}
+
+static void read_centre_line(tp_yaml_node root, const tp_model_bodies *bodies, tp_arm *arm) {
+  const tp_yaml_node list = tp_yaml_get(root, "centre_line");
+  if (root.yaml->status != TP_OK) return;
+  if (!tp_yaml_present(list) && arm->fixture_count == 0) {
+    tp_yaml_reject(list, "is missing, and the model has no collision shapes to take its place");
+  } else if (!tp_yaml_present(list)) {
+    trace_nodes(arm);
+  } else {
+    read_nodes(list, bodies, arm);
+  }
+  if (root.yaml->status != TP_OK) return;
+  tp_node *last = &arm->nodes[arm->node_count - 1];
+  if (last->link != arm->joint_count || tp_distance(last->at, arm->mount.origin) > SAME_POINT) {
+    tp_yaml_reject(tp_yaml_get(root, "mount"),
+                   "the centre line does not end here; give its last node this link and at");
   }
   last->at = arm->mount.origin;
+}
+
+static void read_tools(tp_yaml_node list, const tp_model_bodies *bodies, tp_arm *arm) {
+  const int count = tp_yaml_count(list, 0, TP_MAX_FIXTURES - arm->fixture_count);
+  for (int i = 0; i < count; i++) {
+    const tp_yaml_node node = tp_yaml_item(list, i);
+    const bool on_tip = !tp_yaml_present(tp_yaml_get(node, "link"));
+    tp_yaml_keys(node, on_tip ? "link from to radius mass" : "link from to radius");
+    const tp_model_body tip = {.link = TP_ON_TIP, .frame = tp_frame_identity()};
+    const tp_model_body *body = on_tip ? &tip : read_link(tp_yaml_get(node, "link"), bodies);
+    tp_fixture *tool = &arm->fixtures[arm->fixture_count++];
+    tool->link = body->link;
+    tool->from =
+        tp_transform(&body->frame, read_vector(tp_yaml_get(node, "from"), LARGEST_SIZE / 10));
+    tool->to = tp_transform(&body->frame, read_vector(tp_yaml_get(node, "to"), LARGEST_SIZE / 10));
+    tool->radius = tp_yaml_float(tp_yaml_get(node, "radius"), 1e-4F, 1);
+    if (on_tip) tool->mass = tp_yaml_float(tp_yaml_get(node, "mass"), 0, 20);
+  }
 }
 
 static tp_segment read_segment(tp_yaml_node node) {
@@ -195,10 +243,14 @@ static void read_robot(tp_yaml_node root, const tp_model_bodies *bodies, tp_robo
     tp_yaml_reject(name, "must be 1 to %d bytes long", TP_NAME_SIZE - 1);
   }
   read_joints(tp_yaml_get(root, "joints"), robot);
-  read_nodes(tp_yaml_get(root, "centre_line"), bodies, &robot->arm);
   read_mount(tp_yaml_get(root, "mount"), bodies, robot);
   read_segments(tp_yaml_get(root, "segments"), &robot->arm);
-  if (root.yaml->status == TP_OK) measure_pieces(tp_yaml_get(root, "centre_line"), &robot->arm);
+  read_centre_line(root, bodies, &robot->arm);
+  read_tools(tp_yaml_get(root, "tools"), bodies, &robot->arm);
+  if (root.yaml->status != TP_OK) return;
+  measure_pieces(tp_yaml_get(root, "centre_line"), &robot->arm);
+  robot->arm.self_gap = tp_min(LONGEST_SELF_GAP, SELF_GAP_SHARE * tp_arm_length(&robot->arm));
+  tp_settle_fixtures(&robot->arm);
 }
 
 // Builds the robot from its texts. `path` is the description's file, or NULL if both texts are
@@ -206,11 +258,12 @@ static void read_robot(tp_yaml_node root, const tp_model_bodies *bodies, tp_robo
 static tp_status build(tp_yaml_node root, const char *path, tp_robot *robot, tp_error *error) {
   tp_yaml_keys(root, ROBOT_KEYS);
   const char *model_name = path ? tp_yaml_text(tp_yaml_get(root, "rigid_model")) : "";
+  const bool shapes = tp_yaml_bool_or(tp_yaml_get(root, "link_shapes"), true);
   TP_TRY(root.yaml->status);
   if (path) {
     char model_path[TP_PATH_SIZE];
     TP_TRY(tp_path_beside(path, model_name, model_path, error));
-    TP_TRY(tp_rigid_model_read(model_path, &robot->rigid_model, error));
+    TP_TRY(tp_rigid_model_read(model_path, shapes, &robot->rigid_model, error));
   }
   tp_model_bodies bodies;
   TP_TRY(tp_rigid_model_parse(robot->rigid_model, robot, &bodies, error));

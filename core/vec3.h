@@ -71,6 +71,13 @@ TP_INLINE tp_vec3 tp_unit(tp_vec3 a) {
   return tp_scale(a, 1 / tp_max(tp_norm(a), 1e-20F));
 }
 
+// The point of the stretch from `a` to `b` that is nearest to `point`.
+TP_INLINE tp_vec3 tp_nearest_between(tp_vec3 a, tp_vec3 b, tp_vec3 point) {
+  const tp_vec3 way = tp_sub(b, a);
+  const float along = tp_dot(tp_sub(point, a), way) / tp_max(tp_dot(way, way), 1e-20F);
+  return tp_along(a, way, tp_clamp(along, 0, 1));
+}
+
 TP_INLINE tp_frame tp_frame_identity(void) {
   const tp_frame frame = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
   return frame;
@@ -90,6 +97,25 @@ TP_INLINE tp_vec3 tp_untransform(const tp_frame *frame, tp_vec3 point) {
 TP_INLINE tp_frame tp_compose(const tp_frame *parent, const tp_frame *child) {
   const tp_frame frame = {tp_rotate(parent, child->x), tp_rotate(parent, child->y),
                           tp_rotate(parent, child->z), tp_transform(parent, child->origin)};
+  return frame;
+}
+
+// Turned by roll, pitch and yaw about the fixed x, y and z axes, as in URDF.
+TP_INLINE tp_frame tp_frame_at(tp_vec3 origin, tp_vec3 rpy) {
+  const tp_vec3 c = tp_vec(cosf(rpy.x), cosf(rpy.y), cosf(rpy.z));
+  const tp_vec3 s = tp_vec(sinf(rpy.x), sinf(rpy.y), sinf(rpy.z));
+  const tp_frame frame = {{c.z * c.y, s.z * c.y, 0 - s.y},
+                          {c.z * s.y * s.x - s.z * c.x, s.z * s.y * s.x + c.z * c.x, c.y * s.x},
+                          {c.z * s.y * c.x + s.z * s.x, s.z * s.y * c.x - c.z * s.x, c.y * c.x},
+                          origin};
+  return frame;
+}
+
+// A frame whose z is the unit `normal`. Its x is level, or near the base's x where z is upright.
+TP_INLINE tp_frame tp_frame_across(tp_vec3 origin, tp_vec3 normal) {
+  const tp_vec3 up = fabsf(normal.z) < 0.95F ? tp_vec(0, 0, 1) : tp_vec(0, 1, 0);
+  const tp_vec3 x = tp_unit(tp_cross(up, normal));
+  const tp_frame frame = {x, tp_cross(normal, x), normal, origin};
   return frame;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 
 static row row_of(const tp_judge *judge, int piece) {
   const int first = tp_first_vertex(judge->arm, piece);
-  const int spans = tp_first_vertex(judge->arm, piece + 1) - first;
+  const int spans = tp_span_count(judge->arm, piece);
   const tp_vec3 *vertices = &judge->body.vertices[first];
   float squared = POINT_SPACING * POINT_SPACING;
   for (int s = 0; s < spans; s++) {
@@ -61,11 +61,8 @@ static float measure_scene_gap(tp_judge *judge, int piece) {
   float bound = INFINITY;
   for (int i = 0; i <= points.last; i++) {
     const tp_vec3 point = row_point(judge, &points, i);
-    float distance = wall_distance(judge, point);
-    for (int p = 0; p < judge->scene->post_count; p++) {
-      distance = tp_min(distance, tp_post_distance(&judge->scene->posts[p], point));
-    }
-    const float gap = distance - points.radius;
+    const float gap =
+        tp_clutter_distance(judge->scene, point, wall_distance(judge, point)) - points.radius;
     judge->score.clearance = tp_min(judge->score.clearance, gap);
     i += pass_over(&points, gap, gap_that_matters(judge), &bound);
   }
@@ -81,8 +78,8 @@ static float measure_self_gap(const tp_judge *judge, int piece, int later_piece)
   const float far_step = tp_piece_length(arm, later_piece) / (float)far.last;
   float bound = INFINITY;
   for (int i = 0; i <= near.last; i++) {
-    const float exempt =
-        arm->arc[piece] + (float)i * near_step + TP_SELF_GAP - arm->arc[later_piece];
+    const float exempt = tp_piece_arc(arm, piece) + (float)i * near_step + arm->self_gap -
+                         tp_piece_arc(arm, later_piece);
     const int first = exempt < 0 ? 0 : (int)(exempt / far_step) + 1;
     if (first > far.last) break;
     const tp_vec3 point = row_point(judge, &near, i);
@@ -97,7 +94,7 @@ static float measure_self_gap(const tp_judge *judge, int piece, int later_piece)
 }
 
 static void judge_scene(tp_judge *judge, const float *travel) {
-  for (int piece = tp_piece_count(judge->arm) - 1; piece >= 0; piece--) {
+  for (int piece = tp_body_pieces(judge->arm) - 1; piece >= 0; piece--) {
     float *gap = &judge->scene_gaps[piece];
     *gap -= travel[piece];
     if (*gap < gap_that_matters(judge)) *gap = measure_scene_gap(judge, piece);
@@ -106,10 +103,10 @@ static void judge_scene(tp_judge *judge, const float *travel) {
   judge->score.collision |= judge->score.clearance <= 0;
 }
 
-// The first piece is the column, which stands on the floor.
 static void judge_floor(tp_judge *judge) {
-  for (int piece = 1; piece < tp_piece_count(judge->arm); piece++) {
-    const int last = tp_first_vertex(judge->arm, piece + 1);
+  for (int piece = 1; piece < tp_body_pieces(judge->arm); piece++) {
+    if (tp_piece_stands(judge->arm, piece)) continue;
+    const int last = tp_first_vertex(judge->arm, piece) + tp_span_count(judge->arm, piece);
     float lowest = INFINITY;
     for (int v = tp_first_vertex(judge->arm, piece); v <= last; v++) {
       lowest = tp_min(lowest, judge->body.vertices[v].z);
@@ -121,9 +118,11 @@ static void judge_floor(tp_judge *judge) {
 }
 
 static void judge_self(tp_judge *judge, const float *travel) {
-  const int count = tp_piece_count(judge->arm);
+  const int count = tp_body_pieces(judge->arm);
   for (int piece = 0; piece < count && !judge->score.collision; piece++) {
     for (int later = piece; later < count; later++) {
+      const tp_fixture *fixture = tp_fixture_of(judge->arm, later);
+      if (fixture && !(fixture->meets >> piece & 1U)) continue;
       float *gap = &judge->self_gaps[piece][later];
       *gap -= travel[piece] + travel[later];
       if (*gap <= 0) *gap = measure_self_gap(judge, piece, later);
@@ -153,7 +152,7 @@ void tp_judge_start(tp_judge *judge, const tp_scene *scene, const tp_arm *arm,
 void tp_judge_observe(tp_judge *judge, const tp_spine *body) {
   float travel[TP_MAX_PIECES] = {0};
   judge->travel = 0;
-  for (int piece = 0; piece < tp_piece_count(judge->arm); piece++) {
+  for (int piece = 0; piece < tp_body_pieces(judge->arm); piece++) {
     travel[piece] = tp_spine_travel(judge->arm, &judge->body, body, piece);
     judge->travel = tp_max(judge->travel, travel[piece]);
   }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define LEAST_ROTOR_INERTIA 0.25  // kg m^2 or kg
+#define MESH_SKIN 1e-5            // m
 
 static mjsGeom *add_fixed_geom(mjSpec *spec, mjtGeom type, int touched_by) {
   mjsGeom *geom = mjs_addGeom(mjs_findBody(spec, "world"), NULL);
@@ -32,6 +33,29 @@ static void add_wall_piece(mjSpec *spec, const tp_wall *wall, const tp_wall_piec
   tp_frame_to_mujoco(&frame, geom->pos, geom->quat);
 }
 
+// A rigid flex is MuJoCo's one shape whose contacts need no convexity.
+static void add_meshes(mjSpec *spec, const tp_mesh *mesh, double *corners, int *numbers) {
+  const int count = 3 * mesh->count;
+  for (int i = 0; i < count; i++) {
+    tp_to_mujoco(mesh->triangles[i / 3].corners[i % 3], &corners[3 * i]);
+    numbers[i] = i;
+  }
+  mjsFlex *flex = mjs_addFlex(spec);
+  const mjsGeom *usual = mjs_getSpecDefault(spec)->geom;
+  flex->dim = 2;
+  flex->radius = MESH_SKIN;
+  flex->contype = 0;
+  flex->conaffinity = TP_TOUCHES_SCENE;
+  flex->selfcollide = mjFLEXSELF_NONE;
+  flex->internal = false;
+  mju_copy3(flex->friction, usual->friction);
+  mju_copy(flex->solref, usual->solref, mjNREF);
+  mju_copy(flex->solimp, usual->solimp, mjNIMP);
+  mjs_appendString(flex->vertbody, "world");
+  mjs_setDouble(flex->vert, corners, 3 * count);
+  mjs_setInt(flex->elem, numbers, count);
+}
+
 static tp_status add_scene(const tp_scene *scene, tp_physics *physics, tp_error *error) {
   for (int w = 0; w < scene->wall_count; w++) {
     int count = 0;
@@ -43,12 +67,22 @@ static tp_status add_scene(const tp_scene *scene, tp_physics *physics, tp_error 
       add_wall_piece(physics->spec, &scene->walls[w], &physics->pieces[i], name);
     }
   }
-  for (const tp_post *post = scene->posts; post < scene->posts + scene->post_count; post++) {
-    mjsGeom *geom = add_fixed_geom(physics->spec, mjGEOM_CYLINDER, TP_TOUCHES_SCENE);
-    tp_to_mujoco(tp_vec(post->x, post->y, TP_SCENE_HEIGHT / 2), geom->pos);
-    tp_to_mujoco(tp_vec(post->radius, TP_SCENE_HEIGHT / 2, 0), geom->size);
+  for (int i = 0; i < tp_scene_solid_count(scene); i++) {
+    const tp_solid solid = tp_scene_solid(scene, i);
+    mjsGeom *geom =
+        add_fixed_geom(physics->spec, solid.round ? mjGEOM_CYLINDER : mjGEOM_BOX, TP_TOUCHES_SCENE);
+    tp_frame_to_mujoco(&solid.frame, geom->pos, geom->quat);
+    tp_to_mujoco(tp_solid_mujoco_size(&solid), geom->size);
   }
-  return TP_OK;
+  const tp_mesh *mesh = &scene->meshes.mesh;
+  if (mesh->count == 0) return TP_OK;
+  double *corners = malloc(sizeof(double[3][3]) * mesh->count);
+  int *numbers = malloc(sizeof(int[3]) * mesh->count);
+  const bool has_memory = corners && numbers;
+  if (has_memory) add_meshes(physics->spec, mesh, corners, numbers);
+  free(corners);
+  free(numbers);
+  return has_memory ? TP_OK : TP_NO_MEMORY(error);
 }
 
 static tp_status begin_world(const tp_scene *scene, tp_physics *physics, tp_error *error) {
@@ -105,6 +139,15 @@ static void add_capsule(mjsBody *body, tp_vec3 from, tp_vec3 to, float radius, i
   tp_to_mujoco(to, geom->fromto + 3);
 }
 
+static void add_fixture(mjsBody *body, const tp_fixture *fixture) {
+  // MuJoCo refuses a capsule of no length.
+  const tp_vec3 to = tp_distance(fixture->from, fixture->to) > 1e-5F
+                         ? fixture->to
+                         : tp_add(fixture->from, tp_vec(0, 0, 1e-5F));
+  add_capsule(body, fixture->from, to, fixture->radius,
+              TP_TOUCHES_SCENE | (fixture->stands ? 0 : TP_TOUCHES_FLOOR));
+}
+
 // A link may have next to no mass, as between two joints of one body.
 static void set_mass(mjsBody *body, const tp_link_mass *link) {
   static const int entries[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
@@ -152,6 +195,10 @@ static mjsBody *add_rigid_arm(mjSpec *spec, const tp_robot *robot) {
     add_capsule(links[node->link], tp_untransform(&home.links[node->link], home.nodes[n - 1]),
                 node->at, node->radius, TP_TOUCHES_SCENE | (n > 1 ? TP_TOUCHES_FLOOR : 0));
   }
+  for (const tp_fixture *fixture = arm->fixtures; fixture < arm->fixtures + arm->fixture_count;
+       fixture++) {
+    if (fixture->link != TP_ON_TIP) add_fixture(links[fixture->link], fixture);
+  }
   return links[arm->joint_count];
 }
 
@@ -164,6 +211,26 @@ static void add_spring(mjsBody *body, bool slides, tp_vec3 axis, double stiffnes
   joint->stiffness[0] = stiffness;
   joint->damping[0] = stiffness * fmax(damping_time, TP_PHYSICS_PERIOD);
   joint->armature = TP_PHYSICS_PERIOD * joint->damping[0];
+}
+
+// In the last link's frame, but for the bend of that link's far half.
+static tp_frame tip_on_last_link(const tp_arm *arm) {
+  const float turns = (float)(arm->segment_count * TP_SEGMENT_LINKS);
+  return tp_frame_at(tp_vec(0, 0, tp_link_length(&arm->segments[arm->segment_count - 1])),
+                     tp_vec(0, 0, -turns * TP_PI / 2));
+}
+
+static void add_tools(mjsBody *last_link, const tp_arm *arm) {
+  const tp_frame tip = tip_on_last_link(arm);
+  for (const tp_fixture *tool = arm->fixtures; tool < arm->fixtures + arm->fixture_count; tool++) {
+    if (tool->link != TP_ON_TIP) continue;
+    mjsBody *body = add_body(last_link, &tip);
+    body->mass = tool->mass;
+    tp_to_mujoco(tp_lerp(tool->from, tool->to, 0.5F), body->ipos);
+    body->inertia[0] = body->inertia[1] = body->inertia[2] =
+        tool->mass * tool->radius * tool->radius / 2;
+    add_fixture(body, tool);
+  }
 }
 
 static void add_soft_arm(mjsBody *body, const tp_arm *arm, float stiffness) {
@@ -191,6 +258,7 @@ static void add_soft_arm(mjsBody *body, const tp_arm *arm, float stiffness) {
     next = tp_frame_identity();
     next.origin.z = length;
   }
+  add_tools(body, arm);
 }
 
 tp_status tp_physics_build(const tp_robot *robot, const tp_scene *scene, float stiffness,
@@ -208,9 +276,25 @@ void tp_physics_free(tp_physics *physics) {
   *physics = (tp_physics){0};
 }
 
+static tp_frame body_frame(const mjData *data, int body) {
+  return tp_frame_from_mujoco(&data->xpos[3 * body], &data->xmat[9 * body]);
+}
+
 static tp_vec3 world_point(const mjData *data, int body, tp_vec3 local) {
-  const tp_frame frame = tp_frame_from_mujoco(&data->xpos[3 * body], &data->xmat[9 * body]);
+  const tp_frame frame = body_frame(data, body);
   return tp_transform(&frame, local);
+}
+
+// A link is a chord, so the arc's end turns on by half as much as that did from the link before.
+tp_frame tp_physics_tip(const tp_physics *physics, const tp_arm *arm) {
+  const int last = arm->joint_count + arm->segment_count * TP_SEGMENT_LINKS;
+  const tp_frame link = body_frame(physics->data, last);
+  const tp_frame local = tip_on_last_link(arm);
+  tp_frame tip = tp_compose(&link, &local);
+  tip.z = tp_unit(tp_lerp(body_frame(physics->data, last - 1).z, link.z, 1.5F));
+  tip.y = tp_unit(tp_cross(tip.z, tip.x));
+  tip.x = tp_cross(tip.y, tip.z);
+  return tip;
 }
 
 void tp_physics_spine(const tp_physics *physics, const tp_arm *arm, tp_spine *body) {
@@ -225,5 +309,12 @@ void tp_physics_spine(const tp_physics *physics, const tp_arm *arm, tp_spine *bo
     for (int i = 1; i <= TP_SEGMENT_LINKS; i++)
       corners[i] = world_point(physics->data, ++link, end);
     tp_soft_links_smooth(corners, vertex);
+  }
+  for (const tp_fixture *fixture = arm->fixtures; fixture < arm->fixtures + arm->fixture_count;
+       fixture++) {
+    const tp_frame carrier = fixture->link == TP_ON_TIP ? tp_physics_tip(physics, arm)
+                                                        : body_frame(physics->data, fixture->link);
+    *vertex++ = tp_transform(&carrier, fixture->from);
+    *vertex++ = tp_transform(&carrier, fixture->to);
   }
 }

@@ -35,7 +35,12 @@ tp_status tp_physics_build(const tp_robot *robot, const tp_scene *scene, float s
 tp_status tp_physics_compile(tp_physics *physics, tp_error *error);
 void tp_physics_free(tp_physics *physics);
 
-// The centre line, as of MuJoCo's latest kinematics.
+static inline tp_vec3 tp_solid_mujoco_size(const tp_solid *solid) {
+  return tp_scale(solid->round ? tp_vec(solid->size.x, solid->size.z, 0) : solid->size, 0.5F);
+}
+
+// These are as of MuJoCo's latest kinematics.
+tp_frame tp_physics_tip(const tp_physics *physics, const tp_arm *arm);
 void tp_physics_spine(const tp_physics *physics, const tp_arm *arm, tp_spine *body);
 
 #endif

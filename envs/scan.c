@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/random.h"
+#include "envs/stretch.h"
 
 enum { VIEWS = 5, COLUMNS = 160, ROWS = 120, FIRST_STREAM = 0x5CA0 };
 
@@ -10,54 +11,24 @@ enum { VIEWS = 5, COLUMNS = 160, ROWS = 120, FIRST_STREAM = 0x5CA0 };
 #define MAX_RANGE 1.5F
 #define RANGE_NOISE 0.001F
 
-// The stretch of a ray that lies within a convex shape; empty unless enter <= leave.
-typedef struct {
-  float enter, leave;
-} stretch;
-
-static const stretch whole_ray = {0, INFINITY};
-static const stretch no_stretch = {INFINITY, 0};
-
-// Keeps the part where |offset + t rate| <= half_size.
-static inline stretch within_slab(stretch inside, float offset, float rate, float half_size) {
-  if (rate == 0) return fabsf(offset) <= half_size ? inside : no_stretch;
-  const float middle = -offset / rate;
-  const float half = half_size / fabsf(rate);
-  return (stretch){tp_max(inside.enter, middle - half), tp_min(inside.leave, middle + half)};
-}
-
-// Keeps the part where the length of offset + t rate is at most `radius`.
-static inline stretch within_round(stretch inside, tp_vec3 offset, tp_vec3 rate, float radius) {
-  const float speed_squared = tp_dot(rate, rate);
-  const float middle = speed_squared > 0 ? -tp_dot(offset, rate) / speed_squared : 0;
-  const tp_vec3 nearest = tp_along(offset, rate, middle);
-  const float room = radius * radius - tp_dot(nearest, nearest);
-  if (room <= 0) return no_stretch;
-  const float half = sqrtf(room / speed_squared);
-  return (stretch){tp_max(inside.enter, middle - half), tp_min(inside.leave, middle + half)};
-}
-
-static inline stretch within_height(float z, float rate) {
-  return within_slab(whole_ray, z - TP_SCENE_HEIGHT / 2, rate, TP_SCENE_HEIGHT / 2);
-}
-
-static inline stretch within_hole(const tp_hole *hole, tp_vec3 origin, tp_vec3 direction) {
+static inline tp_ray_part within_hole(const tp_hole *hole, tp_vec3 origin, tp_vec3 direction) {
   const tp_vec3 offset = tp_vec(0, origin.y - hole->y, origin.z - hole->z);
   if (hole->diameter > 0) {
-    return within_round(whole_ray, offset, tp_vec(0, direction.y, direction.z), hole->diameter / 2);
+    return tp_within_round(TP_WHOLE_RAY, offset, tp_vec(0, direction.y, direction.z),
+                           hole->diameter / 2);
   }
-  const stretch across = within_slab(whole_ray, offset.y, direction.y, hole->width / 2);
-  return within_slab(across, offset.z, direction.z, hole->height / 2);
+  const tp_ray_part across = tp_within_slab(TP_WHOLE_RAY, offset.y, direction.y, hole->width / 2);
+  return tp_within_slab(across, offset.z, direction.z, hole->height / 2);
 }
 
 // The ray is in the wall's frame. One that enters by a hole can meet only that hole's bore.
 static inline float wall_range(const tp_wall *wall, tp_vec3 origin, tp_vec3 direction) {
-  stretch inside = within_height(origin.z, direction.z);
-  inside = within_slab(inside, origin.x - wall->thickness / 2, direction.x, wall->thickness / 2);
-  inside = within_slab(inside, origin.y, direction.y, TP_WALL_HALF_WIDTH);
+  const tp_vec3 half = tp_vec(wall->thickness / 2, wall->width / 2, wall->height / 2);
+  const tp_ray_part inside =
+      tp_within_box(tp_sub(origin, tp_vec(half.x, 0, half.z)), direction, half);
   if (inside.enter > inside.leave) return INFINITY;
   for (int h = 0; h < wall->hole_count; h++) {
-    const stretch open = within_hole(&wall->holes[h], origin, direction);
+    const tp_ray_part open = within_hole(&wall->holes[h], origin, direction);
     if (open.enter <= inside.enter && inside.enter < open.leave) {
       return open.leave < inside.leave ? open.leave : INFINITY;
     }
@@ -65,11 +36,13 @@ static inline float wall_range(const tp_wall *wall, tp_vec3 origin, tp_vec3 dire
   return inside.enter;
 }
 
-static inline float post_range(const tp_post *post, tp_vec3 origin, tp_vec3 direction) {
-  const stretch inside = within_round(within_height(origin.z, direction.z),
-                                      tp_vec(origin.x - post->x, origin.y - post->y, 0),
-                                      tp_vec(direction.x, direction.y, 0), post->radius);
-  return inside.enter <= inside.leave ? inside.enter : INFINITY;
+// The ray is in the solid's frame.
+static inline float solid_range(const tp_solid *solid, tp_vec3 origin, tp_vec3 direction) {
+  const tp_vec3 half = tp_scale(solid->size, 0.5F);
+  if (!solid->round) return tp_entry(tp_within_box(origin, direction, half));
+  const tp_ray_part along = tp_within_slab(TP_WHOLE_RAY, origin.z, direction.z, half.z);
+  return tp_entry(tp_within_round(along, tp_vec(origin.x, origin.y, 0),
+                                  tp_vec(direction.x, direction.y, 0), half.x));
 }
 
 // The scene from one origin, with what all of its rays share.
@@ -78,6 +51,9 @@ typedef struct {
   tp_vec3 origin;
   tp_frame walls[TP_MAX_WALLS];
   tp_vec3 origin_in_wall[TP_MAX_WALLS];
+  int solid_count;
+  tp_solid solids[TP_MAX_POSTS + TP_MAX_SOLIDS];
+  tp_vec3 origin_in_solid[TP_MAX_POSTS + TP_MAX_SOLIDS];
 } vantage;
 
 static vantage vantage_of(const tp_scene *scene, tp_vec3 origin) {
@@ -85,6 +61,11 @@ static vantage vantage_of(const tp_scene *scene, tp_vec3 origin) {
   for (int w = 0; w < scene->wall_count; w++) {
     from.walls[w] = tp_wall_frame(&scene->walls[w]);
     from.origin_in_wall[w] = tp_untransform(&from.walls[w], origin);
+  }
+  from.solid_count = tp_scene_solid_count(scene);
+  for (int i = 0; i < from.solid_count; i++) {
+    from.solids[i] = tp_scene_solid(scene, i);
+    from.origin_in_solid[i] = tp_untransform(&from.solids[i].frame, origin);
   }
   return from;
 }
@@ -96,10 +77,11 @@ static inline float cast_ray(const vantage *from, tp_vec3 direction) {
     range = tp_min(range, wall_range(&scene->walls[w], from->origin_in_wall[w],
                                      tp_unrotate(&from->walls[w], direction)));
   }
-  for (int p = 0; p < scene->post_count; p++) {
-    range = tp_min(range, post_range(&scene->posts[p], from->origin, direction));
+  for (int i = 0; i < from->solid_count; i++) {
+    range = tp_min(range, solid_range(&from->solids[i], from->origin_in_solid[i],
+                                      tp_unrotate(&from->solids[i].frame, direction)));
   }
-  return range;
+  return scene->meshes.boxes ? tp_mesh_ray(&scene->meshes, from->origin, direction, range) : range;
 }
 
 float tp_scene_ray(const tp_scene *scene, tp_vec3 origin, tp_vec3 direction) {
@@ -126,34 +108,83 @@ static __attribute__((flatten)) void add_view(const tp_scene *scene, const tp_fr
   cloud->views[cloud->view_count++] = (tp_view){camera->origin, first, cloud->count - first};
 }
 
-static tp_status check_camera(const tp_scene *scene, tp_vec3 origin, tp_error *error) {
-  bool blocked = tp_scene_distance(scene, origin) <= 0;
-  for (int w = 0; w < scene->wall_count; w++) {
-    const tp_frame frame = tp_wall_frame(&scene->walls[w]);
-    blocked |= tp_untransform(&frame, origin).x >= 0;
+static tp_frame scan_camera(const tp_scan_rig *rig, int view) {
+  static const float places[VIEWS][2] = {
+      {0, 0.38F}, {0.15F, 0.38F}, {-0.15F, 0.38F}, {0, 0.28F}, {0, 0.48F}};
+  const tp_frame turn = tp_frame_at(tp_vec(0, 0, 0), tp_vec(0, 0, rig->yaw));
+  const tp_frame camera = {{0, -1, 0},
+                           {0, 0, -1},
+                           {1, 0, 0},
+                           {rig->x, rig->scale * places[view][0], rig->scale * places[view][1]}};
+  return tp_compose(&turn, &camera);
+}
+
+tp_status tp_scene_check_scan(const tp_scene *scene, tp_error *error) {
+  for (int v = 0; v < VIEWS; v++) {
+    const tp_vec3 origin = scan_camera(&scene->scan, v).origin;
+    bool blocked = tp_scene_distance(scene, origin) <= 0;
+    for (const tp_wall *wall = scene->walls; wall < scene->walls + scene->wall_count; wall++) {
+      const tp_frame frame = tp_wall_frame(wall);
+      const tp_vec3 local = tp_untransform(&frame, origin);
+      blocked |= local.x >= 0 && fabsf(local.y) < wall->width / 2 && local.z < wall->height;
+    }
+    if (!blocked) continue;
+    return TP_REJECT(error,
+                     "the scan's camera at (%g, %g, %g) stands behind a wall's face or inside a "
+                     "solid; give the scene a smaller scan_x",
+                     origin.x, origin.y, origin.z);
   }
-  if (!blocked) return TP_OK;
-  return TP_REJECT(error,
-                   "the scan's camera at (%g, %g, %g) stands behind a wall's face or inside a "
-                   "post; give the scene a smaller scan_x",
-                   origin.x, origin.y, origin.z);
+  return TP_OK;
+}
+
+static tp_status reserve_views(int views, tp_cloud *cloud, tp_error *error) {
+  *cloud = (tp_cloud){.points = malloc(sizeof(tp_vec3) * views * COLUMNS * ROWS),
+                      .views = malloc(sizeof(tp_view) * views)};
+  if (cloud->points && cloud->views) return TP_OK;
+  tp_cloud_free(cloud);
+  return TP_NO_MEMORY(error);
 }
 
 tp_status tp_scene_scan(const tp_scene *scene, uint64_t seed, tp_cloud *cloud, tp_error *error) {
-  const float x = scene->scan_x;
-  const tp_vec3 origins[VIEWS] = {
-      {x, 0, 0.38F}, {x, 0.15F, 0.38F}, {x, -0.15F, 0.38F}, {x, 0, 0.28F}, {x, 0, 0.48F}};
   *cloud = (tp_cloud){0};
-  for (int v = 0; v < VIEWS; v++) TP_TRY(check_camera(scene, origins[v], error));
-  cloud->points = malloc(sizeof(tp_vec3) * VIEWS * COLUMNS * ROWS);
-  cloud->views = malloc(sizeof(tp_view) * VIEWS);
-  if (!cloud->points || !cloud->views) {
-    tp_cloud_free(cloud);
-    return TP_NO_MEMORY(error);
-  }
+  TP_TRY(tp_scene_check_scan(scene, error));
+  TP_TRY(reserve_views(VIEWS, cloud, error));
   for (int v = 0; v < VIEWS; v++) {
-    const tp_frame camera = {{0, -1, 0}, {0, 0, -1}, {1, 0, 0}, origins[v]};
+    const tp_frame camera = scan_camera(&scene->scan, v);
     add_view(scene, &camera, tp_random_stream(seed, FIRST_STREAM + v), cloud);
   }
   return TP_OK;
+}
+
+tp_status tp_scene_image(const tp_scene *scene, const tp_frame *camera, uint64_t seed,
+                         tp_cloud *image, tp_error *error) {
+  TP_TRY(reserve_views(1, image, error));
+  add_view(scene, camera, tp_random_stream(seed, FIRST_STREAM + VIEWS), image);
+  return TP_OK;
+}
+
+void tp_scan_spoil(uint64_t seed, tp_cloud *scan) {
+  tp_random random = tp_random_stream(seed, FIRST_STREAM + VIEWS + 1);
+  if (scan->count == 0 || tp_random_below(&random, 2)) return;
+  const float kept_share = tp_random_below(&random, 2) ? 1 : tp_random_uniform(&random, 0.15F, 1);
+  const float noise = tp_random_below(&random, 2) ? 0 : tp_random_uniform(&random, 0, 0.003F);
+  const tp_vec3 patch = scan->points[tp_random_below(&random, scan->count)];
+  const float patch_radius = tp_random_uniform(&random, -0.1F, 0.15F);
+  const int kept_views = 1 + tp_random_below(&random, 2 * VIEWS);
+  const int point_count = scan->count;
+  scan->count = 0;
+  for (int v = 0; v < scan->view_count; v++) {
+    tp_view *view = &scan->views[v];
+    const int first = scan->count;
+    for (int i = view->first; i < view->first + view->count && v < kept_views; i++) {
+      const tp_vec3 point = scan->points[i];
+      if (tp_random_uniform(&random, 0, 1) > kept_share || tp_distance(point, patch) < patch_radius)
+        continue;
+      const float shift = noise > 0 ? noise * tp_random_normal(&random) : 0;
+      scan->points[scan->count++] = tp_along(point, tp_unit(tp_sub(point, view->origin)), shift);
+    }
+    *view = (tp_view){view->origin, first, scan->count - first};
+  }
+  if (scan->count == 0) scan->count = point_count;  // nothing has been moved yet
+  if (tp_random_below(&random, 3) == 0) scan->view_count = 0;
 }

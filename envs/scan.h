@@ -8,7 +8,18 @@
 // The five views, with their origins. The seed draws the range noise.
 tp_status tp_scene_scan(const tp_scene *scene, uint64_t seed, tp_cloud *cloud, tp_error *error);
 
-// The exact range from a free point to a wall, a post or the floor, along a unit direction.
+// One image from a camera that looks along its z axis. The caller frees it either way.
+tp_status tp_scene_image(const tp_scene *scene, const tp_frame *camera, uint64_t seed,
+                         tp_cloud *image, tp_error *error);
+
+// Leaves half of all scans as they are. The rest lose views, patches or most of their points, gain
+// noise, or forget their origins, as users' clouds do.
+void tp_scan_spoil(uint64_t seed, tp_cloud *scan);
+
+// Fails if a camera of the scan stands behind a wall's face or inside a solid.
+tp_status tp_scene_check_scan(const tp_scene *scene, tp_error *error);
+
+// The exact range from a free point to a shape or the floor, along a unit direction.
 // INFINITY if the ray meets nothing.
 float tp_scene_ray(const tp_scene *scene, tp_vec3 origin, tp_vec3 direction);
 

@@ -12,9 +12,29 @@ static float interval_distance(float value, float size) {
 }
 
 tp_frame tp_wall_frame(const tp_wall *wall) {
-  const float c = cosf(wall->yaw);
-  const float s = sinf(wall->yaw);
-  return (tp_frame){{c, s, 0}, {-s, c, 0}, {0, 0, 1}, {wall->distance, 0, 0}};
+  return tp_frame_at(tp_vec(wall->distance, wall->offset, 0), tp_vec(0, wall->lean, wall->yaw));
+}
+
+tp_solid tp_solid_at(tp_vec3 centre, tp_vec3 rpy, tp_vec3 size, bool round) {
+  return (tp_solid){round, size, rpy, tp_frame_at(centre, rpy)};
+}
+
+int tp_scene_solid_count(const tp_scene *scene) {
+  return scene->post_count + scene->solid_count;
+}
+
+tp_solid tp_scene_solid(const tp_scene *scene, int index) {
+  if (index >= scene->post_count) return scene->solids[index - scene->post_count];
+  const tp_post *post = &scene->posts[index];
+  tp_solid solid = {.round = true,
+                    .size = {2 * post->radius, 2 * post->radius, TP_USUAL_HEIGHT},
+                    .frame = tp_frame_identity()};
+  solid.frame.origin = tp_vec(post->x, post->y, TP_USUAL_HEIGHT / 2);
+  return solid;
+}
+
+void tp_scene_free(tp_scene *scene) {
+  tp_mesh_tree_free(&scene->meshes);
 }
 
 tp_vec3 tp_hole_half_size(const tp_hole *hole) {
@@ -32,17 +52,27 @@ float tp_hole_distance(const tp_hole *hole, float y, float z) {
 // Exact because the holes lie apart and inside the wall.
 float tp_wall_distance(const tp_wall *wall, tp_vec3 point_in_wall_frame) {
   const tp_vec3 p = point_in_wall_frame;
-  float in_face =
-      intersect(fabsf(p.y) - TP_WALL_HALF_WIDTH, interval_distance(p.z, TP_SCENE_HEIGHT));
+  float in_face = intersect(fabsf(p.y) - wall->width / 2, interval_distance(p.z, wall->height));
   for (int h = 0; h < wall->hole_count; h++) {
     in_face = tp_max(in_face, -tp_hole_distance(&wall->holes[h], p.y, p.z));
   }
   return intersect(in_face, interval_distance(p.x, wall->thickness));
 }
 
-float tp_post_distance(const tp_post *post, tp_vec3 point) {
-  const float from_axis = tp_norm(tp_vec(point.x - post->x, point.y - post->y, 0));
-  return intersect(from_axis - post->radius, interval_distance(point.z, TP_SCENE_HEIGHT));
+float tp_solid_distance(const tp_solid *solid, tp_vec3 point) {
+  const tp_vec3 p = tp_untransform(&solid->frame, point);
+  const tp_vec3 half = tp_scale(solid->size, 0.5F);
+  const float across = solid->round ? tp_norm(tp_vec(p.x, p.y, 0)) - half.x
+                                    : intersect(fabsf(p.x) - half.x, fabsf(p.y) - half.y);
+  return intersect(across, fabsf(p.z) - half.z);
+}
+
+float tp_clutter_distance(const tp_scene *scene, tp_vec3 point, float limit) {
+  for (int i = 0; i < tp_scene_solid_count(scene); i++) {
+    const tp_solid solid = tp_scene_solid(scene, i);
+    limit = tp_min(limit, tp_solid_distance(&solid, point));
+  }
+  return limit > 0 ? tp_mesh_distance(&scene->meshes, point, limit) : limit;
 }
 
 float tp_scene_distance(const tp_scene *scene, tp_vec3 point) {
@@ -51,8 +81,5 @@ float tp_scene_distance(const tp_scene *scene, tp_vec3 point) {
     const tp_frame frame = tp_wall_frame(&scene->walls[w]);
     distance = tp_min(distance, tp_wall_distance(&scene->walls[w], tp_untransform(&frame, point)));
   }
-  for (int p = 0; p < scene->post_count; p++) {
-    distance = tp_min(distance, tp_post_distance(&scene->posts[p], point));
-  }
-  return distance;
+  return tp_clutter_distance(scene, point, distance);
 }

@@ -1,14 +1,13 @@
-// Scenes as YAML.
-#include <stdio.h>
-#include <stdlib.h>
+// Reading scenes from YAML.
 #include <string.h>
 
+#include "core/files.h"
 #include "core/yaml.h"
 #include "envs/scene.h"
 
-#define FARTHEST 10.0F       // m
-#define SMALLEST 0.0005F     // m: a size, and the wall left round a hole
-#define LARGEST_YAW 1.5708F  // a quarter turn
+#define FARTHEST 10.0F    // m
+#define SMALLEST 0.0005F  // m: a size, and the wall left round a hole
+#define HALF_TURN 3.1416F
 
 static float read_length(tp_yaml_node node, float low, float high) {
   const float value = tp_yaml_float(node, -INFINITY, INFINITY);
@@ -24,28 +23,51 @@ static float read_length_or(tp_yaml_node node, float low, float high, float fall
   return tp_yaml_present(node) ? read_length(node, low, high) : fallback;
 }
 
-static tp_hole read_hole(tp_yaml_node node) {
+static tp_vec3 read_lengths(tp_yaml_node node, float low) {
+  tp_yaml_count(node, 3, 3);
+  tp_vec3 lengths;
+  lengths.x = read_length(tp_yaml_item(node, 0), low, FARTHEST);
+  lengths.y = read_length(tp_yaml_item(node, 1), low, FARTHEST);
+  lengths.z = read_length(tp_yaml_item(node, 2), low, FARTHEST);
+  return lengths;
+}
+
+static float read_angle(tp_yaml_node node, float largest) {
+  const float angle = tp_yaml_float_or(node, -INFINITY, INFINITY, 0);
+  if (fabsf(angle) > largest)
+    tp_yaml_reject(node, "%g is over %g; angles are in radians", angle, largest);
+  return angle;
+}
+
+static tp_vec3 read_angles(tp_yaml_node node) {
+  float angles[3] = {0};
+  const int count = tp_yaml_present(node) ? tp_yaml_count(node, 3, 3) : 0;
+  for (int i = 0; i < count; i++) angles[i] = read_angle(tp_yaml_item(node, i), 2 * HALF_TURN);
+  return tp_vec(angles[0], angles[1], angles[2]);
+}
+
+static tp_hole read_hole(tp_yaml_node node, const tp_wall *wall) {
   tp_yaml_keys(node, "y z diameter width height");
   const tp_yaml_node diameter = tp_yaml_get(node, "diameter");
   const tp_yaml_node width = tp_yaml_get(node, "width");
   const tp_yaml_node height = tp_yaml_get(node, "height");
   tp_hole hole = {0};
-  hole.y = read_length(tp_yaml_get(node, "y"), -TP_WALL_HALF_WIDTH, TP_WALL_HALF_WIDTH);
-  hole.z = read_length(tp_yaml_get(node, "z"), 0, TP_SCENE_HEIGHT);
+  hole.y = read_length(tp_yaml_get(node, "y"), -wall->width / 2, wall->width / 2);
+  hole.z = read_length(tp_yaml_get(node, "z"), 0, wall->height);
   if (tp_yaml_present(diameter) == (tp_yaml_present(width) || tp_yaml_present(height))) {
     tp_yaml_reject(node, "a hole has either a diameter, or a width and a height");
   } else if (tp_yaml_present(diameter)) {
-    hole.diameter = read_length(diameter, SMALLEST, TP_SCENE_HEIGHT);
+    hole.diameter = read_length(diameter, SMALLEST, wall->height);
   } else {
-    hole.width = read_length(width, SMALLEST, 2 * TP_WALL_HALF_WIDTH);
-    hole.height = read_length(height, SMALLEST, TP_SCENE_HEIGHT);
+    hole.width = read_length(width, SMALLEST, wall->width);
+    hole.height = read_length(height, SMALLEST, wall->height);
   }
   const tp_vec3 half = tp_hole_half_size(&hole);
-  if (fabsf(hole.y) + half.y > TP_WALL_HALF_WIDTH - SMALLEST ||
-      fabsf(hole.z - TP_SCENE_HEIGHT / 2) + half.z > TP_SCENE_HEIGHT / 2 - SMALLEST) {
+  if (fabsf(hole.y) + half.y > wall->width / 2 - SMALLEST ||
+      fabsf(hole.z - wall->height / 2) + half.z > wall->height / 2 - SMALLEST) {
     tp_yaml_reject(node,
                    "the hole reaches the edge of the wall, which spans |y| < %g and z 0 to %g",
-                   TP_WALL_HALF_WIDTH, TP_SCENE_HEIGHT);
+                   wall->width / 2, wall->height);
   }
   return hole;
 }
@@ -58,19 +80,19 @@ static float hole_gap(const tp_hole *a, const tp_hole *b) {
 }
 
 static void read_wall(tp_yaml_node node, tp_wall *wall) {
-  tp_yaml_keys(node, "distance yaw thickness holes");
-  wall->distance = read_length(tp_yaml_get(node, "distance"), 0.01F, FARTHEST);
-  const tp_yaml_node yaw = tp_yaml_get(node, "yaw");
-  wall->yaw = tp_yaml_float_or(yaw, -INFINITY, INFINITY, 0);
-  if (fabsf(wall->yaw) > LARGEST_YAW) {
-    tp_yaml_reject(yaw, "%g is over a quarter turn; angles are in radians", wall->yaw);
-  }
+  tp_yaml_keys(node, "distance offset yaw lean thickness width height holes");
+  wall->distance = read_length(tp_yaml_get(node, "distance"), -FARTHEST, FARTHEST);
+  wall->offset = read_length_or(tp_yaml_get(node, "offset"), -FARTHEST, FARTHEST, 0);
+  wall->yaw = read_angle(tp_yaml_get(node, "yaw"), HALF_TURN);
+  wall->lean = read_angle(tp_yaml_get(node, "lean"), HALF_TURN / 2);
+  wall->width = read_length_or(tp_yaml_get(node, "width"), SMALLEST, FARTHEST, TP_USUAL_WIDTH);
+  wall->height = read_length_or(tp_yaml_get(node, "height"), SMALLEST, FARTHEST, TP_USUAL_HEIGHT);
   wall->thickness =
       read_length_or(tp_yaml_get(node, "thickness"), SMALLEST, 0.9F, TP_USUAL_THICKNESS);
   const tp_yaml_node holes = tp_yaml_get(node, "holes");
   wall->hole_count = tp_yaml_count(holes, 0, TP_MAX_HOLES);
   for (int h = 0; h < wall->hole_count; h++) {
-    wall->holes[h] = read_hole(tp_yaml_item(holes, h));
+    wall->holes[h] = read_hole(tp_yaml_item(holes, h), wall);
     for (int other = 0; other < h; other++) {
       if (hole_gap(&wall->holes[h], &wall->holes[other]) < SMALLEST) {
         tp_yaml_reject(tp_yaml_item(holes, h), "hole %d overlaps or touches hole %d", h + 1,
@@ -85,6 +107,57 @@ static void read_post(tp_yaml_node node, tp_post *post) {
   post->x = read_length(tp_yaml_get(node, "x"), -FARTHEST, FARTHEST);
   post->y = read_length(tp_yaml_get(node, "y"), -FARTHEST, FARTHEST);
   post->radius = read_length(tp_yaml_get(node, "radius"), SMALLEST, 0.9F);
+}
+
+static void read_solids(tp_yaml_node list, bool round, tp_scene *scene) {
+  const int count = tp_yaml_count(list, 0, TP_MAX_SOLIDS - scene->solid_count);
+  for (int i = 0; i < count; i++) {
+    const tp_yaml_node node = tp_yaml_item(list, i);
+    tp_yaml_keys(node, round ? "at rpy radius length" : "at rpy size");
+    tp_vec3 size;
+    if (round) {
+      size.x = size.y = 2 * read_length(tp_yaml_get(node, "radius"), SMALLEST, 0.9F);
+      size.z = read_length(tp_yaml_get(node, "length"), SMALLEST, FARTHEST);
+    } else {
+      size = read_lengths(tp_yaml_get(node, "size"), SMALLEST);
+    }
+    const tp_vec3 centre = read_lengths(tp_yaml_get(node, "at"), -FARTHEST);
+    scene->solids[scene->solid_count++] =
+        tp_solid_at(centre, read_angles(tp_yaml_get(node, "rpy")), size, round);
+  }
+}
+
+// Its file is sought from the scene file's folder.
+static tp_status read_mesh(tp_yaml_node node, tp_mesh *mesh, tp_error *error) {
+  tp_yaml_keys(node, "file at rpy scale");
+  const tp_yaml_node at = tp_yaml_get(node, "at");
+  const tp_vec3 origin = tp_yaml_present(at) ? read_lengths(at, -FARTHEST) : tp_vec(0, 0, 0);
+  const tp_frame frame = tp_frame_at(origin, read_angles(tp_yaml_get(node, "rpy")));
+  const float scale = tp_yaml_float_or(tp_yaml_get(node, "scale"), 1e-6F, 1e3F, 1);
+  const char *name = tp_yaml_text(tp_yaml_get(node, "file"));
+  TP_TRY(node.yaml->status);
+  char path[TP_PATH_SIZE];
+  const int first = mesh->count;
+  TP_TRY(tp_path_beside(node.yaml->name, name, path, error));
+  TP_TRY(tp_mesh_append_file(path, mesh, error));
+  tp_vec3 *corners = (tp_vec3 *)&mesh->triangles[first];
+  const int count = 3 * (mesh->count - first);
+  for (int i = 0; i < count; i++) corners[i] = tp_transform(&frame, tp_scale(corners[i], scale));
+  const tp_box box = tp_box_around(corners, count);
+  const float extent = tp_max(tp_box_longest(box), sqrtf(tp_box_gap(box, tp_vec(0, 0, 0))));
+  if (extent > FARTHEST) {
+    tp_yaml_reject(node,
+                   "%s is %g m across or away; if it is in millimetres, give it `scale: 0.001`",
+                   name, extent);
+  }
+  return node.yaml->status;
+}
+
+static tp_status read_meshes(tp_yaml_node list, tp_mesh_tree *meshes, tp_error *error) {
+  const int count = tp_yaml_count(list, 0, TP_MAX_SOLIDS);
+  for (int i = 0; i < count; i++) TP_TRY(read_mesh(tp_yaml_item(list, i), &meshes->mesh, error));
+  TP_TRY(list.yaml->status);
+  return tp_mesh_tree_build(meshes, error);
 }
 
 static void read_coordinates(tp_yaml_node list, const tp_arm *arm, int first, int count,
@@ -122,22 +195,34 @@ static void read_start(tp_yaml_node node, const tp_arm *arm, float *start) {
 
 static tp_status read_scene(tp_yaml_node root, const tp_arm *arm, tp_scene *scene) {
   *scene = (tp_scene){0};
-  tp_yaml_keys(root, "walls posts goal start scan_x");
+  tp_yaml_keys(
+      root, "walls posts boxes cylinders meshes goal direction start scan_x scan_scale scan_yaw");
   const tp_yaml_node walls = tp_yaml_get(root, "walls");
-  if (!tp_yaml_present(walls)) tp_yaml_reject(walls, "is missing; write `walls: []` for none");
   scene->wall_count = tp_yaml_count(walls, 0, TP_MAX_WALLS);
   for (int w = 0; w < scene->wall_count; w++) read_wall(tp_yaml_item(walls, w), &scene->walls[w]);
   const tp_yaml_node posts = tp_yaml_get(root, "posts");
   scene->post_count = tp_yaml_count(posts, 0, TP_MAX_POSTS);
   for (int p = 0; p < scene->post_count; p++) read_post(tp_yaml_item(posts, p), &scene->posts[p]);
-  const tp_yaml_node goal = tp_yaml_get(root, "goal");
-  tp_yaml_count(goal, 3, 3);
-  scene->goal.x = read_length(tp_yaml_item(goal, 0), -FARTHEST, FARTHEST);
-  scene->goal.y = read_length(tp_yaml_item(goal, 1), -FARTHEST, FARTHEST);
-  scene->goal.z = read_length(tp_yaml_item(goal, 2), -FARTHEST, FARTHEST);
+  read_solids(tp_yaml_get(root, "boxes"), false, scene);
+  read_solids(tp_yaml_get(root, "cylinders"), true, scene);
+  const tp_yaml_node meshes = tp_yaml_get(root, "meshes");
+  if (!tp_yaml_present(walls) && !tp_yaml_present(meshes) && tp_scene_solid_count(scene) == 0) {
+    tp_yaml_reject(walls, "is missing; write `walls: []` for an empty scene");
+  }
+  scene->goal = read_lengths(tp_yaml_get(root, "goal"), -FARTHEST);
+  const tp_yaml_node direction = tp_yaml_get(root, "direction");
+  if (tp_yaml_present(direction)) {
+    scene->direction = read_lengths(direction, -FARTHEST);
+    if (tp_norm(scene->direction) < SMALLEST) tp_yaml_reject(direction, "points nowhere");
+  }
   read_start(tp_yaml_get(root, "start"), arm, scene->start);
-  scene->scan_x = read_length_or(tp_yaml_get(root, "scan_x"), -FARTHEST, FARTHEST, TP_USUAL_SCAN_X);
-  return tp_yaml_close(root.yaml);
+  scene->scan.x = read_length_or(tp_yaml_get(root, "scan_x"), -FARTHEST, FARTHEST, TP_USUAL_SCAN.x);
+  scene->scan.scale = tp_yaml_float_or(tp_yaml_get(root, "scan_scale"), 0.01F, 10, 1);
+  scene->scan.yaw = read_angle(tp_yaml_get(root, "scan_yaw"), HALF_TURN);
+  const tp_status status = read_meshes(meshes, &scene->meshes, root.yaml->error);
+  tp_yaml_close(root.yaml);
+  if (status != TP_OK) tp_scene_free(scene);
+  return status;
 }
 
 tp_status tp_scene_read(const char *path, const tp_arm *arm, tp_scene *scene, tp_error *error) {
@@ -148,61 +233,4 @@ tp_status tp_scene_read(const char *path, const tp_arm *arm, tp_scene *scene, tp
 tp_status tp_scene_parse(const char *text, const tp_arm *arm, tp_scene *scene, tp_error *error) {
   tp_yaml yaml;
   return read_scene(tp_yaml_parse(&yaml, text, "scene", error), arm, scene);
-}
-
-// Prints the fewest digits that read back as the same float.
-static void print_number(FILE *out, const char *before, float value) {
-  char text[32];
-  for (int digits = 6; digits <= 9; digits++) {
-    snprintf(text, sizeof text, "%.*g", digits, value);
-    if ((float)strtod(text, NULL) == value) break;
-  }
-  fprintf(out, "%s%s", before, text);
-}
-
-static void print_list(FILE *out, const char *before, const float *values, int count) {
-  fputs(before, out);
-  for (int i = 0; i < count; i++) print_number(out, i ? ", " : "[", values[i]);
-  fputs("]\n", out);
-}
-
-static void print_wall(FILE *out, const tp_wall *wall) {
-  print_number(out, "  - distance: ", wall->distance);
-  print_number(out, "\n    yaw: ", wall->yaw);
-  print_number(out, "\n    thickness: ", wall->thickness);
-  fputs(wall->hole_count ? "\n    holes:\n" : "\n    holes: []\n", out);
-  for (const tp_hole *hole = wall->holes; hole < wall->holes + wall->hole_count; hole++) {
-    print_number(out, "      - {y: ", hole->y);
-    print_number(out, ", z: ", hole->z);
-    if (hole->diameter > 0) {
-      print_number(out, ", diameter: ", hole->diameter);
-    } else {
-      print_number(out, ", width: ", hole->width);
-      print_number(out, ", height: ", hole->height);
-    }
-    fputs("}\n", out);
-  }
-}
-
-tp_status tp_scene_format(const tp_scene *scene, const tp_arm *arm, char **text, tp_error *error) {
-  size_t size = 0;
-  FILE *out = open_memstream(text, &size);
-  if (!out) return TP_NO_MEMORY(error);
-  fputs(scene->wall_count ? "walls:\n" : "walls: []\n", out);
-  for (int w = 0; w < scene->wall_count; w++) print_wall(out, &scene->walls[w]);
-  if (scene->post_count) fputs("posts:\n", out);
-  for (int p = 0; p < scene->post_count; p++) {
-    print_number(out, "  - {x: ", scene->posts[p].x);
-    print_number(out, ", y: ", scene->posts[p].y);
-    print_number(out, ", radius: ", scene->posts[p].radius);
-    fputs("}\n", out);
-  }
-  print_list(out, "goal: ", (float[]){scene->goal.x, scene->goal.y, scene->goal.z}, 3);
-  print_list(out, "start:\n  joints: ", scene->start, arm->joint_count);
-  fputs("  soft:\n", out);
-  for (int i = arm->joint_count; i < arm->dof; i += 3)
-    print_list(out, "    - ", &scene->start[i], 3);
-  print_number(out, "scan_x: ", scene->scan_x);
-  fputc('\n', out);
-  return fclose(out) == 0 ? TP_OK : TP_NO_MEMORY(error);
 }

@@ -23,7 +23,7 @@ static void ideal_backbone(const void *context, int frame, tp_vec3 *backbone) {
 
 static float largest_travel(const tp_arm *arm, const tp_spine *from, const tp_spine *to) {
   float travel = 0;
-  for (int piece = 0; piece < tp_piece_count(arm); piece++) {
+  for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
     travel = tp_max(travel, tp_spine_travel(arm, from, to, piece));
   }
   return travel;

@@ -6,6 +6,7 @@
 
 #include "core/random.h"
 #include "envs/judge.h"
+#include "envs/scan.h"
 #include "envs/servo.h"
 
 enum { HIDDEN_STREAM = 0x51D0, NOISE_STREAM = 0x51D1, MAX_STEP_PARTS = 8 };
@@ -26,6 +27,7 @@ struct tp_sim {
   tp_servo servo;
   tp_judge judge;
   tp_random noise;
+  uint64_t seed;
   float soft_target[3 * TP_MAX_SEGMENTS];  // the command, clipped and times the gains
   float soft_rest[3 * TP_MAX_SEGMENTS];    // the springs' shape, which lags it
   tp_state truth, sensed;
@@ -211,6 +213,7 @@ tp_status tp_sim_open_with(const tp_robot *robot, const tp_scene *scene,
   made->robot = robot;
   made->scene = *scene;
   made->hidden = *hidden;
+  made->seed = seed;
   made->noise = tp_random_stream(seed, NOISE_STREAM);
   const tp_status status = tp_mujoco_guard(settle, made, error);
   if (status != TP_OK) {
@@ -270,8 +273,16 @@ static void stop(void *self) {
   (void)self;
 }
 
+static tp_status look(void *self, tp_cloud *image, tp_error *error) {
+  const tp_sim *sim = self;
+  const tp_frame camera = tp_physics_tip(&sim->physics, &sim->robot->arm);
+  tp_random random = tp_random_stream(sim->seed, (uint64_t)sim->frame_count);
+  return tp_scene_image(&sim->scene, &camera, tp_random_bits(&random), image, error);
+}
+
 tp_driver tp_sim_driver(tp_sim *sim) {
-  return (tp_driver){.self = sim, .read = read_state, .send = send_command, .stop = stop};
+  return (tp_driver){
+      .self = sim, .read = read_state, .send = send_command, .stop = stop, .look = look};
 }
 
 void tp_sim_truth(const tp_sim *sim, tp_state *state) {

@@ -10,6 +10,10 @@ void tp_spine_pose(const tp_arm *arm, const float *config, tp_spine *body) {
       *vertex++ = tp_pose_point(arm, &pose, tp_place_on(piece, (float)span / TP_SEGMENT_SPANS));
     }
   }
+  for (int piece = tp_piece_count(arm); piece < tp_body_pieces(arm); piece++) {
+    for (int end = 0; end < 2; end++)
+      *vertex++ = tp_pose_point(arm, &pose, tp_place_on(piece, (float)end));
+  }
 }
 
 void tp_spine_backbone(const tp_arm *arm, const tp_spine *body, tp_vec3 *backbone) {
@@ -19,7 +23,7 @@ void tp_spine_backbone(const tp_arm *arm, const tp_spine *body, tp_vec3 *backbon
 }
 
 float tp_spine_travel(const tp_arm *arm, const tp_spine *from, const tp_spine *to, int piece) {
-  const int last = tp_first_vertex(arm, piece + 1);
+  const int last = tp_first_vertex(arm, piece) + tp_span_count(arm, piece);
   float squared = 0;
   for (int v = tp_first_vertex(arm, piece); v <= last; v++) {
     const tp_vec3 step = tp_sub(to->vertices[v], from->vertices[v]);

@@ -6,31 +6,37 @@
 
 enum {
   TP_SEGMENT_SPANS = 24,
-  TP_MAX_PIECES = TP_MAX_NODES - 1 + TP_MAX_SEGMENTS,
-  TP_MAX_VERTICES = TP_MAX_NODES + TP_MAX_SEGMENTS * TP_SEGMENT_SPANS,
+
+  TP_MAX_VERTICES = TP_MAX_NODES + TP_MAX_SEGMENTS * TP_SEGMENT_SPANS + 2 * TP_MAX_FIXTURES,
 };
 
-// The nodes, then the end of each soft span. A segment's spans are of equal rest length.
+// The nodes, the end of each soft span, then both ends of each fixture. A segment's spans are of
+// equal rest length.
 typedef struct {
   tp_vec3 vertices[TP_MAX_VERTICES];
 } tp_spine;
 
-// A piece ends at the next one's first vertex.
 static inline int tp_first_vertex(const tp_arm *arm, int piece) {
   const int rigid = tp_rigid_pieces(arm);
+  const int fixture = piece - tp_piece_count(arm);
+  if (fixture >= 0) return rigid + arm->segment_count * TP_SEGMENT_SPANS + 1 + 2 * fixture;
   return piece <= rigid ? piece : rigid + (piece - rigid) * TP_SEGMENT_SPANS;
+}
+
+static inline int tp_span_count(const tp_arm *arm, int piece) {
+  return piece >= tp_rigid_pieces(arm) && piece < tp_piece_count(arm) ? TP_SEGMENT_SPANS : 1;
 }
 
 static inline tp_vec3 tp_spine_point(const tp_arm *arm, const tp_spine *body, tp_place place) {
   const int first = tp_first_vertex(arm, place.piece);
-  const float spans = (float)(tp_first_vertex(arm, place.piece + 1) - first);
+  const float spans = (float)tp_span_count(arm, place.piece);
   const float at = place.fraction * spans;
   const int span = (int)tp_min(at, spans - 1);
   return tp_lerp(body->vertices[first + span], body->vertices[first + span + 1], at - (float)span);
 }
 
 static inline tp_vec3 tp_spine_tip(const tp_arm *arm, const tp_spine *body) {
-  return body->vertices[tp_first_vertex(arm, tp_piece_count(arm))];
+  return body->vertices[tp_first_vertex(arm, tp_piece_count(arm)) - 1];
 }
 
 // The ideal arm at a configuration.

@@ -39,12 +39,13 @@ static int compare_crossings(const void *a, const void *b) {
 }
 
 // From left to right, so that solid and hole alternate. Returns their number.
-static int cross_band(const tp_outline *holes, int hole_count, const double *band, crossing *out) {
+static int cross_band(const tp_wall *wall, const tp_outline *holes, const double *band,
+                      crossing *out) {
   const double middle = (band[0] + band[1]) / 2;
   int count = 0;
-  out[count++] = (crossing){WALL_EDGE, {-TP_WALL_HALF_WIDTH, -TP_WALL_HALF_WIDTH}};
-  out[count++] = (crossing){WALL_EDGE, {TP_WALL_HALF_WIDTH, TP_WALL_HALF_WIDTH}};
-  for (int h = 0; h < hole_count; h++) {
+  out[count++] = (crossing){WALL_EDGE, {-wall->width / 2, -wall->width / 2}};
+  out[count++] = (crossing){WALL_EDGE, {wall->width / 2, wall->width / 2}};
+  for (int h = 0; h < wall->hole_count; h++) {
     const double *y = holes[h].y;
     const double *z = holes[h].z;
     for (int i = 0, before = holes[h].count - 1; i < holes[h].count; before = i++) {
@@ -79,7 +80,7 @@ static void grow_piece(const crossing *sides, const double *band, tp_wall_piece 
 
 tp_status tp_wall_cut(const tp_wall *wall, tp_wall_piece **pieces, int *count, tp_error *error) {
   tp_outline holes[TP_MAX_HOLES];
-  double heights[MAX_CORNERS + 2] = {0, TP_SCENE_HEIGHT};
+  double heights[MAX_CORNERS + 2] = {0, wall->height};
   int height_count = 2;
   for (int h = 0; h < wall->hole_count; h++) {
     tp_hole_outline(&wall->holes[h], &holes[h]);
@@ -95,7 +96,7 @@ tp_status tp_wall_cut(const tp_wall *wall, tp_wall_piece **pieces, int *count, t
     band[0] = band[1];
     band[1] = heights[i];
     crossing crossings[2 * TP_MAX_HOLES + 2];
-    const int crossing_count = cross_band(holes, wall->hole_count, band, crossings);
+    const int crossing_count = cross_band(wall, holes, band, crossings);
     for (int c = 0; c < crossing_count; c += 2) grow_piece(&crossings[c], band, *pieces, count);
   }
   return TP_OK;

@@ -57,8 +57,10 @@ tp_status tp_agent_open(tp_backend *backend, const tp_robot *robot,
   if (agent->traits.residual) TP_TRY(open_residual(settings, agent, error));
   tp_planner_settings planner = settings->planner;
   planner.kind = agent->traits.planner;
+  const char *usual = planner.kind == TP_PLANNER_PAPER ? TP_PAPERS_MODEL : TP_DEFAULT_MODEL;
   if (planner.kind != TP_PLANNER_NO_PRIOR)
-    TP_TRY(tp_model_load(settings->model_path, &agent->model, error));
+    TP_TRY(
+        tp_model_load(settings->model_path ? settings->model_path : usual, &agent->model, error));
   return tp_planner_open(backend, robot, &agent->model, &planner, &agent->planner, error);
 }
 

@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "core/frames.h"
+#include "host/course.h"
 #include "host/probe.h"
 #include "host/replan.h"
 #include "infer/limits.h"
 
-enum { REPLAN_PERIOD = 32 };
+enum { REPLAN_PERIOD = 32, LOOK_PERIOD = 4 };
 
 // The policy has learnt to remove the whole error by itself. Beside feedback, which does so too,
 // its full corrections would overshoot.
@@ -23,8 +24,8 @@ typedef struct {
   tp_episode *episode;
   tp_tracker tracker;
   tp_state state;
-  tp_plan own_plan;
-  const tp_plan *plan;  // that one, or the given one
+  tp_course course;
+  const tp_plan *plan;  // its plan, or the given one
   int frame;            // of the plan, at which the state should be
   tp_reading reading;
   tp_vec3 offset;  // the latest residual correction, m
@@ -80,20 +81,26 @@ static tp_status react(loop *run, tp_error *error) {
 static tp_status begin_given_plan(loop *run, tp_error *error) {
   run->plan = run->control->plan;
   run->frame = -TP_SETTLING_STEPS;  // it does not allow for the sag at its start
-  run->tracker.feedback = true;
+  run->tracker.feedback = !run->control->open_loop;
   return tp_check_motion_limits(run->control->robot, run->plan->configs, run->plan->frame_count,
                                 error);
 }
 
-static tp_status begin_own_plan(loop *run, tp_plan_report *report, tp_error *error) {
+static tp_status begin_own_plan(loop *run, tp_error *error) {
   const tp_control *control = run->control;
   float start[TP_MAX_DOF];
   tp_estimate_config(&control->robot->arm, &run->state, start);
-  TP_TRY(tp_planner_see(control->agent->planner, control->cloud, control->goal, start, error));
-  const tp_plan_request request = {.start = start, .seed = control->seed};
-  run->plan = &run->own_plan;
+  tp_planner *planner = control->agent->planner;
+  run->course = (tp_course){.planner = planner,
+                            .lookout = {control->driver, *control->cloud, false},
+                            .goal = {control->goal, control->direction},
+                            .seed = control->seed,
+                            .report = run->course.report};
+  if (!control->looks || tp_planner_settings_of(planner)->kind == TP_PLANNER_PAPER)
+    run->course.lookout.driver.look = NULL;
+  run->plan = &run->course.plan;
   run->tracker.feedback = control->agent->traits.feedback;
-  return tp_planner_plan(control->agent->planner, &request, &run->own_plan, report, error);
+  return tp_course_begin(&run->course, start, error);
 }
 
 static tp_status guard(const loop *run, tp_error *error) {
@@ -131,7 +138,7 @@ static tp_status replan_if_due(loop *run, tp_error *error) {
   const tp_control *control = run->control;
   const int kept = run->frame + tp_tracker_horizon(&control->robot->arm);
   if (run->reading.threaded || run->frame == 0 || run->frame % REPLAN_PERIOD != 0 ||
-      kept >= run->plan->frame_count) {
+      kept >= run->plan->frame_count || run->course.aim != TP_COURSE_GOAL) {
     return TP_OK;
   }
   tp_plan renewed = {0};
@@ -139,21 +146,25 @@ static tp_status replan_if_due(loop *run, tp_error *error) {
       .current = run->plan, .kept = kept, .seed = control->seed + (uint64_t)run->frame};
   measure_drift(run, request.drift);
   const tp_status status = tp_replan(control->agent->planner, &request, &renewed, error);
-  tp_plan_free(status == TP_OK ? &run->own_plan : &renewed);
+  tp_plan_free(status == TP_OK ? &run->course.plan : &renewed);
   if (status != TP_OK) return status == TP_UNSAFE ? TP_OK : status;
-  run->own_plan = renewed;
+  run->course.plan = renewed;
   return record_plan(run, error);
 }
 
-// Replans if that is due, and finds the residual offset, as far as the method does either.
+// Looks and replans if that is due, and finds the residual offset, as far as the method does each.
 static tp_status adapt(loop *run, tp_error *error) {
   const tp_control *control = run->control;
   const tp_agent *agent = control->agent;
   const tp_arm *arm = &control->robot->arm;
   const tp_checker *checker = tp_planner_checker(agent->planner);
+  bool renewed = false;
+  if (run->frame % LOOK_PERIOD == 0)
+    TP_TRY(tp_course_watch(&run->course, run->frame, &renewed, error));
+  if (renewed) TP_TRY(record_plan(run, error));
   tp_probe probe = tp_probe_of(arm, &run->state, control->goal, TP_PROBE_MOVED);
   tp_probe_survey(&checker->world.host.seen, &probe, &run->reading);
-  if (agent->traits.replans) TP_TRY(replan_if_due(run, error));
+  if (agent->traits.replans && !renewed) TP_TRY(replan_if_due(run, error));
   if (!agent->traits.residual) return TP_OK;
   tp_residual_aim(arm, run->plan, run->frame, &probe);
   probe.effort = run->offset;
@@ -165,23 +176,32 @@ static tp_status adapt(loop *run, tp_error *error) {
   return TP_OK;
 }
 
-static tp_status drive(loop *run, tp_plan_report *report, tp_error *error) {
+static tp_status take_next_plan(loop *run, bool *more, tp_error *error) {
+  TP_TRY(tp_course_continue(&run->course, more, error));
+  if (!*more) return TP_OK;
+  run->frame = 0;
+  return record_plan(run, error);
+}
+
+static tp_status drive(loop *run, tp_error *error) {
   const tp_control *control = run->control;
   tp_episode *episode = run->episode;
   const size_t steps = (size_t)control->most_steps;
   episode->states = calloc(steps + 1, sizeof *episode->states);
   episode->commands = calloc(steps + 1, sizeof *episode->commands);
-  episode->plans = calloc(steps / REPLAN_PERIOD + 1, sizeof *episode->plans);
-  episode->plan_starts = calloc(steps / REPLAN_PERIOD + 1, sizeof *episode->plan_starts);
+  episode->plans = calloc(steps + 2, sizeof *episode->plans);
+  episode->plan_starts = calloc(steps + 2, sizeof *episode->plan_starts);
   if (!episode->states || !episode->commands || !episode->plans || !episode->plan_starts) {
     return TP_NO_MEMORY(error);
   }
   TP_TRY(sense(run, error));
   if (!control->plan && control->agent->traits.source == TP_SOURCE_POLICY) return react(run, error);
-  TP_TRY(control->plan ? begin_given_plan(run, error) : begin_own_plan(run, report, error));
+  TP_TRY(control->plan ? begin_given_plan(run, error) : begin_own_plan(run, error));
   TP_TRY(record_plan(run, error));
   for (int step = 0; step < control->most_steps; step++) {
-    if (tp_tracker_finished(run->plan, run->frame)) break;
+    bool more = true;
+    if (tp_tracker_finished(run->plan, run->frame)) TP_TRY(take_next_plan(run, &more, error));
+    if (!more) break;
     TP_TRY(guard(run, error));
     if (!control->plan) TP_TRY(adapt(run, error));
     episode->commands[step] =
@@ -199,9 +219,10 @@ tp_status tp_control_run(const tp_control *control, tp_episode *episode, tp_plan
               .episode = episode,
               .tracker = {.arm = &control->robot->arm, .actuation = control->actuation}};
   episode->goal = control->goal;
-  *report = (tp_plan_report){.goal_error = NAN, .sample_error = NAN};
-  const tp_status status = drive(&run, report, error);
+  run.course.report = (tp_plan_report){.goal_error = NAN, .sample_error = NAN};
+  const tp_status status = drive(&run, error);
   control->driver.stop(control->driver.self);
-  tp_plan_free(&run.own_plan);
+  *report = run.course.report;
+  tp_course_free(&run.course);
   return status;
 }

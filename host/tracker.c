@@ -12,6 +12,13 @@ static const float kGravity = 9.81F;
 // 1 the loop settles with little overshoot.
 static const float kLoopGain = 0.7F;
 
+static void add_weight(const tp_arm *arm, const tp_pose *pose, const tp_twist *twists,
+                       tp_place place, float mass, float *forces) {
+  tp_vec3 columns[TP_MAX_DOF];
+  const int count = tp_pose_jacobian(arm, pose, twists, place, columns);
+  for (int i = 0; i < count; i++) forces[i] -= kGravity * mass * columns[i].z;
+}
+
 // By virtual work, a spring holds its coordinate against gravity's force on it when its rest value
 // is offset by that force over its stiffness.
 static void rest_shape_command(void *self, const tp_arm *arm, const float *config, float *soft) {
@@ -22,14 +29,15 @@ static void rest_shape_command(void *self, const tp_arm *arm, const float *confi
   tp_pose_twists(arm, &pose, twists);
   float forces[TP_MAX_DOF] = {0};
   for (int s = 0; s < arm->segment_count; s++) {
-    const float weight =
-        kGravity * arm->segments[s].density * arm->segments[s].length / MASS_POINTS;
+    const float mass = arm->segments[s].density * arm->segments[s].length / MASS_POINTS;
     for (int k = 0; k < MASS_POINTS; k++) {
       const tp_place place = tp_place_on(tp_rigid_pieces(arm) + s, ((float)k + 0.5F) / MASS_POINTS);
-      tp_vec3 columns[TP_MAX_DOF];
-      const int count = tp_pose_jacobian(arm, &pose, twists, place, columns);
-      for (int i = 0; i < count; i++) forces[i] -= weight * columns[i].z;
+      add_weight(arm, &pose, twists, place, mass, forces);
     }
+  }
+  for (int piece = tp_piece_count(arm); piece < tp_body_pieces(arm); piece++) {
+    add_weight(arm, &pose, twists, tp_place_on(piece, 0.5F), tp_fixture_of(arm, piece)->mass,
+               forces);
   }
   for (int i = 0; i < 3 * arm->segment_count; i++) {
     const tp_segment *segment = &arm->segments[i / 3];

@@ -30,7 +30,7 @@ static tp_passage pose_passage(const tp_checker *checker, const float *config) {
       const tp_vec3 crossing = tp_lerp(capsule->from, capsule->to, before / (before - after));
       const int opening = tp_world_opening_at(world, s, crossing);
       if (opening >= 0 && !world->openings[opening].proven) return TP_PASSAGE_UNPROVEN;
-      passage = TP_PASSAGE_PROVEN;
+      if (world->host.sheets[s].field) passage = TP_PASSAGE_PROVEN;
     }
   }
   return passage;
@@ -47,7 +47,7 @@ tp_passage tp_plan_passage(const tp_checker *checker, const tp_plan *plan) {
 }
 
 static float tip_radius(const tp_checker *checker) {
-  return tp_piece_radius(&checker->robot->arm, tp_piece_count(&checker->robot->arm) - 1);
+  return tp_tip_radius(&checker->robot->arm);
 }
 
 static tp_status check_goal_reach(const tp_arm *arm, tp_vec3 goal, float *config, tp_error *error) {
@@ -70,11 +70,11 @@ tp_status tp_check_goal(const tp_checker *checker, tp_vec3 goal, float *config, 
   const float needed = tip_radius(checker) + checker->safety.margin;
   const float room = tp_obstacles_distance(&checker->world.host, goal, needed);
   if (room < needed) {
-    return TP_FAIL(error, TP_UNSAFE, "goal_blocked",
-                   "the goal (%g, %g, %g) is in a wall or too near one: it has %.1f mm of room and "
-                   "the tip needs %.1f mm (a seen surface is taken to be at least %.0f mm thick)",
-                   goal.x, goal.y, goal.z, 1000 * room, 1000 * needed,
-                   1000 * checker->safety.wall_thickness);
+    return TP_FAIL(
+        error, TP_UNSAFE, "goal_blocked",
+        "the goal (%g, %g, %g) is in or too near an obstacle: it has %.1f mm of room and "
+        "the tip needs %.1f mm (a seen surface is taken to be at least %.0f mm thick)",
+        goal.x, goal.y, goal.z, 1000 * room, 1000 * needed, 1000 * checker->safety.wall_thickness);
   }
   if (goal.z - checker->safety.floor < tip_radius(checker)) {
     return TP_FAIL(error, TP_UNSAFE, "goal_blocked",
@@ -121,11 +121,16 @@ int tp_list_routes(const tp_checker *checker, tp_vec3 goal, bool proven_only, tp
   return count;
 }
 
+static bool has_an_end(const tp_sheet *sheet) {
+  return isfinite(sheet->ends[0]) || isfinite(sheet->ends[1]) || isfinite(sheet->ends[2]) ||
+         isfinite(sheet->ends[3]);
+}
+
 tp_status tp_check_openings(const tp_checker *checker, tp_vec3 goal, tp_error *error) {
   const tp_world *world = &checker->world;
   const float needed = tip_radius(checker) + checker->safety.margin;
   for (int sheet = 0; sheet < world->host.sheet_count; sheet++) {
-    if (!must_cross(checker, sheet, goal)) continue;
+    if (!must_cross(checker, sheet, goal) || has_an_end(&world->host.sheets[sheet])) continue;
     const tp_opening *widest = NULL;
     for (const tp_opening *at = world->openings; at < world->openings + world->opening_count;
          at++) {

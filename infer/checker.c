@@ -3,14 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/frames.h"
 #include "infer/limits.h"
 #include "infer/reach.h"
 
 enum { INTERVALS_AT_ONCE = 256 };
 
-// A robot's own links pass the floor and each other closely by design, and no sensor's error
-// applies to them, so a wide margin is not asked of them. m
-static const float kMostOwnMargin = 0.01F;
 static const float kLargestMargin = 0.5F;
 
 tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_safety *safety,
@@ -24,6 +22,11 @@ tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_s
   if (!(safety->wall_thickness >= 0 && safety->wall_thickness <= kLargestMargin)) {
     return TP_REJECT(error, "the wall thickness is %g; give it in metres, from 0 to %g",
                      safety->wall_thickness, kLargestMargin);
+  }
+  for (int i = 0; i < safety->keep_out.count; i++) {
+    const tp_vec3 size = tp_box_size(safety->keep_out.boxes[i]);
+    if (size.x > 0 && size.y > 0 && size.z > 0) continue;
+    return TP_REJECT(error, "keep-out box %d is flat; give two opposite corners", i + 1);
   }
   tp_pool *memory = &checker->memory;
   checker->device_arm = tp_pool_copy(memory, &robot->arm, 1, sizeof(tp_arm));
@@ -69,7 +72,9 @@ tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float
                                       .wall_thickness = checker->safety.wall_thickness,
                                       .viewpoint = pose.bases[0].origin,
                                       .body = pose.nodes,
-                                      .body_count = arm->node_count};
+                                      .body_count = arm->node_count,
+                                      .keep_out = checker->safety.keep_out,
+                                      .complete = checker->safety.complete};
   TP_TRY(tp_world_build(checker->backend, cloud, &settings, &checker->world, error));
   if (checker->world.points_in_reach > 0 || checker->safety.empty_world) return TP_OK;
   return TP_FAIL(error, TP_BAD_INPUT, "cloud_out_of_reach",
@@ -80,7 +85,7 @@ tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float
 
 static float margin_for(const tp_checker *checker, int hazard) {
   const bool own = hazard == TP_HAZARD_FLOOR || hazard == TP_HAZARD_SELF;
-  return own ? tp_min(checker->safety.margin, kMostOwnMargin) : checker->safety.margin;
+  return own ? tp_min(checker->safety.margin, TP_MOST_OWN_MARGIN) : checker->safety.margin;
 }
 
 // A clearance found at or above this proves the margin.
@@ -146,7 +151,12 @@ static int broken_hazard(const tp_checker *checker, const tp_contact *least) {
 static void name_part(const tp_robot *robot, float arc, char *name, size_t size) {
   const int piece = tp_place_at(&robot->arm, arc).piece;
   const int segment = piece - tp_rigid_pieces(&robot->arm);
-  if (segment >= 0) {
+  const tp_fixture *fixture = tp_fixture_of(&robot->arm, piece);
+  if (fixture && fixture->link == TP_ON_TIP) {
+    snprintf(name, size, "the tool on the tip");
+  } else if (fixture) {
+    snprintf(name, size, "link %s", robot->link_names[fixture->link]);
+  } else if (segment >= 0) {
     snprintf(name, size, "soft segment %d", segment + 1);
   } else {
     snprintf(name, size, "link %s", robot->link_names[robot->arm.nodes[piece + 1].link]);
@@ -161,7 +171,9 @@ static tp_status describe(const tp_checker *checker, int hazard, const tp_contac
   name_part(checker->robot, contact->other_arc, other_part, sizeof other_part);
   const char *const others[TP_HAZARD_COUNT] = {
       "the cloud",
-      "an unseen part of a scanned surface (past its edge, between its points or behind it)",
+      checker->safety.keep_out.count
+          ? "a keep-out box or an unseen part of a scanned surface"
+          : "an unseen part of a scanned surface (past its edge, between its points or behind it)",
       "the floor", other_part};
   if (contact->clearance < 0) {
     return TP_FAIL(error, TP_UNSAFE, "collision", "%s is in collision with %s, by %.1f mm", part,
@@ -180,26 +192,64 @@ tp_status tp_check_pose(tp_checker *checker, const float *config, tp_error *erro
   return hazard == TP_HAZARD_COUNT ? TP_OK : describe(checker, hazard, &least[hazard], error);
 }
 
-tp_status tp_check_plan(tp_checker *checker, tp_plan *plan, tp_error *error) {
-  const tp_arm *arm = &checker->robot->arm;
-  plan->margin = checker->safety.margin;
-  plan->floor = checker->safety.floor;
-  plan->clearance = NAN;
-  TP_TRY(tp_check_motion_limits(checker->robot, plan->configs, plan->frame_count, error));
-
-  // The last frame's clearance bounds the plan's, which spares most of the search.
-  tp_contact least[TP_HAZARD_COUNT];
-  const int last = plan->frame_count - 1;
-  TP_TRY(sweep_pose(checker, plan->configs + (ptrdiff_t)last * arm->dof, 2 * tp_reach_bound(arm),
-                    least, error));
-  if (last > 0) {
-    const float bound = least[TP_HAZARD_CLOUD].clearance;
-    TP_TRY(sweep(checker, plan->configs, plan->frame_count, bound, least, error));
-  }
-  plan->clearance = checker->world.host.seen.count ? least[TP_HAZARD_CLOUD].clearance : INFINITY;
+static tp_status judge_motion(const tp_checker *checker, const tp_contact *least, tp_error *error) {
   const int hazard = broken_hazard(checker, least);
   if (hazard == TP_HAZARD_COUNT) return TP_OK;
   const tp_status status = describe(checker, hazard, &least[hazard], error);
   tp_error_prefix(error, "at %.2f s", least[hazard].time * TP_CONTROL_PERIOD);
   return status;
+}
+
+tp_status tp_check_motion(tp_checker *checker, const float *configs, int frame_count,
+                          tp_error *error) {
+  tp_contact least[TP_HAZARD_COUNT];
+  TP_TRY(sweep(checker, configs, frame_count, 0, least, error));
+  return judge_motion(checker, least, error);
+}
+
+// The last frame's clearance bounds the plan's, which spares most of the search.
+static tp_status sweep_plan(tp_checker *checker, const tp_plan *plan, tp_contact *least,
+                            tp_error *error) {
+  const tp_arm *arm = &checker->robot->arm;
+  TP_TRY(sweep_pose(checker, tp_plan_end(plan, arm->dof), 2 * tp_reach_bound(arm), least, error));
+  tp_contact at_end = least[TP_HAZARD_CLOUD];
+  at_end.time = (float)(plan->frame_count - 1);
+  if (plan->frame_count > 1)
+    TP_TRY(sweep(checker, plan->configs, plan->frame_count, at_end.clearance, least, error));
+  if (at_end.clearance <= least[TP_HAZARD_CLOUD].clearance) least[TP_HAZARD_CLOUD] = at_end;
+  return TP_OK;
+}
+
+tp_status tp_check_plan(tp_checker *checker, tp_plan *plan, tp_error *error) {
+  plan->margin = checker->safety.margin;
+  plan->floor = checker->safety.floor;
+  plan->keep_out = checker->safety.keep_out;
+  plan->clearance = NAN;
+  TP_TRY(tp_check_motion_limits(checker->robot, plan->configs, plan->frame_count, error));
+  tp_contact least[TP_HAZARD_COUNT];
+  TP_TRY(sweep_plan(checker, plan, least, error));
+  plan->clearance = checker->world.host.seen.count ? least[TP_HAZARD_CLOUD].clearance : INFINITY;
+  return judge_motion(checker, least, error);
+}
+
+tp_status tp_closest_approach(tp_checker *checker, const tp_plan *plan, tp_approach *approach,
+                              tp_error *error) {
+  const tp_arm *arm = &checker->robot->arm;
+  const tp_index *seen = &checker->world.host.seen;
+  *approach = (tp_approach){.clearance = INFINITY};
+  if (seen->count == 0) return TP_OK;
+  tp_contact least[TP_HAZARD_COUNT];
+  TP_TRY(sweep_plan(checker, plan, least, error));
+  const tp_contact closest = least[TP_HAZARD_CLOUD];
+  float config[TP_MAX_DOF];
+  tp_pose pose;
+  tp_plan_at(plan, arm->dof, closest.time, config);
+  tp_pose_arm(arm, config, &pose);
+  approach->clearance = closest.clearance;
+  approach->time = closest.time * (float)TP_CONTROL_PERIOD;
+  approach->point =
+      tp_index_nearest(seen, tp_pose_point(arm, &pose, tp_place_at(arm, closest.arc)), INFINITY)
+          .point;
+  name_part(checker->robot, closest.arc, approach->part, sizeof approach->part);
+  return TP_OK;
 }

@@ -10,6 +10,8 @@ typedef struct {
   float floor;           // m, the floor's height
   float wall_thickness;  // m, the least that a seen surface is taken to have
   bool empty_world;      // accept a cloud with no point within reach
+  bool complete;         // see tp_world_settings; for the expert alone
+  tp_keep_out keep_out;
 } tp_safety;
 
 // The margin suits the benchmark's sensor, whose noise is 1 mm.
@@ -38,8 +40,22 @@ tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float
 
 // These fail with TP_UNSAFE and say which part of the body is where.
 tp_status tp_check_pose(tp_checker *checker, const float *config, tp_error *error);
+// The swept body alone, through configs [frame_count, dof] that need not be at rest at their ends.
+tp_status tp_check_motion(tp_checker *checker, const float *configs, int frame_count,
+                          tp_error *error);
 // Checks the limits and the swept body, and sets the plan's margin, floor and clearance. The
 // clearance is NaN if a limit is broken, and infinite in an empty world.
 tp_status tp_check_plan(tp_checker *checker, tp_plan *plan, tp_error *error);
+
+// Where a plan comes closest to the cloud.
+typedef struct {
+  float clearance;  // m; infinite in an empty world, and then the rest is zero
+  float time;       // s
+  tp_vec3 point;    // of the cloud
+  char part[2 * TP_NAME_SIZE];
+} tp_approach;
+
+tp_status tp_closest_approach(tp_checker *checker, const tp_plan *plan, tp_approach *approach,
+                              tp_error *error);
 
 #endif

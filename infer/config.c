@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/demos.h"
 #include "core/files.h"
 #include "core/yaml.h"
 #include "kernels/tensor_ops.h"
@@ -19,7 +20,7 @@ static void read_network(tp_yaml_node node, tp_network_config *config) {
   enum { WIDEST = 4096 };
   tp_yaml_keys(node,
                "width layers heads feedforward point_widths scene_tokens token_radius predicts "
-               "anchored");
+               "anchored sees_openings faces_goal");
   config->width = whole(node, "width", 2, WIDEST);
   config->layers = whole(node, "layers", 1, TP_MAX_LAYERS);
   config->heads = whole(node, "heads", 1, WIDEST);
@@ -33,7 +34,13 @@ static void read_network(tp_yaml_node node, tp_network_config *config) {
   config->token_radius = number(node, "token_radius", 0, 10);
   config->predicts_noise = tp_yaml_choice(tp_yaml_get(node, "predicts"), "trajectory noise") == 1;
   config->anchored = tp_yaml_bool_or(tp_yaml_get(node, "anchored"), false);
+  config->sees_openings = tp_yaml_bool_or(tp_yaml_get(node, "sees_openings"), false);
+  config->faces_goal = tp_yaml_bool_or(tp_yaml_get(node, "faces_goal"), false);
   if (node.yaml->status != TP_OK) return;
+  if (config->sees_openings && config->scene_tokens <= TP_SHOWN_OPENINGS) {
+    tp_yaml_reject(tp_yaml_get(node, "scene_tokens"), "must be over %d, which openings take",
+                   TP_SHOWN_OPENINGS);
+  }
   if (config->width % 2 != 0) tp_yaml_reject(tp_yaml_get(node, "width"), "must be even");
   if (config->width % config->heads != 0 || config->width / config->heads > TP_MAX_HEAD_SIZE) {
     tp_yaml_reject(tp_yaml_get(node, "heads"),
@@ -128,5 +135,6 @@ bool tp_same_network(const tp_network_config *a, const tp_network_config *b) {
          a->feedforward == b->feedforward &&
          memcmp(a->point_widths, b->point_widths, sizeof a->point_widths) == 0 &&
          (a->token_radius == 0) == (b->token_radius == 0) &&
-         a->predicts_noise == b->predicts_noise && a->anchored == b->anchored;
+         a->predicts_noise == b->predicts_noise && a->anchored == b->anchored &&
+         a->sees_openings == b->sees_openings && a->faces_goal == b->faces_goal;
 }

@@ -14,7 +14,15 @@ typedef struct {
   float token_radius;  // tokens spread within this of the goal, m; 0 draws them uniformly
   bool predicts_noise;
   bool anchored;  // every frame is told the start and goal, and is predicted relative to the start
+  bool sees_openings;  // some scene tokens describe the openings nearest to the goal
+  bool faces_goal;     // it works in a frame that is turned about the base to face the goal
 } tp_network_config;
+
+// A token is a point, and with `sees_openings` also a normal, a radius and a depth.
+enum { TP_WIDEST_TOKEN = 8 };
+static inline int tp_token_width(const tp_network_config *config) {
+  return config->sees_openings ? TP_WIDEST_TOKEN : 3;
+}
 
 typedef struct {
   int timesteps;

@@ -20,7 +20,7 @@ static int shared_input(const builder *b, int rows, int width) {
 static void round_the_bulk(tp_network *net) {
   for (const tp_layer *layer = net->layers; layer < net->layers + net->layer_count; layer++) {
     const tp_buffer *in = &net->buffers[layer->x];
-    if (layer->kind != TP_LAYER_LINEAR || in->rows <= 2 || in->width <= 3) continue;
+    if (layer->kind != TP_LAYER_LINEAR || in->rows <= 2 || in->width <= TP_WIDEST_TOKEN) continue;
     net->parameters[layer->weight].rounds = true;
   }
 }
@@ -107,7 +107,7 @@ static int describe_step(const builder *b, int time, int noisy, int task) {
 tp_status tp_denoiser_describe(const tp_network_config *config, tp_denoiser *denoiser,
                                tp_error *error) {
   builder b = {.net = &denoiser->network, .config = config};
-  denoiser->points = shared_input(&b, config->scene_tokens, 3);
+  denoiser->points = shared_input(&b, config->scene_tokens, tp_token_width(config));
   denoiser->start = shared_input(&b, 1, TP_FRAME_SIZE);
   denoiser->goal = shared_input(&b, 1, config->anchored ? 6 : 3);
   denoiser->time = shared_input(&b, 1, config->width);

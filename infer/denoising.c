@@ -9,7 +9,7 @@ tp_status tp_denoising_open(tp_backend *backend, const tp_model *model, tp_runne
   denoising->memory = (tp_pool){.backend = backend};
   TP_TRY(tp_runner_open(backend, &denoiser->network, settings, &denoising->runner, error));
   float **values = denoising->runner.values;
-  denoising->tokens = (tp_vec3 *)values[denoiser->points];
+  denoising->tokens = values[denoiser->points];
   denoising->start = values[denoiser->start];
   denoising->noisy = values[denoiser->noisy];
   denoising->output = values[denoiser->output];

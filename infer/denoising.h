@@ -12,7 +12,7 @@ typedef struct {
   tp_runner runner;
   const tp_normaliser *normaliser;
   const float *weights;  // that the next passes use
-  tp_vec3 *tokens;       // [scenes, scene_tokens], which the caller fills
+  float *tokens;         // [scenes, scene_tokens, token width], which the caller fills
   float *start;          // [scenes, TP_FRAME_SIZE]
   float *noisy;          // [items, TP_TRAJECTORY_SIZE], which the caller fills
   float *output, *estimate;

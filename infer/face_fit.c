@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/box.h"
 #include "core/random.h"
-#include "infer/box.h"
 
 static const float kLeastTolerance = 0.003F;
 static const float kMostTolerance = 0.04F;
@@ -15,13 +15,6 @@ static const float kMostUnexplained = 0.2F;
 static const float kBendGain = 0.8F;  // the cut in the residuals that earns a curved face
 
 enum { TERMS = 6, PLANE_TERMS = 3, TRIALS = 24, OWN_ROUNDS = 4, ROUNDS = 8 };
-
-// A frame whose z is `normal`. Its x is level, or near the base's x where the plane itself is.
-static tp_frame frame_across(tp_vec3 origin, tp_vec3 normal) {
-  const tp_vec3 up = fabsf(normal.z) < 0.95F ? tp_vec(0, 0, 1) : tp_vec(0, 1, 0);
-  const tp_vec3 x = tp_unit(tp_cross(up, normal));
-  return (tp_frame){x, tp_cross(normal, x), normal, origin};
-}
 
 // The plane through three of the points that most others lie close to. False if all are in line.
 static bool guess_plane(const tp_vec3 *points, int count, tp_frame *plane) {
@@ -38,7 +31,7 @@ static bool guess_plane(const tp_vec3 *points, int count, tp_frame *plane) {
       const float off = tp_dot(tp_sub(points[i], a), normal) / kLeastTolerance;
       score += 1 / (1 + off * off);
     }
-    if (score > best) *plane = frame_across(a, normal);
+    if (score > best) *plane = tp_frame_across(a, normal);
     best = tp_max(score, best);
   }
   return best > 0;
@@ -106,7 +99,8 @@ static bool refit(const tp_vec3 *points, int count, float growth, tp_face_fit *f
   centre.z = best.plane[0] + best.plane[1] * centre.x + best.plane[2] * centre.y;
   const tp_frame old = fit->face.frame;
   const tp_vec3 normal = tp_unit(tp_vec(-best.plane[1], -best.plane[2], 1));
-  fit->face = (tp_face){.frame = frame_across(tp_transform(&old, centre), tp_rotate(&old, normal))};
+  fit->face =
+      (tp_face){.frame = tp_frame_across(tp_transform(&old, centre), tp_rotate(&old, normal))};
   fit->tolerance =
       tp_max(kDeviations * (curved ? best.curved_error : best.plane_error), kLeastTolerance);
   if (!curved) return true;

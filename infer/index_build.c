@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "infer/box.h"
+#include "core/box.h"
 
 enum {
   MOST_AXIS_BITS = 8,

@@ -72,16 +72,17 @@ static void read_normaliser(tp_h5 *file, tp_normaliser *normaliser) {
   }
 }
 
-tp_status tp_model_find_shipped(char path[TP_PATH_SIZE], tp_error *error) {
-  return tp_data_find((tp_data_kind){"model", "models", ".h5"}, "compact", path, error);
+tp_status tp_model_find(const char *name_or_path, char path[TP_PATH_SIZE], tp_error *error) {
+  return tp_data_find((tp_data_kind){"model", "models", ".h5"},
+                      name_or_path ? name_or_path : TP_DEFAULT_MODEL, path, error);
 }
 
-tp_status tp_model_load(const char *path, tp_model *model, tp_error *error) {
+tp_status tp_model_load(const char *name_or_path, tp_model *model, tp_error *error) {
   memset(model, 0, sizeof *model);
-  char shipped[TP_PATH_SIZE];
-  if (!path) TP_TRY(tp_model_find_shipped(shipped, error));
+  char path[TP_PATH_SIZE];
+  TP_TRY(tp_model_find(name_or_path, path, error));
   tp_h5 file;
-  tp_h5_open(&file, path ? path : shipped, TP_MODEL_FORMAT, error);
+  tp_h5_open(&file, path, TP_MODEL_FORMAT, error);
   read_description(&file, model);
   read_normaliser(&file, &model->normaliser);
   if (file.status == TP_OK) model->weights = tp_h5_load_weights(&file, &model->denoiser->network);

@@ -9,6 +9,9 @@
 #include "infer/config.h"
 #include "kernels/diffusion_frames.h"
 
+#define TP_DEFAULT_MODEL "varied"
+#define TP_PAPERS_MODEL "compact"  // trained on the three families of the paper alone
+
 typedef struct tp_denoiser tp_denoiser;
 
 typedef struct {
@@ -23,9 +26,9 @@ typedef struct {
 // Random weights, and a normaliser for poses near the robot's home. It copies the config and robot.
 tp_status tp_model_create(const tp_model_config *config, const tp_robot *robot, uint64_t seed,
                           tp_model *model, tp_error *error);
-tp_status tp_model_find_shipped(char path[TP_PATH_SIZE], tp_error *error);
-// A NULL path takes the shipped model.
-tp_status tp_model_load(const char *path, tp_model *model, tp_error *error);
+// Both take a shipped model's name, a path, or NULL for the default model.
+tp_status tp_model_find(const char *name_or_path, char path[TP_PATH_SIZE], tp_error *error);
+tp_status tp_model_load(const char *name_or_path, tp_model *model, tp_error *error);
 tp_status tp_model_save(const char *path, const tp_model *model, tp_error *error);
 // Safe on a zeroed model and after a failed load.
 void tp_model_free(tp_model *model);

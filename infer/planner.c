@@ -3,46 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/random.h"
+#include "core/frames.h"
 #include "infer/limits.h"
-#include "infer/reach.h"
-#include "infer/refiner.h"
-#include "infer/sampler.h"
+#include "infer/planner_job.h"
 #include "infer/timing.h"
 
-enum { DEFAULT_CANDIDATES = 4, ROUNDS = 6, REFINED_PER_ROUND = 3 };
+enum { DEFAULT_CANDIDATES = 4, ROUNDS = 6, REFINED_PER_ROUND = 3, SEARCHES = 10 };
 
 // How far from the goal a plan may end. m
 static const float kRefinedGoalTolerance = 0.002F;
 static const float kSampledGoalTolerance = 0.02F;
-// A random seed strays as far as each coordinate moves in this time.
-static const float kRandomSeconds = 0.4F;
-
-struct tp_planner {
-  tp_planner_settings settings;
-  tp_checker checker;
-  tp_refiner refiner;
-  tp_sampler *sampler;
-  tp_vec3 goal;
-  float keep_off[TP_BACKBONE_POINTS];
-};
-
-// One call's search for a plan.
-typedef struct {
-  tp_planner *planner;
-  const tp_plan_request *request;
-  tp_vec3 start_backbone[TP_BACKBONE_POINTS];
-  float at_goal[TP_MAX_DOF];  // puts the tip on the goal, heedless of obstacles
-  tp_plan *plan;              // the best that has passed, or empty
-  tp_plan_report *report;
-  tp_error rejection;  // of the last candidate that failed
-} search;
+static const float kDirectionTolerance = 0.035F;  // rad
 
 tp_checker *tp_planner_checker(tp_planner *planner) {
   return &planner->checker;
 }
 const tp_planner_settings *tp_planner_settings_of(const tp_planner *planner) {
   return &planner->settings;
+}
+
+static bool same_shape(const tp_arm *a, const tp_arm *b) {
+  if (a->dof != b->dof || a->joint_count != b->joint_count) return false;
+  tp_pose poses[2];
+  tp_pose_arm(a, b->home, &poses[0]);
+  tp_pose_arm(b, b->home, &poses[1]);
+  for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
+    const tp_vec3 point = tp_pose_point(a, &poses[0], tp_backbone_place(a, k));
+    if (tp_distance(point, tp_pose_point(b, &poses[1], tp_backbone_place(b, k))) > 0.001F)
+      return false;
+  }
+  return true;
 }
 
 static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp_model *model,
@@ -55,13 +45,24 @@ static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp
   if (settings->candidates == 0) settings->candidates = ours ? DEFAULT_CANDIDATES : 1;
   settings->unchecked &= !ours;
   settings->no_refinement |= !ours;
+  if (settings->kind == TP_PLANNER_DEFAULT || settings->kind == TP_PLANNER_PAPER) {
+    planner->model = model;
+    planner->transfers = !same_shape(&robot->arm, &model->robot.arm);
+    planner->scale = 1;
+  }
+  if (planner->transfers) {
+    planner->scale = tp_arm_reach(&robot->arm) / tp_arm_reach(&model->robot.arm);
+    planner->stretch =
+        tp_arm_length(&robot->arm) / (planner->scale * tp_arm_length(&model->robot.arm));
+  }
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
     const int piece = tp_backbone_place(&robot->arm, k).piece;
+    if (planner->transfers && piece < tp_rigid_pieces(&robot->arm)) continue;
     planner->keep_off[k] = tp_piece_radius(&robot->arm, piece) + settings->safety.margin;
   }
   TP_TRY(tp_checker_open(backend, robot, &settings->safety, &planner->checker, error));
   TP_TRY(tp_refiner_open(&planner->checker, settings->candidates + 1, &planner->refiner, error));
-  if (settings->kind == TP_PLANNER_NO_PRIOR) return TP_OK;
+  if (!planner->model) return TP_OK;
   return tp_sampler_open(backend, model, settings->candidates, &planner->sampler, error);
 }
 
@@ -87,16 +88,19 @@ void tp_planner_close(tp_planner *planner) {
   free(planner);
 }
 
-tp_status tp_planner_see(tp_planner *planner, const tp_cloud *cloud, tp_vec3 goal,
+tp_status tp_planner_see(tp_planner *planner, const tp_cloud *cloud, tp_goal goal,
                          const float *start, tp_error *error) {
   TP_TRY(tp_checker_see(&planner->checker, cloud, start, error));
+  goal.direction = tp_unit(goal.direction);
   planner->goal = goal;
   tp_refiner_aim(&planner->refiner, &planner->checker, goal);
-  if (planner->sampler) tp_sampler_see(planner->sampler, cloud, goal, 0);
+  if (!planner->sampler) return TP_OK;
+  const tp_shown_openings openings = tp_show_openings(&planner->checker.world, goal.point);
+  tp_sampler_see(planner->sampler, &(tp_sight){cloud, &openings, goal.point, 0}, planner->scale);
   return TP_OK;
 }
 
-static tp_status check_request(search *job, tp_error *error) {
+static tp_status check_request(tp_plan_job *job, tp_error *error) {
   tp_checker *checker = &job->planner->checker;
   const float *start = job->request->start;
   if (tp_check_range(checker->robot, start, error) != TP_OK) {
@@ -112,90 +116,37 @@ static tp_status check_request(search *job, tp_error *error) {
   }
   TP_TRY(status);
   memcpy(job->at_goal, start, (size_t)checker->robot->arm.dof * sizeof(float));
-  return tp_check_goal(checker, job->planner->goal, job->at_goal, error);
+  return tp_check_goal(checker, job->planner->goal.point, job->at_goal, error);
 }
 
-static void sample_seeds(search *job, int round, tp_random *random) {
-  tp_planner *planner = job->planner;
-  const tp_index *seen = &planner->checker.world.device.seen;
-  const tp_sample_request request = {.candidates = planner->settings.candidates,
-                                     .steps = planner->settings.steps,
-                                     .seed = tp_random_bits(random),
-                                     .start = job->start_backbone,
-                                     .goal = planner->goal,
-                                     .index = planner->settings.no_guidance ? NULL : seen,
-                                     .keep_off = planner->keep_off};
-  const tp_vec3 *backbones = tp_sampler_draw(planner->sampler, &request);
-  tp_refiner_fit(&planner->refiner, job->request->start, backbones, request.candidates);
-  if (round > 0) return;
-  tp_backend *backend = planner->checker.backend;
-  tp_vec3 tip;
-  backend->ops->download(backend, &tip, &backbones[TP_PATH_FRAMES * TP_BACKBONE_POINTS - 1],
-                         sizeof tip);
-  job->report->sample_error = tp_distance(tip, planner->goal);
-}
-
-// Seeds that owe nothing to the network: a straight line in the coordinates, or with `random` a
-// bowed one to some other configuration that reaches the goal.
-static void seed_line(search *job, int path, tp_random *random) {
-  const tp_arm *arm = &job->planner->checker.robot->arm;
-  const float *start = job->request->start;
-  float end[TP_MAX_DOF];
-  float bow[TP_MAX_DOF] = {0};
-  memcpy(end, job->at_goal, sizeof end);
-  if (random) {
-    for (int i = 0; i < arm->dof; i++) {
-      end[i] += kRandomSeconds * arm->max_speed[i] * tp_random_uniform(random, -1, 1);
-      bow[i] = kRandomSeconds * arm->max_speed[i] * tp_random_uniform(random, -1, 1);
-    }
-    tp_clamp_config(arm, end);
-    tp_reach(arm, &(tp_tip_target){.point = job->planner->goal}, end);
-  }
-  float configs[TP_PATH_FRAMES * TP_MAX_DOF];
-  for (int frame = 0; frame < TP_PATH_FRAMES; frame++) {
-    const float t = (float)frame / (TP_PATH_FRAMES - 1);
-    float *config = configs + frame * arm->dof;
-    for (int i = 0; i < arm->dof; i++)
-      config[i] = start[i] + t * (end[i] - start[i] + 2 * (1 - t) * bow[i]);
-    if (frame > 0) tp_clamp_config(arm, config);
-  }
-  tp_refiner_seed(&job->planner->refiner, path, configs);
-}
-
-// Returns how many seeds there are. After the first round the last is the straight line, for goals
-// unlike any that the network was trained on.
-static int seed_round(search *job, int round) {
-  const int count = job->planner->settings.candidates;
-  tp_random random = tp_random_stream(job->request->seed, (uint64_t)round);
-  if (job->planner->sampler) {
-    sample_seeds(job, round, &random);
-    if (round == 0) return count;
-  } else {
-    for (int path = 0; path < count; path++) seed_line(job, path, &random);
-  }
-  seed_line(job, count, NULL);
-  return count + 1;
-}
-
-static tp_status finish_candidate(tp_planner *planner, int path, tp_plan *plan, float *goal_error,
-                                  tp_error *error) {
-  const tp_arm *arm = &planner->checker.robot->arm;
+static tp_status time_path(tp_planner *planner, int path, tp_plan *plan, tp_error *error) {
   const tp_refinement *state = &planner->refiner.states[path];
   float configs[TP_PATH_FRAMES * TP_MAX_DOF];
   tp_refiner_fetch(&planner->refiner, path, configs);
   TP_TRY(planner->checker.backend->ops->finish(planner->checker.backend, error));
-  tp_pose pose;
-  tp_pose_arm(arm, configs + (ptrdiff_t)(TP_PATH_FRAMES - 1) * arm->dof, &pose);
-  *goal_error = tp_distance(tp_pose_tip(arm, &pose), planner->goal);
-
   float clearances[TP_PATH_FRAMES];
   for (int frame = 0; frame < TP_PATH_FRAMES; frame++) {
     const bool near = state->clearances[frame] < planner->settings.safety.margin + TP_COMFORT;
     clearances[frame] = near ? state->clearances[frame] : INFINITY;
   }
-  plan->goal = planner->goal;
+  return tp_time_path(&planner->checker.robot->arm, configs, clearances, plan, error);
+}
+
+static tp_frame tip_at(const tp_arm *arm, const float *config) {
+  tp_pose pose;
+  tp_pose_arm(arm, config, &pose);
+  return pose.bases[arm->segment_count];
+}
+
+static tp_status check_candidate(tp_planner *planner, tp_plan *plan, float *goal_error,
+                                 tp_error *error) {
+  const tp_arm *arm = &planner->checker.robot->arm;
+  const tp_frame tip = tip_at(arm, tp_plan_end(plan, arm->dof));
+  const tp_goal goal = planner->goal;
+  *goal_error = tp_distance(tip.origin, goal.point);
+  plan->goal = goal.point;
+  plan->direction = goal.direction;
   plan->clearance = NAN;
-  TP_TRY(tp_time_path(arm, configs, clearances, plan, error));
   if (planner->settings.unchecked) return TP_OK;
   const float tolerance =
       planner->settings.no_refinement ? kSampledGoalTolerance : kRefinedGoalTolerance;
@@ -203,22 +154,27 @@ static tp_status finish_candidate(tp_planner *planner, int path, tp_plan *plan, 
     return TP_FAIL(error, TP_UNSAFE, "no_plan", "it ended %.1f mm from the goal",
                    1000 * *goal_error);
   }
+  const float angle = acosf(tp_clamp(tp_dot(tip.z, goal.direction), -1, 1));
+  if (tp_norm(goal.direction) > 0 && !(angle <= kDirectionTolerance)) {
+    return TP_FAIL(error, TP_UNSAFE, "no_plan", "it ended pointing %.0f degrees off",
+                   angle * 180 / TP_PI);
+  }
   return tp_check_plan(&planner->checker, plan, error);
 }
 
 // Whether a plan has passed that no other could better.
-static bool satisfied(const search *job) {
+static bool satisfied(const tp_plan_job *job) {
   return job->plan->configs && job->report->passage != TP_PASSAGE_UNPROVEN;
 }
 
-// A candidate that is merely unsafe is no failure of the search.
-static tp_status try_candidate(search *job, int path, tp_error *error) {
+// Keeps the plan if it passes and betters the job's own, and frees the other. A candidate that is
+// merely unsafe, as `status` may say already, is no failure.
+static tp_status consider(tp_plan_job *job, tp_status status, tp_plan plan, bool searched,
+                          tp_error *error) {
   tp_planner *planner = job->planner;
-  if (!planner->settings.no_refinement) tp_refiner_refine(&planner->refiner, path);
   job->report->refined++;
-  tp_plan plan = {0};
   float goal_error = NAN;
-  const tp_status status = finish_candidate(planner, path, &plan, &goal_error, error);
+  if (status == TP_OK) status = check_candidate(planner, &plan, &goal_error, error);
   if (status == TP_OK) {
     const tp_passage passage = tp_plan_passage(&planner->checker, &plan);
     if (!job->plan->configs || passage != TP_PASSAGE_UNPROVEN) {
@@ -227,6 +183,7 @@ static tp_status try_candidate(search *job, int path, tp_error *error) {
       plan = worse;
       job->report->passage = passage;
       job->report->goal_error = goal_error;
+      job->report->searched = searched;
     }
   }
   tp_plan_free(&plan);
@@ -235,10 +192,55 @@ static tp_status try_candidate(search *job, int path, tp_error *error) {
   return TP_OK;
 }
 
-// The first round trusts the network. Later ones each steer it through one of the openings.
-static tp_status run_round(search *job, int round, tp_route route, tp_error *error) {
+static tp_status try_candidate(tp_plan_job *job, int path, tp_error *error) {
+  if (!job->planner->settings.no_refinement) tp_refiner_refine(&job->planner->refiner, path);
+  tp_plan plan = {0};
+  const tp_status status = time_path(job->planner, path, &plan, error);
+  return consider(job, status, plan, false, error);
+}
+
+// Refines and times the part of the searched way between two shares, and adds it to the plan.
+static tp_status add_leg(tp_plan_job *job, float first, float last, tp_plan *plan,
+                         tp_error *error) {
   tp_planner *planner = job->planner;
-  const int count = seed_round(job, round);
+  const tp_arm *arm = &planner->checker.robot->arm;
+  float path[TP_PATH_FRAMES * TP_MAX_DOF];
+  tp_way_spread(arm, &planner->search.way, first, last, path);
+  memcpy(path, plan->configs ? tp_plan_end(plan, arm->dof) : job->request->start,
+         (size_t)arm->dof * sizeof *path);
+  const tp_goal halt = {.point = tip_at(arm, path + (TP_PATH_FRAMES - 1) * arm->dof).origin};
+  tp_refiner_aim(&planner->refiner, &planner->checker, last < 1 ? halt : planner->goal);
+  int order = 0;
+  tp_refiner_seed(&planner->refiner, 0, path);
+  tp_refiner_rank(&planner->refiner, &(tp_route){0}, 1, &order);
+  tp_refiner_refine(&planner->refiner, 0);
+  tp_refiner_aim(&planner->refiner, &planner->checker, planner->goal);
+  tp_plan leg = {0};
+  tp_status status = time_path(planner, 0, &leg, error);
+  if (status == TP_OK) status = tp_plan_append(plan, &leg, arm->dof, error);
+  tp_plan_free(&leg);
+  return status;
+}
+
+// A way that one path's frames are too few for is taken in two, with a halt in the open.
+static tp_status try_search(tp_plan_job *job, tp_error *error) {
+  tp_search *search = &job->planner->search;
+  const tp_status found = tp_search_attempt(search, error);
+  if (found != TP_OK) return consider(job, found, (tp_plan){0}, true, error);
+  for (int legs = 1; legs <= 2 && !job->plan->configs; legs++) {
+    const float halt = legs == 1 ? 1 : tp_way_middle(search->task.arm, &search->way);
+    tp_plan plan = {0};
+    tp_status status = add_leg(job, 0, halt, &plan, error);
+    if (status == TP_OK && legs == 2) status = add_leg(job, halt, 1, &plan, error);
+    TP_TRY(consider(job, status, plan, true, error));
+  }
+  return TP_OK;
+}
+
+// The first round trusts the network. Later ones each steer it through one of the openings.
+static tp_status run_round(tp_plan_job *job, int round, tp_route route, tp_error *error) {
+  tp_planner *planner = job->planner;
+  const int count = tp_seed_round(job, round);
   const int straight = planner->settings.candidates;
   // With no network, the time that sampling would take goes to one more refinement.
   const int refined = REFINED_PER_ROUND + (planner->sampler == NULL);
@@ -254,20 +256,48 @@ static tp_status run_round(search *job, int round, tp_route route, tp_error *err
   return TP_OK;
 }
 
-static tp_status run_search(search *job, tp_error *error) {
+static void begin_search(const tp_plan_job *job) {
   tp_planner *planner = job->planner;
-  TP_TRY(check_request(job, error));
-  TP_TRY(run_round(job, 0, (tp_route){0}, error));
-  const bool persist = planner->settings.kind != TP_PLANNER_PAPER && !job->request->one_round;
-  for (int round = 1; persist && round < ROUNDS && !satisfied(job); round++) {
+  tp_search *search = &planner->search;
+  search->task = planner->refiner.batch.task;
+  search->task.arm = &planner->checker.robot->arm;
+  search->task.obstacles = planner->checker.world.host;
+  search->start = job->request->start;
+  search->seed = job->request->seed;
+  search->attempts = search->line.plug_count = 0;
+  search->hopeless = false;
+}
+
+// After the first round, rounds of seeds and attempts of the search take turns.
+static tp_status persist(tp_plan_job *job, bool seeded, tp_error *error) {
+  tp_planner *planner = job->planner;
+  tp_error sealed;
+  const bool may_search =
+      !planner->settings.no_refinement &&
+      tp_check_openings(&planner->checker, planner->goal.point, &sealed) == TP_OK;
+  begin_search(job);
+  for (int round = 1; round <= (seeded ? 1 : 2) * SEARCHES && !satisfied(job); round++) {
+    if (may_search && !job->plan->configs && !planner->search.hopeless)
+      TP_TRY(try_search(job, error));
+    if (!seeded || round >= ROUNDS || satisfied(job)) continue;
     tp_route routes[TP_MAX_OPENINGS];
     const bool passed = job->plan->configs != NULL;
-    const int count = tp_list_routes(&planner->checker, planner->goal, passed, routes);
-    if (passed && round > count) break;  // every proven opening has been tried
+    const int count = tp_list_routes(&planner->checker, planner->goal.point, passed, routes);
+    if (passed && count == 0) break;  // there is no proven opening to prefer
     TP_TRY(run_round(job, round, count ? routes[(round - 1) % count] : (tp_route){0}, error));
   }
+  return TP_OK;
+}
+
+static tp_status find_plan(tp_plan_job *job, tp_error *error) {
+  tp_planner *planner = job->planner;
+  TP_TRY(check_request(job, error));
+  const bool seeded = planner->settings.kind != TP_PLANNER_SEARCH;
+  if (seeded) TP_TRY(run_round(job, 0, (tp_route){0}, error));
+  if (!satisfied(job) && planner->settings.kind != TP_PLANNER_PAPER && !job->request->one_round)
+    TP_TRY(persist(job, seeded, error));
   if (job->plan->configs) return TP_OK;
-  TP_TRY(tp_check_openings(&planner->checker, planner->goal, error));
+  TP_TRY(tp_check_openings(&planner->checker, planner->goal.point, error));
   return TP_FAIL(error, TP_UNSAFE, "no_plan",
                  "no safe plan among %d candidate%s; the last failed: %s", job->report->refined,
                  job->report->refined == 1 ? "" : "s", job->rejection.message);
@@ -275,14 +305,11 @@ static tp_status run_search(search *job, tp_error *error) {
 
 tp_status tp_planner_plan(tp_planner *planner, const tp_plan_request *request, tp_plan *plan,
                           tp_plan_report *report, tp_error *error) {
-  const tp_arm *arm = &planner->checker.robot->arm;
-  search job = {.planner = planner, .request = request, .plan = plan, .report = report};
-  tp_pose pose;
-  tp_pose_arm(arm, request->start, &pose);
-  tp_pose_backbone(arm, &pose, job.start_backbone);
+  tp_plan_job job = {.planner = planner, .request = request, .plan = plan, .report = report};
+
   tp_plan_free(plan);
   *report = (tp_plan_report){.goal_error = NAN, .sample_error = NAN};
-  const tp_status status = run_search(&job, error);
+  const tp_status status = find_plan(&job, error);
   if (status != TP_OK) tp_plan_free(plan);
   return status;
 }

@@ -10,6 +10,7 @@
 typedef enum {
   TP_PLANNER_DEFAULT,   // samples, fits, refines and checks, in rounds
   TP_PLANNER_NO_PRIOR,  // the same from straight and random seeds; it needs no model
+  TP_PLANNER_SEARCH,    // the search alone, for longer; it needs no model either
   TP_PLANNER_PAPER,     // the paper's one guided sample, fitted and timed
 } tp_planner_kind;
 
@@ -35,6 +36,7 @@ typedef struct {
 typedef struct {
   float goal_error;    // m, from the plan's last tip
   float sample_error;  // m, from the first raw sample's last tip; set even if no plan is found
+  bool searched;       // whether the plan came from the search, and not from a seed
   int refined;         // candidates that were tried
   tp_passage passage;
 } tp_plan_report;
@@ -49,7 +51,7 @@ tp_status tp_planner_open(tp_backend *backend, const tp_robot *robot, const tp_m
 void tp_planner_close(tp_planner *planner);
 
 // Takes in the scene of later plans. `start` [dof] is where the arm stands. The cloud is not kept.
-tp_status tp_planner_see(tp_planner *planner, const tp_cloud *cloud, tp_vec3 goal,
+tp_status tp_planner_see(tp_planner *planner, const tp_cloud *cloud, tp_goal goal,
                          const float *start, tp_error *error);
 
 // Fails with TP_UNSAFE if there is no safe plan, and says why. `plan` is zeroed or holds an earlier

@@ -25,10 +25,7 @@ float tp_reach(const tp_arm *arm, const tp_tip_target *target, float *config) {
     tp_quadratic_add_vector(&model, arm->dof, columns, arm->dof,
                             tp_scale(miss, kLongestStep / tp_max(distance, kLongestStep)), 1);
     if (tp_norm(target->direction) > 0) {
-      const tp_vec3 pointing = pose.bases[arm->segment_count].z;
-      for (int i = 0; i < arm->dof; i++) columns[i] = tp_cross(twists[i].angular, pointing);
-      tp_quadratic_add_vector(&model, arm->dof, columns, arm->dof,
-                              tp_sub(pointing, target->direction), kDirectionWeight);
+      tp_charge_pointing(arm, &pose, twists, target->direction, kDirectionWeight, &model);
     }
     if (model.cost < kConverged || step == MOST_STEPS) return distance;
 
@@ -59,6 +56,12 @@ float tp_reach_bound(const tp_arm *arm) {
   for (int s = 0; s < arm->segment_count; s++) {
     along += arm->segments[s].length * (1 + arm->segments[s].max_strain);
     bound = tp_max(bound, along + arm->segments[s].radius);
+  }
+  for (const tp_fixture *fixture = arm->fixtures; fixture < arm->fixtures + arm->fixture_count;
+       fixture++) {
+    const float carrier = fixture->link == TP_ON_TIP ? along : to_link[fixture->link];
+    bound = tp_max(
+        bound, carrier + tp_max(tp_norm(fixture->from), tp_norm(fixture->to)) + fixture->radius);
   }
   return bound;
 }

@@ -27,10 +27,11 @@ void tp_refiner_close(tp_refiner *refiner) {
   tp_pool_release(&refiner->host_memory);
 }
 
-void tp_refiner_aim(tp_refiner *refiner, const tp_checker *checker, tp_vec3 goal) {
+void tp_refiner_aim(tp_refiner *refiner, const tp_checker *checker, tp_goal goal) {
   refiner->batch.task = (tp_task){.arm = checker->device_arm,
                                   .obstacles = checker->world.device,
-                                  .goal = goal,
+                                  .goal = goal.point,
+                                  .direction = goal.direction,
                                   .floor = checker->safety.floor,
                                   .margin = checker->safety.margin};
 }
@@ -47,11 +48,13 @@ static tp_refine_batch batch_from(const tp_refiner *refiner, int path) {
   return batch;
 }
 
-void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *backbones, int count) {
+void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *backbones, int count,
+                    float stretch) {
   tp_backend *backend = refiner->backend;
   backend->ops->upload(backend, refiner->device_start, start, (size_t)refiner->dof * sizeof(float));
   TP_RUN(backend, fit, .count = count, .arm = refiner->batch.task.arm,
-         .start = refiner->device_start, .backbones = backbones, .paths = refiner->batch.trials);
+         .start = refiner->device_start, .backbones = backbones, .stretch = stretch,
+         .paths = refiner->batch.trials);
 }
 
 void tp_refiner_seed(tp_refiner *refiner, int path, const float *configs) {

@@ -19,10 +19,12 @@ tp_status tp_refiner_open(const tp_checker *checker, int most_paths, tp_refiner 
 void tp_refiner_close(tp_refiner *refiner);
 
 // Sets what the paths are refined for.
-void tp_refiner_aim(tp_refiner *refiner, const tp_checker *checker, tp_vec3 goal);
+void tp_refiner_aim(tp_refiner *refiner, const tp_checker *checker, tp_goal goal);
 
-// Seeds the first `count` paths from sampled backbones in the back end's memory.
-void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *backbones, int count);
+// Seeds the first `count` paths from sampled backbones in the back end's memory. See
+// tp_fit_args for `stretch`.
+void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *backbones, int count,
+                    float stretch);
 // Seeds one path from the host's `configs` [TP_PATH_FRAMES, dof].
 void tp_refiner_seed(tp_refiner *refiner, int path, const float *configs);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "infer/denoising.h"
-#include "infer/tokens.h"
 
 // What a request brings to the back end, in one upload.
 typedef struct {
@@ -22,6 +21,8 @@ typedef struct {
 struct tp_sampler {
   tp_denoising denoising;
   tp_noise_level schedule[TP_MAX_TIMESTEPS];
+  tp_stance stance;
+  float tokens[TP_MAX_KEYS * TP_WIDEST_TOKEN];
   draw_shape shape;
   tp_graph graph;  // of that shape
   tp_pool memory;  // holds the rest
@@ -72,13 +73,14 @@ void tp_sampler_close(tp_sampler *sampler) {
   free(sampler);
 }
 
-void tp_sampler_see(tp_sampler *sampler, const tp_cloud *cloud, tp_vec3 goal, uint64_t seed) {
+void tp_sampler_see(tp_sampler *sampler, const tp_sight *sight, float scale) {
   const tp_denoising *denoising = &sampler->denoising;
   const tp_network_config *config = &denoising->model->config.network;
-  tp_vec3 tokens[TP_MAX_KEYS];
-  tp_choose_tokens(config, cloud, goal, seed, tokens);
-  denoising->backend->ops->upload(denoising->backend, denoising->tokens, tokens,
-                                  (size_t)config->scene_tokens * sizeof *tokens);
+  sampler->stance = tp_stance_for(config, sight->goal, scale);
+  tp_make_tokens(config, sight, sampler->stance, sampler->tokens);
+  denoising->backend->ops->upload(
+      denoising->backend, denoising->tokens, sampler->tokens,
+      (size_t)config->scene_tokens * tp_token_width(config) * sizeof(float));
   tp_denoising_scene(denoising, 1);
 }
 
@@ -117,7 +119,7 @@ static void denoise(void *context) {
   for (int step = 1; step <= sampler->shape.steps; step++) take_step(sampler, step);
   TP_RUN(denoising->backend, frames_to_points, .count = candidates * TP_PATH_FRAMES,
          .frames = denoising->noisy, .normaliser = denoising->normaliser,
-         .base = sampler->task->start, .backbones = sampler->backbones);
+         .frame = &sampler->task->guide.frame, .backbones = sampler->backbones);
 }
 
 const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) {
@@ -130,9 +132,12 @@ const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *req
     backend->ops->forget(backend, &sampler->graph);
     sampler->shape = shape;
   }
-  task given = {
-      .guide.base = request->start[0], .excerpt.goal = request->goal, .seed = request->seed};
-  memcpy(given.start, request->start, sizeof given.start);
+  task given = {.guide.frame = tp_stance_frame(sampler->stance),
+                .excerpt.goal = tp_to_stance(sampler->stance, request->goal),
+                .seed = request->seed};
+  given.guide.frame.origin = request->start[0];
+  for (int k = 0; k < TP_BACKBONE_POINTS; k++)
+    given.start[k] = tp_to_stance(sampler->stance, request->start[k]);
   if (shape.guided) {
     given.guide.index = *request->index;
     memcpy(given.guide.keep_off, request->keep_off, sizeof given.guide.keep_off);

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-#include "core/cloud.h"
 #include "infer/model.h"
+#include "infer/tokens.h"
 #include "kernels/backend.h"
 #include "kernels/index.h"
 
@@ -28,8 +28,9 @@ tp_status tp_sampler_open(tp_backend *backend, const tp_model *model, int most_c
 // Takes NULL too.
 void tp_sampler_close(tp_sampler *sampler);
 
-// Encodes the scene. Every later sample shares its keys and values. The cloud may be empty.
-void tp_sampler_see(tp_sampler *sampler, const tp_cloud *cloud, tp_vec3 goal, uint64_t seed);
+// Encodes the scene. Every later sample shares its keys and values. Requests and samples are
+// `scale` times the size of the model's robot.
+void tp_sampler_see(tp_sampler *sampler, const tp_sight *sight, float scale);
 
 // Returns [candidates, TP_PATH_FRAMES, TP_BACKBONE_POINTS] in the back end's memory, which holds
 // until the next call. Every first frame is the start.

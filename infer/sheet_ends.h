@@ -2,7 +2,7 @@
 #ifndef INFER_SHEET_ENDS_H_
 #define INFER_SHEET_ENDS_H_
 
-#include "infer/box.h"
+#include "core/box.h"
 
 enum { TP_SIDES = 4, TP_SIDE_STRETCHES = 16 };
 

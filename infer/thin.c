@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/box.h"
 #include "core/random.h"
-#include "infer/box.h"
 #include "infer/voxels.h"
 #include "kernels/backend.h"
 

@@ -96,3 +96,78 @@ void tp_choose_tokens(const tp_network_config *config, const tp_cloud *cloud, tp
     spread(&near, config->scene_tokens, tokens);
   }
 }
+
+tp_stance tp_stance_for(const tp_network_config *config, tp_vec3 goal, float scale) {
+  return (tp_stance){config->faces_goal ? atan2f(goal.y, goal.x) : 0, scale};
+}
+
+tp_frame tp_stance_frame(tp_stance stance) {
+  const float c = stance.scale * cosf(stance.yaw);
+  const float s = stance.scale * sinf(stance.yaw);
+  return (tp_frame){{c, s, 0}, {-s, c, 0}, {0, 0, stance.scale}, {0, 0, 0}};
+}
+
+tp_vec3 tp_to_stance(tp_stance stance, tp_vec3 point) {
+  const tp_frame back = tp_stance_frame((tp_stance){-stance.yaw, 1 / stance.scale});
+  return tp_rotate(&back, point);
+}
+
+tp_shown_openings tp_show_openings(const tp_world *world, tp_vec3 goal) {
+  tp_shown_openings shown = {0};
+  bool taken[TP_MAX_OPENINGS] = {0};
+  for (int slot = 0; slot < TP_SHOWN_OPENINGS && slot < world->opening_count; slot++) {
+    int nearest = 0;
+    float least = INFINITY;
+    for (int i = 0; i < world->opening_count; i++) {
+      const float gap = tp_distance(world->openings[i].centre, goal) - world->openings[i].radius;
+      if (taken[i] || gap >= least) continue;
+      nearest = i;
+      least = gap;
+    }
+    taken[nearest] = true;
+    const tp_opening *opening = &world->openings[nearest];
+    shown.all[slot].centre = opening->centre;
+    shown.all[slot].normal = opening->normal;
+    shown.all[slot].radius = opening->radius;
+    shown.all[slot].depth = world->host.sheets[opening->sheet].thickness;
+  }
+  return shown;
+}
+
+// An opening's lengths are from the goal too, and in the same unit.
+static void describe_openings(const tp_sight *sight, tp_stance stance, float *tokens) {
+  const float per_unit = 1 / (TP_GOAL_UNIT * stance.scale);
+  for (int i = 0; sight->openings && i < TP_SHOWN_OPENINGS && sight->openings->all[i].radius > 0;
+       i++) {
+    const tp_vec3 offset =
+        tp_scale(tp_sub(sight->openings->all[i].centre, sight->goal), 1 / TP_GOAL_UNIT);
+    const tp_vec3 place = tp_to_stance(stance, offset);
+    const tp_vec3 normal = tp_unit(tp_to_stance(stance, sight->openings->all[i].normal));
+    const float token[TP_WIDEST_TOKEN] = {place.x,
+                                          place.y,
+                                          place.z,
+                                          2 * normal.x,
+                                          2 * normal.y,
+                                          2 * normal.z,
+                                          2 * per_unit * sight->openings->all[i].radius,
+                                          2 * per_unit * sight->openings->all[i].depth};
+    memcpy(tokens + i * TP_WIDEST_TOKEN, token, sizeof token);
+  }
+}
+
+void tp_make_tokens(const tp_network_config *config, const tp_sight *sight, tp_stance stance,
+                    float *tokens) {
+  const int width = tp_token_width(config);
+  tp_network_config for_points = *config;
+  for_points.scene_tokens -= config->sees_openings ? TP_SHOWN_OPENINGS : 0;
+  for_points.token_radius *= stance.scale;
+  tp_vec3 points[TP_MAX_KEYS];
+  tp_choose_tokens(&for_points, sight->cloud, sight->goal, sight->seed, points);
+  memset(tokens, 0, (size_t)config->scene_tokens * width * sizeof *tokens);
+  const tp_frame back = tp_stance_frame((tp_stance){-stance.yaw, 1 / stance.scale});
+  for (int t = 0; t < for_points.scene_tokens; t++, tokens += width) {
+    const tp_vec3 point = tp_rotate(&back, points[t]);
+    memcpy(tokens, &point, sizeof point);
+  }
+  if (config->sees_openings) describe_openings(sight, stance, tokens);
+}

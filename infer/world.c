@@ -65,8 +65,22 @@ static void list_opening(tp_opening opening, tp_world *world) {
   if (at < TP_MAX_OPENINGS) world->openings[at] = opening;
 }
 
-static void list_sheets(const tp_sheets *sheets, tp_world *world) {
-  tp_sheet *list = tp_pool_take(&world->host_memory, sheets->count, sizeof *list);
+// A box is a sheet with no opening that ends on all sides. Its face is its widest one.
+static tp_sheet sheet_of_box(tp_box box) {
+  const tp_vec3 size = tp_box_size(box);
+  const float thickness = tp_min(size.x, tp_min(size.y, size.z));
+  tp_vec3 normal = size.y == thickness ? tp_vec(0, 1, 0) : tp_vec(0, 0, 1);
+  if (size.x == thickness) normal = tp_vec(1, 0, 0);
+  const tp_frame frame =
+      tp_frame_across(tp_along(tp_lerp(box.low, box.high, 0.5F), normal, thickness / 2), normal);
+  const float x = fabsf(tp_dot(frame.x, size)) / 2;
+  const float y = fabsf(tp_dot(frame.y, size)) / 2;
+  return (tp_sheet){
+      .face.frame = frame, .thickness = thickness, .flatness = 1, .ends = {-x, -y, x, y}};
+}
+
+static void list_sheets(const tp_sheets *sheets, const tp_keep_out *zones, tp_world *world) {
+  tp_sheet *list = tp_pool_take(&world->host_memory, sheets->count + zones->count, sizeof *list);
   if (!list) return;
   for (int i = 0; i < sheets->count; ++i) {
     const tp_built_sheet *built = &sheets->all[i];
@@ -80,6 +94,8 @@ static void list_sheets(const tp_sheets *sheets, tp_world *world) {
   }
   world->host.sheets = list;
   world->host.sheet_count = sheets->count;
+  for (int i = 0; i < zones->count; ++i)
+    list[world->host.sheet_count++] = sheet_of_box(zones->boxes[i]);
 }
 
 // The hole in a wall's back face is proven by the bore that leads to it from the front one.
@@ -97,7 +113,7 @@ static void share_proofs(tp_world *world) {
 }
 
 static tp_obstacles upload(const tp_obstacles *host, tp_pool *pool) {
-  tp_sheet sheets[TP_MAX_SHEETS];
+  tp_sheet sheets[TP_MAX_SLABS];
   for (int i = 0; i < host->sheet_count; ++i) {
     sheets[i] = host->sheets[i];
     if (!sheets[i].field) continue;
@@ -120,13 +136,14 @@ static tp_status build_on_host(int threads, const tp_cloud *cloud,
 #pragma omp parallel sections num_threads(threads)
   {
 #pragma omp section
-    status = tp_sheets_find(cloud, settings, &world->sheet_memory, &sheets, error);
+    if (!settings->complete)
+      status = tp_sheets_find(cloud, settings, &world->sheet_memory, &sheets, error);
 #pragma omp section
     index_seen(cloud, settings, &thin, world);
   }
   if (status == TP_OK) {
     index_hidden(&sheets, &thin, world);
-    list_sheets(&sheets, world);
+    list_sheets(&sheets, &settings->keep_out, world);
     share_proofs(world);
     world->host_memory.failed |= thin.scratch.failed || thin.voxels.failed;
     status = tp_pool_status(&world->host_memory, error);
@@ -151,6 +168,14 @@ tp_status tp_world_build(tp_backend *backend, const tp_cloud *cloud,
   world->device_memory.backend = backend;
   world->device = backend->on_host ? world->host : upload(&world->host, &world->device_memory);
   return tp_pool_status(&world->device_memory, error);
+}
+
+tp_status tp_world_survey(const tp_cloud *cloud, const tp_world_settings *settings, tp_world *world,
+                          tp_error *error) {
+  tp_sheets sheets;
+  TP_TRY(tp_sheets_find(cloud, settings, &world->sheet_memory, &sheets, error));
+  list_sheets(&sheets, &settings->keep_out, world);
+  return tp_pool_status(&world->host_memory, error);
 }
 
 void tp_world_free(tp_world *world) {

@@ -3,6 +3,7 @@
 #define INFER_WORLD_H_
 
 #include "core/cloud.h"
+#include "core/plan.h"
 #include "kernels/backend.h"
 #include "kernels/obstacles.h"
 
@@ -23,9 +24,11 @@ typedef struct {
   // The rigid arm's centre line at the start, if known: no unseen surface continues through it.
   const tp_vec3 *body;
   int body_count;
+  tp_keep_out keep_out;
+  bool complete;  // the cloud has every surface, densely, so it implies none
 } tp_world_settings;
 
-enum { TP_MAX_OPENINGS = 64, TP_MAX_SHEETS = 256 };
+enum { TP_MAX_OPENINGS = 64, TP_MAX_SHEETS = 256, TP_MAX_SLABS = TP_MAX_SHEETS + TP_MAX_KEEP_OUT };
 #define TP_MAX_WALL_THICKNESS 1.0F
 
 typedef struct {
@@ -41,7 +44,10 @@ typedef struct {
 // `world` is zeroed, or holds an earlier world, which is replaced. The cloud may be empty.
 tp_status tp_world_build(tp_backend *backend, const tp_cloud *cloud,
                          const tp_world_settings *settings, tp_world *world, tp_error *error);
-// Needed after a failed build too.
+// Finds the sheets and the openings alone, in a zeroed world.
+tp_status tp_world_survey(const tp_cloud *cloud, const tp_world_settings *settings, tp_world *world,
+                          tp_error *error);
+// Needed after a failure too.
 void tp_world_free(tp_world *world);
 
 // The number in `openings` of the one that the point faces on that sheet. -1 where the sheet is

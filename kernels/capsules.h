@@ -6,17 +6,19 @@
 
 enum {
   TP_SEGMENT_CHORDS = 6,
-  TP_MAX_CAPSULES = TP_MAX_NODES + TP_SEGMENT_CHORDS * TP_MAX_SEGMENTS,
+  TP_MAX_CAPSULES = TP_MAX_NODES + TP_SEGMENT_CHORDS * TP_MAX_SEGMENTS + TP_MAX_FIXTURES,
 };
 
 typedef struct {
   tp_vec3 from, to;
   float radius;       // a chord's is grown to cover its arc
   float arc, length;  // along the centre line at rest: where it starts, and for how long
+  int piece;
 } tp_capsule;
 
 typedef struct {
   int count;
+  int chained;  // the first ones, which each start where the one before ends
   tp_capsule capsules[TP_MAX_CAPSULES];
 } tp_body;
 
@@ -43,28 +45,38 @@ TP_INLINE void tp_body_of(const tp_arm *arm, const tp_pose *pose, tp_body *body)
     for (int k = 0; k < chords; k++) {
       const tp_vec3 to =
           tp_pose_point(arm, pose, tp_place_on(piece, (float)(k + 1) / (float)chords));
-      const tp_capsule capsule = {from, to, radius, arm->arc[piece] + (float)k * length, length};
+      const tp_capsule capsule = {from,   to,   radius, arm->arc[piece] + (float)k * length,
+                                  length, piece};
       body->capsules[body->count++] = capsule;
       from = to;
     }
   }
+  body->chained = body->count;
+  for (int piece = tp_piece_count(arm); piece < tp_body_pieces(arm); piece++) {
+    const tp_capsule capsule = {tp_pose_point(arm, pose, tp_place_on(piece, 0)),
+                                tp_pose_point(arm, pose, tp_place_on(piece, 1)),
+                                tp_piece_radius(arm, piece),
+                                tp_piece_arc(arm, piece),
+                                tp_piece_length(arm, piece),
+                                piece};
+    body->capsules[body->count++] = capsule;
+  }
 }
 
-// The first capsule, the column, stands on the floor and is left out.
-TP_INLINE tp_gap tp_floor_gap(const tp_body *body, float floor_height) {
+TP_INLINE tp_gap tp_floor_gap(const tp_arm *arm, const tp_body *body, float floor_height) {
   tp_gap gap = {INFINITY, 0, 0, {0, 0, 1}};
   for (int i = 1; i < body->count; i++) {
     const tp_capsule *capsule = &body->capsules[i];
     const float clearance = tp_min(capsule->from.z, capsule->to.z) - capsule->radius - floor_height;
-    if (clearance >= gap.clearance) continue;
+    if (clearance >= gap.clearance || tp_piece_stands(arm, capsule->piece)) continue;
     gap.clearance = clearance;
     gap.arc = capsule->arc + (capsule->from.z < capsule->to.z ? 0 : capsule->length);
   }
   return gap;
 }
 
-// Between the points of `far` and of the earlier `near` that lie TP_SELF_GAP apart along the line.
-TP_INLINE tp_gap tp_capsule_gap(const tp_capsule *near, const tp_capsule *far) {
+// Between the points of `far` and of the earlier `near` that lie `self_gap` apart along the line.
+TP_INLINE tp_gap tp_capsule_gap(const tp_capsule *near, const tp_capsule *far, float self_gap) {
   const tp_vec3 u = tp_sub(near->to, near->from);
   const tp_vec3 v = tp_sub(far->to, far->from);
   const tp_vec3 w = tp_sub(far->from, near->from);
@@ -78,7 +90,7 @@ TP_INLINE tp_gap tp_capsule_gap(const tp_capsule *near, const tp_capsule *far) {
 
   // The distance is convex, so if its minimum is ruled out, the least that counts lies on the line
   // t = first + ratio s, where the points are exactly the gap apart.
-  const float first = (near->arc + TP_SELF_GAP - far->arc) / far->length;
+  const float first = (near->arc + self_gap - far->arc) / far->length;
   const float ratio = near->length / far->length;
   if (t < first + ratio * s) {
     const tp_vec3 offset = tp_along(w, v, first);
@@ -94,18 +106,20 @@ TP_INLINE tp_gap tp_capsule_gap(const tp_capsule *near, const tp_capsule *far) {
 }
 
 // The clearance is `limit` where no gap is narrower.
-TP_INLINE tp_gap tp_self_gap(const tp_body *body, float limit) {
+TP_INLINE tp_gap tp_self_gap(const tp_arm *arm, const tp_body *body, float limit) {
   tp_gap least = {limit, 0, 0, {0, 0, 0}};
   for (int j = 1; j < body->count; j++) {
     const tp_capsule *far = &body->capsules[j];
     const tp_vec3 middle = tp_lerp(far->from, far->to, 0.5F);
     const float extent = tp_distance(far->from, middle) + far->radius;
-    for (int i = 0; i < j && body->capsules[i].arc + TP_SELF_GAP < far->arc + far->length; i++) {
+    const tp_fixture *fixture = tp_fixture_of(arm, far->piece);
+    for (int i = 0; i < j && body->capsules[i].arc + arm->self_gap < far->arc + far->length; i++) {
       const tp_capsule *near = &body->capsules[i];
+      if (fixture && !(fixture->meets >> near->piece & 1U)) continue;
       const float apart = tp_distance(tp_lerp(near->from, near->to, 0.5F), middle) - extent -
                           tp_distance(near->from, near->to) / 2 - near->radius;
       if (apart >= least.clearance) continue;
-      const tp_gap gap = tp_capsule_gap(near, far);
+      const tp_gap gap = tp_capsule_gap(near, far, arm->self_gap);
       if (gap.clearance < least.clearance) least = gap;
     }
   }

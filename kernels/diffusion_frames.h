@@ -117,8 +117,8 @@ typedef struct {
   int count;
   const float *frames;
   const tp_normaliser *normaliser;
-  const tp_vec3 *base;
-  tp_vec3 *backbones;  // [count, TP_BACKBONE_POINTS]
+  const tp_frame *frame;  // as in tp_guide
+  tp_vec3 *backbones;     // [count, TP_BACKBONE_POINTS]
 } tp_frames_to_points_args;
 
 TP_INLINE void tp_frames_to_points_element(const tp_frames_to_points_args *args, int index) {
@@ -126,8 +126,9 @@ TP_INLINE void tp_frames_to_points_element(const tp_frames_to_points_args *args,
   const tp_team alone = {0, 1};
   tp_frame_deltas(args->normaliser, args->frames + (size_t)index * TP_FRAME_SIZE,
                   (float *)(points + 1), alone);
-  points[0] = *args->base;
-  for (int k = 1; k < TP_BACKBONE_POINTS; k++) points[k] = tp_add(points[k - 1], points[k]);
+  points[0] = args->frame->origin;
+  for (int k = 1; k < TP_BACKBONE_POINTS; k++)
+    points[k] = tp_add(points[k - 1], tp_rotate(args->frame, points[k]));
 }
 
 #endif

@@ -16,6 +16,7 @@
 #define TP_SURFACE_WEIGHT 4.0F
 #define TP_CROSSING_WEIGHT 30.0F
 #define TP_GOAL_WEIGHT 1000.0F
+#define TP_DIRECTION_WEIGHT 10.0F
 #define TP_LIMIT_WEIGHT 20.0F
 #define TP_RELAX_WEIGHT 0.002F
 
@@ -29,7 +30,7 @@ typedef struct {
 typedef struct {
   const tp_arm *arm;
   tp_obstacles obstacles;
-  tp_vec3 goal;
+  tp_vec3 goal, direction;  // see tp_goal
   float floor, margin;
 } tp_task;
 
@@ -97,8 +98,10 @@ TP_INLINE void tp_charge_crossings(const tp_frame_view *view, const tp_body *bod
   for (int s = 0; s < obstacles->sheet_count; s++) {
     const tp_sheet *sheet = &obstacles->sheets[s];
     const tp_route *own_route = route->radius > 0 && route->sheet == s ? route : NULL;
-    float before = tp_face_flatten(&sheet->face, body->capsules[0].from).z;
+    float before = 0;
     for (int i = 0; i < body->count; i++) {
+      if (i == 0 || i >= body->chained)
+        before = tp_face_flatten(&sheet->face, body->capsules[i].from).z;
       const float after = tp_face_flatten(&sheet->face, body->capsules[i].to).z;
       for (int side = 0; side < 2; side++) {
         const float level = side == 0 ? 0 : -sheet->thickness;
@@ -162,16 +165,16 @@ TP_INLINE void tp_charge_points(const tp_frame_view *view, tp_vec3 point, tp_pla
 
 TP_INLINE void tp_charge_obstacles(const tp_frame_view *view, bool last) {
   const tp_arm *arm = view->task->arm;
-  for (int piece = 0; piece < tp_piece_count(arm); piece++) {
+  for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
     const float radius = tp_piece_radius(arm, piece);
     const float reach = radius + view->task->margin + TP_COMFORT;
     const float length = tp_piece_length(arm, piece);
     const int samples = (int)ceilf(length / (0.7F * radius));
-    for (int k = 1; k <= samples; k++) {
+    for (int k = piece < tp_piece_count(arm); k <= samples; k++) {
       const tp_place place = tp_place_on(piece, (float)k / (float)samples);
       const tp_vec3 point = tp_pose_point(arm, &view->pose, place);
       tp_charge_points(view, point, place, reach);
-      tp_charge_sheets(view, point, arm->arc[piece] + place.fraction * length, reach);
+      tp_charge_sheets(view, point, tp_piece_arc(arm, piece) + place.fraction * length, reach);
     }
     // The tip feels its way ahead, or it would cut a rim's corner between this frame and the next.
     for (int k = 1; k <= 2 && !last && piece == tp_piece_count(arm) - 1; k++) {
@@ -214,6 +217,8 @@ TP_INLINE void tp_charge_goal(const tp_task *task, const tp_pose *pose, const tp
   const int count = tp_pose_jacobian(arm, pose, twists, tp_tip_place(arm), columns);
   tp_quadratic_add_vector(model, arm->dof, columns, count,
                           tp_sub(tp_pose_tip(arm, pose), task->goal), TP_GOAL_WEIGHT);
+  if (tp_dot(task->direction, task->direction) > 0)
+    tp_charge_pointing(arm, pose, twists, task->direction, TP_DIRECTION_WEIGHT, model);
 }
 
 // While `steering`, the points are left out: they would pin a blocked body where it is.
@@ -233,8 +238,8 @@ TP_INLINE void tp_charge_frame(const tp_task *task, const tp_route *route, const
   tp_body_of(arm, &view.pose, &body);
   tp_charge_crossings(&view, &body, route, steering);
   if (!steering) tp_charge_obstacles(&view, last);
-  tp_charge_gap(&view, tp_floor_gap(&body, task->floor), TP_COMFORT, TP_CROSSING_WEIGHT);
-  tp_charge_gap(&view, tp_self_gap(&body, TP_COMFORT), TP_COMFORT, TP_CROSSING_WEIGHT);
+  tp_charge_gap(&view, tp_floor_gap(arm, &body, task->floor), TP_COMFORT, TP_CROSSING_WEIGHT);
+  tp_charge_gap(&view, tp_self_gap(arm, &body, TP_COMFORT), TP_COMFORT, TP_CROSSING_WEIGHT);
   tp_charge_coordinates(arm, config, &cost->model);
   if (last) tp_charge_goal(task, &view.pose, view.twists, &cost->model);
 }

@@ -5,7 +5,7 @@
 #ifndef KERNELS_LEAST_SQUARES_H_
 #define KERNELS_LEAST_SQUARES_H_
 
-#include "core/arm.h"
+#include "core/kinematics.h"
 
 // A quadratic model of a cost in one configuration's coordinates.
 typedef struct {
@@ -51,6 +51,15 @@ TP_INLINE void tp_quadratic_add_vector(tp_quadratic *model, int dof, const tp_ve
   }
 }
 
+// The same for how far the tip points from a unit `direction`.
+TP_INLINE void tp_charge_pointing(const tp_arm *arm, const tp_pose *pose, const tp_twist *twists,
+                                  tp_vec3 direction, float weight, tp_quadratic *model) {
+  const tp_vec3 pointing = pose->bases[arm->segment_count].z;
+  tp_vec3 columns[TP_MAX_DOF];
+  for (int i = 0; i < arm->dof; i++) columns[i] = tp_cross(twists[i].angular, pointing);
+  tp_quadratic_add_vector(model, arm->dof, columns, arm->dof, tp_sub(pointing, direction), weight);
+}
+
 // Solves band x = vector for a positive definite band, in place; the band is destroyed.
 TP_INLINE void tp_band_solve(float *band, int size, int width, float *vector) {
   float *row = band;
@@ -80,6 +89,14 @@ TP_INLINE void tp_band_solve(float *band, int size, int width, float *vector) {
 TP_INLINE float tp_coordinate_weight(const tp_arm *arm, int coordinate) {
   const float metres = 0.3F / tp_max(arm->max_speed[coordinate], 1e-2F);
   return metres * metres;
+}
+
+// In metres, by those weights.
+TP_INLINE float tp_config_distance(const tp_arm *arm, const float *a, const float *b) {
+  float squared = 0;
+  for (int i = 0; i < arm->dof; i++)
+    squared += tp_coordinate_weight(arm, i) * (a[i] - b[i]) * (a[i] - b[i]);
+  return sqrtf(squared);
 }
 
 TP_INLINE bool tp_coordinate_locked(const tp_arm *arm, int coordinate) {

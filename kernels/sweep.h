@@ -19,6 +19,10 @@ typedef enum {
 // A positive clearance found here is at most this far above the true least one. m
 #define TP_SWEEP_TOLERANCE 1e-4F
 
+// A robot's own links pass the floor and each other closely by design, and no sensor's error
+// applies to them, so no wider margin is asked of them. m
+#define TP_MOST_OWN_MARGIN 0.01F
+
 typedef struct {
   float clearance;       // the hazard's `limit` where nothing is nearer
   float time;            // in frames
@@ -44,7 +48,7 @@ typedef struct {
 typedef struct {
   const tp_sweep_args *args;
   const float *from, *to;
-  tp_motion_bound bounds[TP_MAX_NODES + TP_MAX_SEGMENTS];
+  tp_motion_bound bounds[TP_MAX_PIECES];
   tp_pose poses[2];  // the two last asked for
   float pose_times[2];
 } tp_interval;
@@ -96,6 +100,16 @@ TP_INLINE void tp_bound_motion(const tp_arm *arm, const float *from, const float
     coupled += twist * length;
     const tp_motion_bound bound = {speed, 2 * turn * speed + coupled, curvature * length * length};
     bounds[tp_rigid_pieces(arm) + s] = bound;
+  }
+  for (int f = 0; f < arm->fixture_count; f++) {
+    const tp_fixture *fixture = &arm->fixtures[f];
+    const bool on_tip = fixture->link == TP_ON_TIP;
+    const float extent = tp_max(tp_norm(fixture->from), tp_norm(fixture->to));
+    const float own_turn = on_tip ? turn : turns[fixture->link];
+    const float own_speed = (on_tip ? speed : speeds[fixture->link]) + own_turn * extent;
+    const tp_motion_bound bound = {
+        own_speed, 2 * own_turn * own_speed + (on_tip ? coupled + twist * extent : 0), 0};
+    bounds[tp_piece_count(arm) + f] = bound;
   }
 }
 
@@ -163,8 +177,8 @@ TP_INLINE void tp_patch_measure(const tp_sweep_args *args, int hazard, int piece
   if (distance >= limit || clearance >= least->clearance) return;
   least->clearance = clearance;
   least->time = patch->time[corner / 2];
-  least->arc =
-      args->arm->arc[piece] + patch->fraction[corner % 2] * tp_piece_length(args->arm, piece);
+  least->arc = tp_piece_arc(args->arm, piece) +
+               patch->fraction[corner % 2] * tp_piece_length(args->arm, piece);
 }
 
 TP_INLINE float tp_patch_nearest(const tp_patch *patch) {
@@ -229,7 +243,7 @@ TP_INLINE void tp_sweep_piece(tp_interval *interval, int hazard, int piece, tp_c
     } else {  // what cannot be ruled out counts as touching
       least->clearance = -radius;
       least->time = patch->time[0];
-      least->arc = interval->args->arm->arc[piece];
+      least->arc = tp_piece_arc(interval->args->arm, piece);
     }
   }
 }
@@ -237,15 +251,17 @@ TP_INLINE void tp_sweep_piece(tp_interval *interval, int hazard, int piece, tp_c
 // Steps through time by as much as the gaps could not have closed in.
 TP_INLINE void tp_sweep_body(tp_interval *interval, tp_contact *to_floor, tp_contact *to_self) {
   const tp_arm *arm = interval->args->arm;
-  const float speed = interval->bounds[tp_piece_count(arm) - 1].speed;
+  float speed = 0;
+  for (int piece = tp_piece_count(arm) - 1; piece < tp_body_pieces(arm); piece++)
+    speed = tp_max(interval->bounds[piece].speed, speed);
   for (float time = 0;;) {
     tp_body body;
     tp_body_of(arm, tp_interval_pose(interval, 0, time), &body);
     float spare = INFINITY;
     for (int k = 0; k < 2; k++) {
       tp_contact *least = k == 0 ? to_floor : to_self;
-      const tp_gap gap = k == 0 ? tp_floor_gap(&body, interval->args->floor)
-                                : tp_self_gap(&body, least->clearance + speed);
+      const tp_gap gap = k == 0 ? tp_floor_gap(arm, &body, interval->args->floor)
+                                : tp_self_gap(arm, &body, least->clearance + speed);
       if (gap.clearance < least->clearance) {
         const tp_contact contact = {gap.clearance, time, gap.arc, gap.other_arc};
         *least = contact;
@@ -272,7 +288,7 @@ TP_INLINE void tp_sweep_element(const tp_sweep_args *args, int index) {
     const tp_contact none = {args->limit[hazard], 0, 0, 0};
     least[hazard] = none;
   }
-  for (int piece = tp_piece_count(arm) - 1; piece >= 0; piece--) {
+  for (int piece = tp_body_pieces(arm) - 1; piece >= 0; piece--) {
     tp_sweep_piece(&interval, TP_HAZARD_CLOUD, piece, &least[TP_HAZARD_CLOUD]);
     tp_sweep_piece(&interval, TP_HAZARD_UNSEEN, piece, &least[TP_HAZARD_UNSEEN]);
   }

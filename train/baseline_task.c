@@ -24,7 +24,9 @@ tp_learning_settings tp_baseline_learning(tp_policy_kind kind) {
 
   settings.sac.critic_warm_up = 3000;
   settings.sac.actor_learning_rate = 1e-4F;
-  settings.sac.temperature = 0.002F;
+  settings.sac.temperature = 0.0005F;
+  settings.sac.target_entropy = -2.5F;
+  settings.sac.anchoring = 10;
   return settings;
 }
 
@@ -33,10 +35,10 @@ tp_learning_settings tp_baseline_learning(tp_policy_kind kind) {
 static tp_rewards rewards_of(const tp_baseline_settings *settings) {
   tp_rewards rewards = tp_paper_rewards();
   if (settings->paper_rewards) return rewards;
-  rewards.track = 0.3F;
-
+  const bool cloned = settings->kind == TP_POLICY_BC_RL;
+  rewards.track = rewards.goal = cloned ? 1 : 0.3F;
   rewards.goal_sharpness = 1000;
-  rewards.collision = 5;
+  rewards.collision = cloned ? 40 : 5;
   rewards.bonus = 1;
 
   return rewards;

@@ -56,7 +56,8 @@ static tp_status run_trial(void *self, int job, int worker_number, tp_error *err
   const tp_rollout rollout = {.robot = benchmark->robot,
                               .scene = &scene,
                               .seed = benchmark->first_seed + (uint64_t)job,
-                              .agent = &own->agent};
+                              .agent = &own->agent,
+                              .looks = benchmark->looks};
   TP_TRY(tp_scene_draw(benchmark->family, rollout.seed, arm, &scene, error));
   tp_episode episode = {0};
   tp_outcome outcome;

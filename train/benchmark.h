@@ -13,6 +13,7 @@ typedef struct {
   tp_family family;
   uint64_t first_seed;
   int episodes;
+  bool looks;  // through the tip's camera
   tp_job_watcher watcher;
 } tp_benchmark;
 

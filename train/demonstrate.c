@@ -5,10 +5,13 @@
 
 #include "core/random.h"
 #include "envs/scan.h"
+#include "infer/checker.h"
+#include "infer/reach.h"
 #include "infer/thin.h"
+#include "infer/tokens.h"
 #include "train/expert.h"
 
-enum { SCENES_PER_SLOT = 8 };
+enum { SCENES_PER_SLOT = 24 };
 
 typedef struct {
   const tp_demonstration_settings *settings;
@@ -17,12 +20,28 @@ typedef struct {
   atomic_int replaced;
 } workshop;
 
-static tp_status record_cloud(const tp_scene *scene, uint64_t seed, tp_demos *demos, int slot,
-                              tp_error *error) {
+tp_status tp_demo_find_openings(const tp_arm *arm, const tp_cloud *cloud, tp_demos *demos, int demo,
+                                tp_error *error) {
+  const tp_vec3 *start = demos->backbones + (size_t)demo * TP_PATH_FRAMES * TP_BACKBONE_POINTS;
+  const int mount = (int)(TP_DELTAS * (1 - tp_soft_length(arm) / tp_arm_length(arm)));
+  const tp_world_settings settings = {.reach = tp_reach_bound(arm),
+                                      .wall_thickness = TP_DEFAULT_SAFETY.wall_thickness,
+                                      .viewpoint = start[mount]};
+  tp_world world = {0};
+  const tp_status status = tp_world_survey(cloud, &settings, &world, error);
+  if (status == TP_OK) demos->openings[demo] = tp_show_openings(&world, demos->goals[demo]);
+  tp_world_free(&world);
+  return status;
+}
+
+static tp_status record_cloud(const tp_arm *arm, const tp_scene *scene, uint64_t seed, bool spoilt,
+                              tp_demos *demos, int slot, tp_error *error) {
   tp_vec3 *points = demos->clouds + (size_t)slot * (size_t)demos->cloud_size;
   tp_cloud scan = {0};
   int kept = 0;
   tp_status status = tp_scene_scan(scene, seed, &scan, error);
+  if (status == TP_OK && spoilt) tp_scan_spoil(seed, &scan);
+  if (status == TP_OK) status = tp_demo_find_openings(arm, &scan, demos, slot, error);
   if (status == TP_OK) status = tp_cloud_thin(&scan, demos->cloud_size, points, &kept, error);
   tp_cloud_free(&scan);
   for (int i = kept; i < demos->cloud_size; i++) points[i] = tp_vec(NAN, NAN, NAN);
@@ -32,7 +51,7 @@ static tp_status record_cloud(const tp_scene *scene, uint64_t seed, tp_demos *de
 static tp_status fill_slot(void *self, int slot, int worker, tp_error *error) {
   (void)worker;
   workshop *shop = self;
-  const tp_arm *arm = shop->settings->arm;
+  const tp_arm *arm = &shop->settings->robot->arm;
   const tp_family family = shop->settings->families[slot % shop->settings->family_count];
   for (int attempt = 0; attempt < SCENES_PER_SLOT; attempt++) {
     const uint64_t number = (uint64_t)attempt * (uint64_t)shop->demos->count + (uint64_t)slot;
@@ -40,14 +59,15 @@ static tp_status fill_slot(void *self, int slot, int worker, tp_error *error) {
     tp_scene scene;
     TP_TRY(tp_scene_draw(family, seed, arm, &scene, error));
     tp_plan plan = {0};
-    const tp_status status = tp_expert_plan(arm, &scene, seed, &plan, error);
+    const tp_status status = tp_expert_plan(shop->settings->robot, &scene, seed, &plan, error);
     if (status == TP_OK) {
       tp_demos_set_motion(shop->demos, slot, arm,
                           (tp_recording){.frame_count = plan.frame_count, .configs = plan.configs});
       shop->demos->goals[slot] = scene.goal;
     }
     tp_plan_free(&plan);
-    if (status == TP_OK) return record_cloud(&scene, seed, shop->demos, slot, error);
+    if (status == TP_OK)
+      return record_cloud(arm, &scene, seed, family == TP_FAMILY_VARIED, shop->demos, slot, error);
     if (status != TP_UNSAFE) return status;
     shop->replaced++;
   }
@@ -61,20 +81,14 @@ static void merge(tp_ranks *ranks, tp_demos *demos, int dof) {
                  sizeof(tp_vec3[TP_PATH_FRAMES][TP_BACKBONE_POINTS]));
   tp_ranks_merge(ranks, demos->goals, count, sizeof(tp_vec3));
   tp_ranks_merge(ranks, demos->clouds, count, (size_t)demos->cloud_size * sizeof(tp_vec3));
+  tp_ranks_merge(ranks, demos->openings, count, sizeof *demos->openings);
   tp_ranks_merge(ranks, demos->times, count, sizeof(float[TP_PATH_FRAMES]));
   tp_ranks_merge(ranks, demos->configs, count, (size_t)dof * sizeof(float[TP_PATH_FRAMES]));
 }
 
 tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *demos, int *replaced,
                          tp_error *error) {
-  for (int i = 0; i < settings->family_count; i++) {
-    if (tp_expert_knows(settings->families[i])) continue;
-    return TP_REJECT(error,
-                     "the expert cannot demonstrate %s: it needs a goal straight behind one hole, "
-                     "with nothing else in the way",
-                     tp_family_name(settings->families[i]));
-  }
-  TP_TRY(tp_demos_allocate(demos, settings->arm->dof, error));
+  TP_TRY(tp_demos_allocate(demos, settings->robot->arm.dof, error));
   tp_random random = tp_random_stream(settings->seed, 0);
   workshop shop = {.settings = settings,
                    .demos = demos,
@@ -86,7 +100,7 @@ tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *de
                         .watcher = settings->watcher,
                         .ranks = settings->ranks};
   TP_TRY(tp_jobs_run(&jobs, error));
-  merge(settings->ranks, demos, settings->arm->dof);
+  merge(settings->ranks, demos, settings->robot->arm.dof);
   float count = (float)shop.replaced;
   tp_ranks_sum(settings->ranks, &count, 1);
   *replaced = (int)count;

@@ -2,12 +2,13 @@
 #ifndef TRAIN_DEMONSTRATE_H_
 #define TRAIN_DEMONSTRATE_H_
 
+#include "core/cloud.h"
 #include "core/demos.h"
 #include "envs/scene.h"
 #include "train/parallel.h"
 
 typedef struct {
-  const tp_arm *arm;
+  const tp_robot *robot;
   const tp_family *families;  // taken in turn
   int family_count;
   uint64_t seed;
@@ -21,5 +22,10 @@ typedef struct {
 // `replaced`. The result does not depend on the number of threads.
 tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *demos, int *replaced,
                          tp_error *error);
+
+// Records the openings that the planner would find in a cloud, for a demonstration whose goal and
+// motion are set.
+tp_status tp_demo_find_openings(const tp_arm *arm, const tp_cloud *cloud, tp_demos *demos, int demo,
+                                tp_error *error);
 
 #endif

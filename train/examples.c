@@ -5,6 +5,7 @@
 #include "core/kinematics.h"
 #include "infer/tokens.h"
 #include "train/checkpoint.h"
+#include "train/demonstrate.h"
 
 enum { TRAJECTORY_POINTS = TP_PATH_FRAMES * TP_BACKBONE_POINTS };
 
@@ -56,6 +57,50 @@ tp_status tp_examples_split(const tp_demos *demos, float validation_share, tp_ex
   examples->held_out = held < demos->count ? held : 0;
   for (int i = 0; i < demos->count; i++) examples->order[i] = ranks[i].demo;
   free(ranks);
+  return TP_OK;
+}
+
+static void turn_points(const tp_frame *turn, tp_vec3 *points, int count) {
+  for (int i = 0; i < count; i++) points[i] = tp_unrotate(turn, points[i]);
+}
+
+static void face_goal(const tp_network_config *config, tp_demos *demos, int demo) {
+  const tp_stance stance = tp_stance_for(config, demos->goals[demo], 1);
+  if (fabsf(stance.yaw) < 1e-5F) return;
+  const tp_frame turn = tp_stance_frame(stance);
+  turn_points(&turn, &demos->goals[demo], 1);
+  turn_points(&turn, demos->backbones + (size_t)demo * TRAJECTORY_POINTS, TRAJECTORY_POINTS);
+  turn_points(&turn, demos->clouds + (size_t)demo * demos->cloud_size, demos->cloud_size);
+  for (int i = 0; demos->openings && i < TP_SHOWN_OPENINGS; i++) {
+    turn_points(&turn, &demos->openings[demo].all[i].centre, 1);
+    turn_points(&turn, &demos->openings[demo].all[i].normal, 1);
+  }
+}
+
+typedef struct {
+  const tp_arm *arm;
+  tp_demos *demos;
+} survey;
+
+static tp_status survey_demo(void *self, int demo, int worker, tp_error *error) {
+  (void)worker;
+  const survey *all = self;
+  tp_cloud cloud = tp_examples_cloud(&(tp_examples){.demos = all->demos}, demo);
+  while (cloud.count > 0 && isnan(cloud.points[cloud.count - 1].x)) cloud.count--;
+  return tp_demo_find_openings(all->arm, &cloud, all->demos, demo, error);
+}
+
+tp_status tp_examples_prepare(const tp_model *model, int threads, tp_demos *demos,
+                              tp_error *error) {
+  if (model->config.network.sees_openings && !demos->openings) {
+    demos->openings = calloc((size_t)demos->count, sizeof *demos->openings);
+    if (!demos->openings) return TP_NO_MEMORY(error);
+    survey all = {&model->robot.arm, demos};
+    TP_TRY(tp_jobs_run(
+        &(tp_jobs){.count = demos->count, .threads = threads, .self = &all, .run = survey_demo},
+        error));
+  }
+  for (int demo = 0; demo < demos->count; demo++) face_goal(&model->config.network, demos, demo);
   return TP_OK;
 }
 
@@ -166,10 +211,14 @@ static void draw_item(const tp_examples *examples, const tp_batch_request *reque
   batch->levels[item] = request->schedule[(int)tp_min(timestep, timesteps - 1)];
 
   tp_cloud cloud = tp_examples_cloud(examples, demo);
-  if (happens(&random, config->training.blind_share)) cloud.count = 0;
-
-  tp_choose_tokens(&config->network, &cloud, batch->excerpts[item].goal, tp_random_bits(&random),
-                   batch->tokens + (size_t)item * config->network.scene_tokens);
+  const tp_demos *demos = examples->demos;
+  const bool blind = happens(&random, config->training.blind_share);
+  if (blind) cloud.count = 0;
+  const tp_sight sight = {&cloud, demos->openings && !blind ? &demos->openings[demo] : NULL,
+                          batch->excerpts[item].goal, tp_random_bits(&random)};
+  tp_make_tokens(&config->network, &sight, (tp_stance){.scale = 1},
+                 batch->tokens + (size_t)item * config->network.scene_tokens *
+                                     tp_token_width(&config->network));
 }
 
 void tp_examples_draw(const tp_examples *examples, const tp_batch_request *request,

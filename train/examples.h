@@ -19,6 +19,10 @@ tp_status tp_examples_split(const tp_demos *demos, float validation_share, tp_ex
                             tp_error *error);
 void tp_examples_free(tp_examples *examples);
 
+// Turns each demonstration about the base as the network's stance asks, and finds its openings in
+// its cloud if the network needs them and none are recorded. Doing so again changes nothing.
+tp_status tp_examples_prepare(const tp_model *model, int threads, tp_demos *demos, tp_error *error);
+
 // It may hold rows of NaN, and is not to be freed.
 tp_cloud tp_examples_cloud(const tp_examples *examples, int demo);
 // From the examples that are trained on.
@@ -31,7 +35,7 @@ typedef struct {
   int first, count;
   tp_excerpt *excerpts;    // [count]
   tp_noise_level *levels;  // [count]
-  tp_vec3 *tokens;         // [count, scene_tokens]
+  float *tokens;           // [count, scene_tokens, token width]
   uint64_t noise_seed;
 } tp_batch;
 

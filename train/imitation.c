@@ -50,7 +50,7 @@ struct tp_imitator {
 
 tp_imitation_settings tp_imitation_defaults(void) {
   return (tp_imitation_settings){
-      .cloning_updates = 5000, .dagger_updates = 25000, .batch = 256, .learning_rate = 1e-3F};
+      .cloning_updates = 5000, .dagger_updates = 125000, .batch = 256, .learning_rate = 1e-3F};
 }
 
 static int all_updates(const tp_imitator *imitator) {

@@ -1,7 +1,7 @@
 #include "train/labeller.h"
 
 #include "core/kinematics.h"
-#include "train/expert.h"
+#include "train/straight_push.h"
 
 static const float kGain = 0.2F;              // the share of the miss asked for in a step
 static const float kWidestTolerance = 0.02F;  // m

@@ -41,10 +41,11 @@ void tp_objective_load(tp_objective *objective, const tp_batch *batch) {
   const tp_denoising *denoising = &objective->denoising;
   tp_backend *backend = denoising->backend;
   const size_t count = (size_t)batch->count;
-  const size_t tokens = count * denoising->model->config.network.scene_tokens;
+  const tp_network_config *network = &denoising->model->config.network;
+  const size_t tokens = count * network->scene_tokens * tp_token_width(network);
   backend->ops->upload(backend, objective->excerpts, batch->excerpts, count * sizeof(tp_excerpt));
   backend->ops->upload(backend, objective->levels, batch->levels, count * sizeof(tp_noise_level));
-  backend->ops->upload(backend, denoising->tokens, batch->tokens, tokens * sizeof(tp_vec3));
+  backend->ops->upload(backend, denoising->tokens, batch->tokens, tokens * sizeof(float));
 
   backend->ops->upload(backend, objective->noise_seed, &batch->noise_seed, sizeof(uint64_t));
   objective->share = (tp_share){batch->first, batch->count};

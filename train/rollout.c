@@ -21,8 +21,11 @@ static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *c
       .agent = rollout->agent,
       .cloud = cloud,
       .goal = rollout->scene->goal,
+      .direction = rollout->scene->direction,
       .seed = rollout->seed,
+      .looks = rollout->looks,
       .plan = rollout->plan,
+      .open_loop = rollout->open_loop,
       .most_steps = TP_EPISODE_STEPS + (rollout->plan ? rollout->plan->frame_count : 0),
       .truth = true_state};
   tp_plan expert_plan = {0};
@@ -30,8 +33,7 @@ static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *c
   *outcome = (tp_outcome){.report = {.goal_error = NAN, .sample_error = NAN}};
   if (uses_expert(rollout)) {
     control.plan = &expert_plan;
-    status =
-        tp_expert_plan(&rollout->robot->arm, rollout->scene, rollout->seed, &expert_plan, error);
+    status = tp_expert_plan(rollout->robot, rollout->scene, rollout->seed, &expert_plan, error);
   }
   if (status == TP_OK) status = tp_control_run(&control, episode, &outcome->report, error);
   tp_plan_free(&expert_plan);

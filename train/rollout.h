@@ -13,6 +13,7 @@ typedef struct {
   tp_agent *agent;
   const tp_cloud *cloud;
   const tp_plan *plan;
+  bool looks, open_loop;  // see tp_control
 } tp_rollout;
 
 typedef struct {

@@ -34,7 +34,8 @@ static tp_status time_plan(tp_planner *planner, const tp_scene *scene, const tp_
   tp_plan_report report;
   const tp_plan_request request = {.start = scene->start, .seed = seed};
   const double began = omp_get_wtime();
-  tp_status status = tp_planner_see(planner, scan, scene->goal, scene->start, error);
+  tp_status status =
+      tp_planner_see(planner, scan, (tp_goal){.point = scene->goal}, scene->start, error);
   if (status == TP_OK) status = tp_planner_plan(planner, &request, &plan, &report, error);
   *seconds = omp_get_wtime() - began;
   tp_plan_free(&plan);
@@ -79,7 +80,7 @@ static tp_status add_scene(tp_speed_scenes *scenes, uint64_t seed, int number, t
     scenes->demos.clouds[number * CLOUD_SIZE + i] = scan->points[i * scan->count / CLOUD_SIZE];
   }
   tp_plan plan = {0};
-  const tp_status status = tp_expert_plan(arm, &scene, seed, &plan, error);
+  const tp_status status = tp_expert_plan(scenes->robot, &scene, seed, &plan, error);
   if (status == TP_OK) {
     const tp_recording motion = {.frame_count = plan.frame_count, .configs = plan.configs};
     tp_demos_set_motion(&scenes->demos, number, arm, motion);
@@ -132,7 +133,7 @@ tp_status tp_run_recipe(const tp_speed_scenes *scenes, const tp_model *model, tp
                                      .keep_off = recipe->keep_off};
   tp_status status = tp_pool_status(host.failed ? &host : &device, error);
   if (status == TP_OK) {
-    tp_sampler_see(sampler, scan, request.goal, 0);
+    tp_sampler_see(sampler, &(tp_sight){.cloud = scan, .goal = request.goal}, 1);
     backend->ops->download(backend, recipe->samples, tp_sampler_draw(sampler, &request),
                            sizeof(tp_vec3) * PATH_POINTS * recipe->candidates);
     status = backend->ops->finish(backend, error);
@@ -199,7 +200,7 @@ tp_status tp_time_denoising(const tp_speed_scenes *scenes, const tp_model *model
                              .start = scenes->demos.backbones,
                              .goal = scenes->demos.goals[0]}};
   TP_TRY(tp_sampler_open(job.backend, model, candidates, &job.sampler, error));
-  tp_sampler_see(job.sampler, &scenes->scans[0], job.request.goal, 0);
+  tp_sampler_see(job.sampler, &(tp_sight){.cloud = scenes->scans, .goal = job.request.goal}, 1);
   tp_timing whole = {0};
   const tp_status status = time_repeats(draw, &job, &whole, error);
   *timing = (tp_timing){whole.median / STEPS, whole.low / STEPS, whole.high / STEPS};
@@ -212,7 +213,7 @@ static tp_status train(void *trainer, tp_error *error) {
   return tp_trainer_step(trainer, &loss, error);
 }
 
-tp_status tp_time_training(const tp_speed_scenes *scenes, const tp_model_config *config,
+tp_status tp_time_training(tp_speed_scenes *scenes, const tp_model_config *config,
                            tp_timing *timing, tp_error *error) {
   tp_model model;
   TP_TRY(tp_model_create(config, scenes->robot, 0, &model, error));

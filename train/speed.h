@@ -59,7 +59,7 @@ tp_status tp_time_recipe(const tp_speed_scenes *scenes, tp_model *model, tp_timi
 tp_status tp_time_denoising(const tp_speed_scenes *scenes, const tp_model *model, int candidates,
                             tp_timing *timing, tp_error *error);
 // One step, from drawing the batch to updating the weights.
-tp_status tp_time_training(const tp_speed_scenes *scenes, const tp_model_config *config,
+tp_status tp_time_training(tp_speed_scenes *scenes, const tp_model_config *config,
                            tp_timing *timing, tp_error *error);
 
 // A cloud of any size like the first scan, and queries along the motions.

@@ -63,14 +63,15 @@ static tp_status reserve_batch(tp_trainer *trainer, tp_error *error) {
   trainer->batch.count = share.count;
   trainer->batch.excerpts = tp_pool_take(memory, count, sizeof(tp_excerpt));
   trainer->batch.levels = tp_pool_take(memory, count, sizeof(tp_noise_level));
-  trainer->batch.tokens =
-      tp_pool_take(memory, count * config->network.scene_tokens, sizeof(tp_vec3));
+  trainer->batch.tokens = tp_pool_take(memory, count * config->network.scene_tokens,
+                                       tp_token_width(&config->network) * sizeof(float));
   return tp_pool_status(memory, error);
 }
 
-static tp_status set_up(tp_trainer *trainer, const tp_demos *demos, tp_error *error) {
+static tp_status set_up(tp_trainer *trainer, tp_demos *demos, tp_error *error) {
   tp_model *model = trainer->model;
   const tp_training_config *config = &model->config.training;
+  TP_TRY(tp_examples_prepare(model, trainer->backend->threads, demos, error));
   TP_TRY(tp_examples_split(demos, config->validation_share, &trainer->examples, error));
   if (model->trained_steps == 0) {
     tp_examples_normaliser(&trainer->examples, &model->robot.arm, &model->normaliser);
@@ -88,7 +89,7 @@ static tp_status set_up(tp_trainer *trainer, const tp_demos *demos, tp_error *er
   return TP_OK;
 }
 
-tp_status tp_trainer_open(tp_backend *backend, tp_model *model, const tp_demos *demos,
+tp_status tp_trainer_open(tp_backend *backend, tp_model *model, tp_demos *demos,
                           tp_trainer_settings settings, tp_trainer **trainer, tp_error *error) {
   *trainer = calloc(1, sizeof **trainer);
   if (!*trainer) return TP_NO_MEMORY(error);
@@ -189,7 +190,10 @@ static float tip_error(const tp_trainer *trainer, tp_sampler *sampler, int demo)
       .seed = (uint64_t)demo,
       .start = demos->backbones + (size_t)demo * POINTS,
       .goal = demos->goals[demo]};
-  tp_sampler_see(sampler, &cloud, request.goal, request.seed);
+  tp_sampler_see(sampler,
+                 &(tp_sight){&cloud, demos->openings ? &demos->openings[demo] : NULL, request.goal,
+                             request.seed},
+                 1);
   const tp_vec3 *sample = tp_sampler_draw(sampler, &request);
   tp_vec3 tip;
   trainer->backend->ops->download(trainer->backend, &tip, &sample[POINTS - 1], sizeof tip);

@@ -1,4 +1,4 @@
-# The shipped model, which trains on a CPU. docs/training.md explains each key.
+# The model of the paper's tables, sized for a CPU. docs/training.md explains each key.
 name: compact
 network:
   width: 128

@@ -4,7 +4,7 @@
   <compiler angle="radian"/>
   <default>
     <joint axis="0 0 1" actuatorfrcrange="-150 150"/>
-    <geom type="cylinder"/>
+    <geom type="cylinder" contype="0" conaffinity="0"/>
     <default class="wrist">
       <joint actuatorfrcrange="-28 28"/>
       <geom size="0.04"/>

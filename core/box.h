@@ -1,6 +1,6 @@
 // Axis-aligned bounds.
-#ifndef INFER_BOX_H_
-#define INFER_BOX_H_
+#ifndef CORE_BOX_H_
+#define CORE_BOX_H_
 
 #include "core/vec3.h"
 
@@ -30,6 +30,14 @@ static inline tp_box tp_box_around(const tp_vec3 *points, int count) {
 
 static inline tp_vec3 tp_box_size(tp_box box) {
   return tp_sub(box.high, box.low);
+}
+
+// The squared distance from a point; 0 inside.
+static inline float tp_box_gap(tp_box box, tp_vec3 point) {
+  const tp_vec3 off = tp_vec(point.x - tp_clamp(point.x, box.low.x, box.high.x),
+                             point.y - tp_clamp(point.y, box.low.y, box.high.y),
+                             point.z - tp_clamp(point.z, box.low.z, box.high.z));
+  return tp_dot(off, off);
 }
 
 static inline float tp_box_longest(tp_box box) {

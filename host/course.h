@@ -1,0 +1,37 @@
+// Which plan the arm follows, as it learns more of the scene: on to the goal, to a halt, to a place
+// from which it can see more, or back out.
+#ifndef HOST_COURSE_H_
+#define HOST_COURSE_H_
+
+#include "host/lookout.h"
+#include "infer/planner.h"
+
+typedef enum { TP_COURSE_GOAL, TP_COURSE_HALT, TP_COURSE_VANTAGE, TP_COURSE_RETREAT } tp_course_aim;
+
+// Start from the first four. A lookout whose driver has no `look` keeps the first plan.
+typedef struct {
+  tp_planner *planner;
+  tp_lookout lookout;
+  tp_goal goal;
+  uint64_t seed;
+
+  tp_course_aim aim;
+  tp_plan plan;
+  tp_plan_report report;  // of the latest attempt on the goal
+  float start[TP_MAX_DOF];
+  tp_plan travelled;  // the finished plans, one after another
+  int vantages;       // that have been tried
+  tp_error obstacle;  // why the arm is retreating
+} tp_course;
+
+// Makes the first plan, from `start` [dof].
+tp_status tp_course_begin(tp_course *course, const float *start, tp_error *error);
+// Looks, and checks the plan from `frame` on against anything new. If that fails, the plan is
+// `renewed`, by one that is the same up to there and goes round or halts.
+tp_status tp_course_watch(tp_course *course, int frame, bool *renewed, tp_error *error);
+// For when the plan has ended: `more` says whether there is another. Fails with TP_UNSAFE once the
+// arm has backed out, or if it cannot.
+tp_status tp_course_continue(tp_course *course, bool *more, tp_error *error);
+void tp_course_free(tp_course *course);
+
+#endif

@@ -1,0 +1,90 @@
+// The soft arm is taken to stray by one normal vector, which grows towards its tip. In each of a
+// set of directions, the plan has room for so many deviations of that.
+#include "infer/confidence.h"
+
+#include "core/frames.h"
+#include "core/kinematics.h"
+
+enum { DIRECTIONS = 32, MOMENTS_PER_FRAME = 2 };
+
+// In the sensor's deviations. The nearest of many noisy points stands proud of its surface, by an
+// amount that is itself uncertain.
+float kProud = 1.5F;
+float kProudDoubt = 0.5F;
+// The arm's worst error in a passage, over its usual one.
+float kWorstOverUsual = 1;
+static const float kFarthest = 5;  // deviations
+
+typedef struct {
+  const tp_checker *checker;
+  tp_uncertainty uncertainty;
+  tp_vec3 directions[DIRECTIONS];
+  float rooms[DIRECTIONS];
+} survey;
+
+static float true_clearance(const survey *s, tp_vec3 point, float radius, float limit) {
+  const float proud = kProud * s->uncertainty.sensor;
+  const tp_obstacles *obstacles = &s->checker->world.host;
+  const float to_cloud = tp_index_nearest(&obstacles->seen, point, radius + limit).distance;
+  return tp_index_nearest(&obstacles->hidden, point, to_cloud).distance + proud - radius;
+}
+
+static void survey_place(survey *s, tp_vec3 point, float radius, float share) {
+  const float deviation = tp_max(hypotf(share * kWorstOverUsual * s->uncertainty.tracking,
+                                        kProudDoubt * s->uncertainty.sensor),
+                                 1e-6F);
+  const float far = kFarthest * deviation;
+  const float here = true_clearance(s, point, radius, far);
+  for (int i = 0; i < DIRECTIONS && here < far; i++) {
+    const float stray = s->rooms[i] * deviation;
+    if (stray <= here) continue;
+    const float there = true_clearance(
+        s, tp_along(point, s->directions[i], tp_min(stray, radius / 2)), radius, far);
+    if (there < here)
+      s->rooms[i] =
+          tp_clamp(tp_min(stray, radius / 2) * here / (here - there) / deviation, 0, s->rooms[i]);
+  }
+}
+
+static void survey_pose(survey *s, const float *config) {
+  const tp_arm *arm = &s->checker->robot->arm;
+  tp_pose pose;
+  tp_pose_arm(arm, config, &pose);
+  for (int piece = tp_body_pieces(arm) - 1; piece >= 0; piece--) {
+    const tp_fixture *fixture = tp_fixture_of(arm, piece);
+    const float radius = tp_piece_radius(arm, piece);
+    const int places = (int)ceilf(tp_piece_length(arm, piece) / (0.3F * radius));
+    for (int k = 0; k <= places; k++) {
+      const tp_place place = tp_place_on(piece, (float)k / (float)places);
+      const float arc = tp_piece_arc(arm, piece) + place.fraction * tp_piece_length(arm, piece);
+      float along = tp_clamp(1 - (tp_arm_length(arm) - arc) / tp_soft_length(arm), 0, 1);
+      if (fixture && fixture->link != TP_ON_TIP) along = 0;
+      survey_place(s, tp_pose_point(arm, &pose, place), radius, along * along);
+    }
+  }
+}
+
+// That a normal vector in three dimensions is shorter than so many deviations.
+static float chance_within(float deviations) {
+  return erff(deviations / sqrtf(2)) -
+         sqrtf(2 / TP_PI) * deviations * expf(-deviations * deviations / 2);
+}
+
+float tp_plan_confidence(const tp_checker *checker, const tp_plan *plan,
+                         tp_uncertainty uncertainty) {
+  survey s = {.checker = checker, .uncertainty = uncertainty};
+  for (int i = 0; i < DIRECTIONS; i++) {  // a Fibonacci spiral
+    const float z = (2 * (float)i + 1) / DIRECTIONS - 1;
+    const float angle = 2.39996323F * (float)i;
+    s.directions[i] = tp_vec(sqrtf(1 - z * z) * cosf(angle), sqrtf(1 - z * z) * sinf(angle), z);
+    s.rooms[i] = kFarthest;
+  }
+  for (int moment = MOMENTS_PER_FRAME * (plan->frame_count - 1); moment >= 0; moment--) {
+    float config[TP_MAX_DOF];
+    tp_plan_at(plan, checker->robot->arm.dof, (float)moment / MOMENTS_PER_FRAME, config);
+    survey_pose(&s, config);
+  }
+  float sum = 0;
+  for (int i = 0; i < DIRECTIONS; i++) sum += chance_within(s.rooms[i]);
+  return sum / DIRECTIONS;
+}

@@ -1,0 +1,37 @@
+// What the planner's own files share.
+#ifndef INFER_PLANNER_JOB_H_
+#define INFER_PLANNER_JOB_H_
+
+#include "infer/planner.h"
+#include "infer/refiner.h"
+#include "infer/sampler.h"
+#include "infer/search.h"
+
+struct tp_planner {
+  tp_planner_settings settings;
+  tp_checker checker;
+  tp_refiner refiner;
+  const tp_model *model;  // or NULL, like the sampler
+  tp_sampler *sampler;
+  bool transfers;  // the model was trained for another robot
+  float scale;     // of this robot's reach to that one's
+  float stretch;   // see tp_fit_args
+  tp_goal goal;
+  float keep_off[TP_BACKBONE_POINTS];
+  tp_search search;
+};
+
+// One call's work.
+typedef struct {
+  tp_planner *planner;
+  const tp_plan_request *request;
+  float at_goal[TP_MAX_DOF];  // puts the tip on the goal, heedless of obstacles
+  tp_plan *plan;              // the best that has passed, or empty
+  tp_plan_report *report;
+  tp_error rejection;  // of the last candidate that failed
+} tp_plan_job;
+
+// planner_seeds.c. Seeds the refiner's paths, and returns how many.
+int tp_seed_round(tp_plan_job *job, int round);
+
+#endif
