@@ -47,6 +47,8 @@ extern const cli_command cli_train_bc_rl;
 extern const cli_command cli_bench_tables;
 extern const cli_command cli_bench_speed;
 extern const cli_command cli_bench_sac;
+extern const cli_command cli_bench_prior;
+extern const cli_command cli_bench_confidence;
 extern const cli_command cli_info;
 extern const cli_command cli_view;
 

@@ -1,7 +1,6 @@
 #include "cli/planning.h"
-#include "cli/progress.h"
 #include "cli/report.h"
-#include "train/demonstrate.h"
+#include "cli/training.h"
 
 enum { MOST_DEMOS = 100000, MOST_POINTS = 131072 };
 
@@ -13,19 +12,16 @@ typedef struct {
 
 static tp_status demonstrate(cli_call *call, job *work, tp_error *error) {
   tp_family families[TP_FAMILY_COUNT];
-  cli_progress progress = cli_progress_start("demos", 0, work->demos.count);
+
   tp_demonstration_settings settings = {.robot = &work->robot,
                                         .families = families,
                                         .seed = call->seed,
                                         .threads = call->threads,
-                                        .ranks = call->device.ranks,
-                                        .watcher = {&progress, cli_progress_show}};
+                                        .ranks = call->device.ranks};
   TP_TRY(tp_families_parse(work->family_names, families, &settings.family_count, error));
   TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
   int replaced = 0;
-  const tp_status status = tp_demonstrate(&settings, &work->demos, &replaced, error);
-  cli_progress_clear(&progress);
-  TP_TRY(status);
+  TP_TRY(cli_demonstrate(settings, &work->demos, &replaced, error));
   TP_TRY(TP_ON_LEADER(settings.ranks, error,
                       tp_demos_write(work->output, &work->demos, &work->robot, error)));
   cli_report_count(call, "demonstrations", work->demos.count);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/tables.h"
 #include "cli/training.h"
@@ -30,17 +29,15 @@ static tp_status note_missing(cli_entrant *entrant, tp_status status, const tp_e
 static tp_status make_demos(const cli_study *study, int count, const char *path, tp_error *error) {
   static const tp_family families[] = {TP_FAMILY_SIZE, TP_FAMILY_POSITION, TP_FAMILY_NUMBER};
   const tp_robot *robot = study->benchmark.robot;
-  cli_progress progress = cli_progress_start("demos", 0, count);
+
   const tp_demonstration_settings settings = {.robot = robot,
                                               .families = families,
                                               .family_count = 3,
                                               .threads = study->benchmark.threads,
-                                              .ranks = study->benchmark.device.ranks,
-                                              .watcher = {&progress, cli_progress_show}};
+                                              .ranks = study->benchmark.device.ranks};
   tp_demos demos = {.count = count, .cloud_size = TP_USUAL_DEMO_POINTS};
   int replaced = 0;
-  tp_status status = tp_demonstrate(&settings, &demos, &replaced, error);
-  cli_progress_clear(&progress);
+  tp_status status = cli_demonstrate(settings, &demos, &replaced, error);
   if (status == TP_OK)
     status = TP_ON_LEADER(settings.ranks, error, tp_demos_write(path, &demos, robot, error));
   tp_demos_free(&demos);

@@ -4,9 +4,11 @@
 #include "cli/training.h"
 #include "train/trainer_job.h"
 
+enum { USUAL_DEMOS = 24000, MOST_DEMOS = 100000, DEMO_POINTS = 2048 };
+
 typedef struct {
   const char *demos, *config, *init, *robot;
-  int steps;
+  int steps, count;
   tp_training training;
 } flags;
 
@@ -20,7 +22,9 @@ typedef struct {
 } training;
 
 static tp_status load_config(const flags *given, training *run, tp_error *error) {
-  if (!given->init) return tp_model_config_load(given->config, &run->config, error);
+  const char *usual = given->demos ? TP_PAPERS_MODEL : TP_DEFAULT_MODEL;
+  if (!given->init)
+    return tp_model_config_load(given->config ? given->config : usual, &run->config, error);
   TP_TRY(tp_model_load(given->init, &run->init, error));
   if (!given->config) return tp_model_config_parse(run->init.config.text, &run->config, error);
   TP_TRY(tp_model_config_load(given->config, &run->config, error));
@@ -29,11 +33,28 @@ static tp_status load_config(const flags *given, training *run, tp_error *error)
                    given->config);
 }
 
+static tp_status gather_demos(const cli_call *call, const flags *given, training *run,
+                              tp_error *error) {
+  if (given->demos && given->count)
+    return CLI_MISUSE(call, error, "give --demos or --count, not both");
+  if (given->robot || !given->demos) TP_TRY(tp_robot_load(given->robot, &run->robot, error));
+  if (given->demos) return tp_demos_read(given->demos, &run->demos, &run->robot, error);
+  const tp_demonstration_settings settings = {.robot = &run->robot,
+                                              .families = (tp_family[]){TP_FAMILY_VARIED},
+                                              .family_count = 1,
+                                              .seed = call->seed,
+                                              .threads = call->threads,
+                                              .ranks = call->device.ranks};
+  int replaced = 0;
+  run->demos =
+      (tp_demos){.count = given->count ? given->count : USUAL_DEMOS, .cloud_size = DEMO_POINTS};
+  return cli_demonstrate(settings, &run->demos, &replaced, error);
+}
+
 static tp_status prepare(const cli_call *call, const flags *given, training *run, tp_error *error) {
   TP_TRY(load_config(given, run, error));
   TP_TRY(tp_backend_open(call->device, call->threads, &run->backend, error));
-  if (given->robot) TP_TRY(tp_robot_load(given->robot, &run->robot, error));
-  TP_TRY(tp_demos_read(given->demos, &run->demos, &run->robot, error));
+  TP_TRY(gather_demos(call, given, run, error));
   TP_TRY(tp_model_create(&run->config, &run->robot, call->seed, &run->model, error));
   if (given->init) {
     memcpy(run->model.weights, run->init.weights, run->init.denoiser->network.size * sizeof(float));
@@ -76,15 +97,21 @@ static tp_status train_and_save(cli_call *call, flags *given, training *run, tp_
 static tp_status run_command(cli_call *call, tp_error *error) {
   flags given = {0};
   const cli_option options[] = {
-      {"--demos", "DEMOS.h5", "the demonstrations", .input = &given.demos, .required = true},
+      {"--demos", "DEMOS.h5",
+       "the demonstrations (default: the expert makes them, in varied scenes)",
+       .input = &given.demos},
+      {"--count", "N", "that it then makes (default: 24000)", .integer = &given.count, .low = 1,
+       .high = MOST_DEMOS},
       CLI_TRAINING_OPTIONS(&given.training),
-      {"--config", "NAME|FILE", "compact (the default), full, or a YAML file",
+      {"--config", "NAME|FILE",
+       "varied, compact, full or a YAML file (default: compact with --demos, else varied)",
        .input = &given.config},
       {"--steps", "N", "training steps, in place of the config's", .integer = &given.steps,
        .low = 1, .high = 1e9},
       {"--init", "MODEL.h5", "start from this model's weights, and by default its config",
        .input = &given.init},
-      {"--robot", "NAME|FILE", "the robot, if the demonstrations name none", .input = &given.robot},
+      {"--robot", "NAME|FILE", "the robot (default: that of the demonstrations, or ur5-soft2)",
+       .input = &given.robot},
       {0}};
   TP_TRY(cli_parse(call, options, error));
   training run = {0};
@@ -102,7 +129,7 @@ static tp_status run_command(cli_call *call, tp_error *error) {
 const cli_command cli_train_planner = {
     .name = "train planner",
     .usage =
-        "--demos DEMOS.h5 [--config NAME|FILE] [--steps N] [--init MODEL.h5] [--resume] -o "
+        "[--demos DEMOS.h5] [--config NAME|FILE] [--steps N] [--init MODEL.h5] [--resume] -o "
         "MODEL.h5",
     .summary = "Train the planner's denoiser on demonstrations",
     .example = "thread train planner --demos demos.h5 -o model.h5",

@@ -72,3 +72,12 @@ void cli_report_policy(cli_call *call, const tp_policy *policy) {
                       fact->value == round(fact->value) ? "%.0f" : "%.4g");
   }
 }
+
+tp_status cli_demonstrate(tp_demonstration_settings settings, tp_demos *demos, int *replaced,
+                          tp_error *error) {
+  cli_progress progress = cli_progress_start("demos", 0, demos->count);
+  settings.watcher = (tp_job_watcher){&progress, cli_progress_show};
+  const tp_status status = tp_demonstrate(&settings, demos, replaced, error);
+  cli_progress_clear(&progress);
+  return status;
+}

@@ -1,8 +1,10 @@
 #include "envs/drawing.h"
 
+#include "envs/score.h"
 #include "envs/spine.h"
 
 static const float kStartClearance = 0.02F;
+static const float kOwnClearance = 0.006F;
 
 tp_vec3 tp_draw_sideways(tp_drawing *d, float low, float high) {
   const float size = tp_draw_between(d, low, high);
@@ -97,6 +99,15 @@ void tp_draw_start(tp_drawing *d, float spread) {
   tp_clamp_config(arm, start);
 }
 
+// Judged on a body that is fatter by half of kOwnClearance.
+static bool is_clear_of_itself(const tp_drawing *d) {
+  tp_arm fat = *d->arm;
+  for (int n = 0; n < fat.node_count; n++) fat.nodes[n].radius += kOwnClearance / 2;
+  for (int s = 0; s < fat.segment_count; s++) fat.segments[s].radius += kOwnClearance / 2;
+  for (int f = 0; f < fat.fixture_count; f++) fat.fixtures[f].radius += kOwnClearance / 2;
+  return !tp_score_motion(d->scene, &fat, d->scene->start, 1).collision;
+}
+
 bool tp_start_is_clear(const tp_drawing *d) {
   const tp_scene *scene = d->scene;
   const tp_arm *arm = d->arm;
@@ -112,5 +123,5 @@ bool tp_start_is_clear(const tp_drawing *d) {
       if (tp_clutter_distance(scene, point, room) < room) return false;
     }
   }
-  return tp_spine_tip(arm, &body).z > 0.1F * d->scale;
+  return tp_spine_tip(arm, &body).z > 0.1F * d->scale && is_clear_of_itself(d);
 }

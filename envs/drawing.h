@@ -43,7 +43,7 @@ tp_vec3 tp_end_of_hook(const tp_wall *wall, tp_vec3 curvature, float length);
 void tp_draw_to_scale(tp_drawing *d);
 // Each joint within `spread` of home, and a bent soft arm.
 void tp_draw_start(tp_drawing *d, float spread);
-// Before the first wall and clear of the rest, with the tip off the floor.
+// Before the first wall and clear of the rest and of itself, with the tip off the floor.
 bool tp_start_is_clear(const tp_drawing *d);
 
 // One attempt each; false if the scene is to be drawn again.

@@ -120,7 +120,8 @@ static void judge_floor(tp_judge *judge) {
 static void judge_self(tp_judge *judge, const float *travel) {
   const int count = tp_body_pieces(judge->arm);
   for (int piece = 0; piece < count && !judge->score.collision; piece++) {
-    for (int later = piece; later < count; later++) {
+    // Only a soft segment can meet itself.
+    for (int later = piece + (tp_span_count(judge->arm, piece) == 1); later < count; later++) {
       const tp_fixture *fixture = tp_fixture_of(judge->arm, later);
       if (fixture && !(fixture->meets >> piece & 1U)) continue;
       float *gap = &judge->self_gaps[piece][later];

@@ -2,7 +2,6 @@
 #include "core/kinematics.h"
 #include "envs/drawing.h"
 #include "envs/scan.h"
-#include "envs/score.h"
 
 typedef enum { STRAIGHT, SLANTED, HOOKED, SECOND_WALL, FREE } goal_kind;
 
@@ -95,7 +94,7 @@ static void add_clutter(tp_drawing *d) {
   for (int k = -4; k <= 1; k++) {
     clear &= tp_solid_distance(&solid, tp_on_axis(scene->walls, 0.05F * (float)k)) > 0.05F;
   }
-  if (clear) scene->solids[scene->solid_count++] = solid;
+  if (clear) tp_scene_add_solid(scene, solid);
 }
 
 // Takes it all round the base, with the first joint, where that turns about the upright.
@@ -142,6 +141,5 @@ bool tp_draw_mix(tp_drawing *d) {
   tp_error unused;
   return clear &&
          tp_min(tp_scene_distance(scene, scene->goal), scene->goal.z) > 1.25F * tip_radius &&
-         tp_scene_check_scan(scene, &unused) == TP_OK &&
-         !tp_score_motion(scene, d->arm, scene->start, 1).collision;
+         tp_scene_check_scan(scene, &unused) == TP_OK && tp_start_is_clear(d);
 }

@@ -19,6 +19,13 @@ tp_solid tp_solid_at(tp_vec3 centre, tp_vec3 rpy, tp_vec3 size, bool round) {
   return (tp_solid){round, size, rpy, tp_frame_at(centre, rpy)};
 }
 
+void tp_scene_add_solid(tp_scene *scene, tp_solid solid) {
+  int at = scene->solid_count++;
+  for (; at > 0 && scene->solids[at - 1].round > solid.round; at--)
+    scene->solids[at] = scene->solids[at - 1];
+  scene->solids[at] = solid;
+}
+
 int tp_scene_solid_count(const tp_scene *scene) {
   return scene->post_count + scene->solid_count;
 }

@@ -36,7 +36,7 @@ typedef struct {
 
 // A box, or a cylinder along its own z.
 typedef struct {
-  bool round;
+  int round;
   tp_vec3 size;  // a cylinder's is its diameter twice, then its length
   tp_vec3 rpy;
   tp_frame frame;  // at its centre
@@ -97,6 +97,8 @@ void tp_scene_free(tp_scene *scene);
 // The wall fills x from 0 to its thickness in this frame.
 tp_frame tp_wall_frame(const tp_wall *wall);
 tp_solid tp_solid_at(tp_vec3 centre, tp_vec3 rpy, tp_vec3 size, bool round);
+// Keeps the boxes before the cylinders, as a file lists them. There must be room.
+void tp_scene_add_solid(tp_scene *scene, tp_solid solid);
 // The posts, then the boxes and cylinders.
 int tp_scene_solid_count(const tp_scene *scene);
 tp_solid tp_scene_solid(const tp_scene *scene, int index);

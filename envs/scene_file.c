@@ -122,8 +122,8 @@ static void read_solids(tp_yaml_node list, bool round, tp_scene *scene) {
       size = read_lengths(tp_yaml_get(node, "size"), SMALLEST);
     }
     const tp_vec3 centre = read_lengths(tp_yaml_get(node, "at"), -FARTHEST);
-    scene->solids[scene->solid_count++] =
-        tp_solid_at(centre, read_angles(tp_yaml_get(node, "rpy")), size, round);
+    tp_scene_add_solid(scene,
+                       tp_solid_at(centre, read_angles(tp_yaml_get(node, "rpy")), size, round));
   }
 }
 

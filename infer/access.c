@@ -70,11 +70,12 @@ tp_status tp_check_goal(const tp_checker *checker, tp_vec3 goal, float *config, 
   const float needed = tip_radius(checker) + checker->safety.margin;
   const float room = tp_obstacles_distance(&checker->world.host, goal, needed);
   if (room < needed) {
-    return TP_FAIL(
-        error, TP_UNSAFE, "goal_blocked",
-        "the goal (%g, %g, %g) is in or too near an obstacle: it has %.1f mm of room and "
-        "the tip needs %.1f mm (a seen surface is taken to be at least %.0f mm thick)",
-        goal.x, goal.y, goal.z, 1000 * room, 1000 * needed, 1000 * checker->safety.wall_thickness);
+    return TP_FAIL(error, TP_UNSAFE, "goal_blocked",
+                   "the goal (%g, %g, %g) is in a wall or another obstacle, or too near one: it "
+                   "has %.1f mm of room and "
+                   "the tip needs %.1f mm (a seen surface is taken to be at least %.0f mm thick)",
+                   goal.x, goal.y, goal.z, 1000 * room, 1000 * needed,
+                   1000 * checker->safety.wall_thickness);
   }
   if (goal.z - checker->safety.floor < tip_radius(checker)) {
     return TP_FAIL(error, TP_UNSAFE, "goal_blocked",

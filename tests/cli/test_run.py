@@ -37,7 +37,7 @@ def test_a_plan_from_a_file_is_judged_by_the_scene(thread):
     write_scene(thread, "moved.yaml", [(0.14, 0.35, 0.06)])
     scans.write_ply(thread.folder / "scan.ply", scans.wall([HOLE]))
     thread("plan", "scan.ply", "--goal", "0.9,0.1,0.35", "-o", "plan.h5")
-    for source in (["--plan", "plan.h5"], ["--cloud", "scan.ply"]):
+    for source in (["--plan", "plan.h5"], ["--cloud", "scan.ply", "--no-camera"]):
         assert thread.json("run", "right.yaml", *source)["success"]
         assert thread.json("run", "moved.yaml", *source, "-o", "episode.h5", code=3)["collision"]
         assert len(scans.read(thread.folder / "episode.h5")["time"]) > 20
@@ -69,5 +69,4 @@ def test_demonstrations_vary_and_are_the_robots_own(thread):
     wanted, _ = scans.body(demos["joints"][3, 17], demos["soft"][3, 17].astype(float))
     assert np.abs(demos["backbone"][3, 17] - wanted).max() <= 1e-5
     assert np.ptp(demos["backbone"][:, -1, 52], axis=0).max() >= 0.01  # one goal, many flanges
-    refusal = thread.json("demos", "--family", "hook", "--count", 1, "-o", "hook.h5", code=2)
-    assert "hook" in refusal["message"]
+    np.testing.assert_allclose(demos["openings"][:, 0, :3], [[0.8, 0, 0.35]] * 6, atol=0.004)

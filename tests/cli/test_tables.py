@@ -68,7 +68,7 @@ def test_an_ablation_trains_its_own_model_without_the_loss(thread, root):
 
 def test_a_refusal_is_no_collision(thread, root):
     robot = (root / "configs" / "robots" / "ur5-soft2.yaml").read_text()
-    robot = robot.replace("radius: 0.019", "radius: 0.03")
+    robot += "tools: [{radius: 0.03, mass: 0}]\n"
     robot = robot.replace("ur5-soft2.xml", str(root / "configs" / "robots" / "ur5-soft2.xml"))
     (thread.folder / "thick.yaml").write_text(robot)
     flags = ("--method", "default", "--episodes", 1, "--robot", "thick.yaml")

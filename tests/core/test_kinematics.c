@@ -181,7 +181,7 @@ static void jacobians_agree_with_finite_differences(void **state) {
       config[i] *= scale;
       config[i + 1] *= scale;
     }
-    for (int piece = 0; piece < tp_piece_count(arm); piece++) {
+    for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
       expect_jacobian(arm, config, tp_place_on(piece, 0));
       expect_jacobian(arm, config, tp_place_on(piece, tp_random_uniform(&random, 0, 1)));
       expect_jacobian(arm, config, tp_place_on(piece, 1));

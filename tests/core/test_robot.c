@@ -48,7 +48,7 @@ static void stored_texts_rebuild_the_robot(void **state) {
   }
 }
 
-static void meshes_that_give_no_inertia_need_not_exist(void **state) {
+static void meshes_need_not_exist_if_the_centre_line_is_the_body(void **state) {
   (void)state;
   tp_error error;
   char *urdf = NULL;
@@ -61,14 +61,19 @@ static void meshes_that_give_no_inertia_need_not_exist(void **state) {
   free(urdf);
   const tp_robot *plain = shared_robot(ROBOT_SEVEN);
   tp_robot robot;
-  expect_ok(tp_robot_load(scratch_text("seven.yaml", plain->description), &robot, &error));
+  expect_failure(tp_robot_load(scratch_text("seven.yaml", plain->description), &robot, &error),
+                 TP_BAD_INPUT, "link_shapes: false");
+  expect_ok(tp_robot_load(scratch_text("seven.yaml", edited(plain->description, "joints:",
+                                                            "link_shapes: false\njoints:")),
+                          &robot, &error));
   assert_string_equal(robot.rigid_model, plain->rigid_model);
   tp_robot_free(&robot);
   const tp_robot *ur5 = shared_robot(ROBOT_UR5);
   scratch_text("meshy.xml", edited(ur5->rigid_model, "<worldbody>",
                                    "<asset><mesh file='parts/base.obj'/></asset>"
                                    "<worldbody><geom type='mesh' mesh='base'/>"));
-  const char *description = edited(ur5->description, "ur5-soft2.xml", "meshy.xml");
+  const char *description =
+      edited(ur5->description, "ur5-soft2.xml", "meshy.xml\nlink_shapes: false");
   expect_ok(tp_robot_load(scratch_text("meshy.yaml", description), &robot, &error));
   tp_robot_free(&robot);
 }
@@ -154,7 +159,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(limits_come_from_the_file_or_the_model),
       cmocka_unit_test(stored_texts_rebuild_the_robot),
-      cmocka_unit_test(meshes_that_give_no_inertia_need_not_exist),
+      cmocka_unit_test(meshes_need_not_exist_if_the_centre_line_is_the_body),
       cmocka_unit_test(mistakes_in_the_description_are_named),
       cmocka_unit_test(mistakes_in_the_model_are_named),
       cmocka_unit_test(mujoco_neither_exits_nor_logs),

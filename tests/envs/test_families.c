@@ -52,7 +52,7 @@ static void expect_usual_wall(tp_family family) {
   if (family != TP_FAMILY_ANGLE) expect_range(s->walls[0].yaw, 0, 0);
   if (family != TP_FAMILY_TUNNEL) expect_range(s->walls[0].thickness, 0.02, 0.02);
   if (family != TP_FAMILY_POSTS) expect_range(s->post_count, 0, 0);
-  if (family != TP_FAMILY_POSTS) expect_range(s->scan_x, 0.5, 0.5);
+  if (family != TP_FAMILY_POSTS) expect_range(s->scan.x, 0.5, 0.5);
   if (family != TP_FAMILY_SIZE) expect_range(target(s)->y, -0.2, 0.2);
   if (family != TP_FAMILY_SIZE) expect_range(target(s)->z, 0.25, 0.45);
   if (family != TP_FAMILY_HOOK && family != TP_FAMILY_TWO_WALLS) {
@@ -82,7 +82,7 @@ static void every_family_has_the_usual_parts(void **state) {
       {0.05F, 0.2F},  {0.05F, 0.2F}, {0.05F, 0.2F},  {0.05F, 0.2F},  {0.05F, 0.2F},
       {0.05F, 0.05F}, {0.06F, 0.1F}, {0.06F, 0.12F}, {0.08F, 0.12F}, {0.08F, 0.2F}};
   const tp_arm *arm = &shared_robot(ROBOT_UR5)->arm;
-  for (int family = 0; family < TP_FAMILY_COUNT; family++) {
+  for (int family = 0; family <= TP_FAMILY_POSTS; family++) {
     draw(family, ROBOT_UR5);
     expect_usual_wall(family);
     expect_range(target(s)->diameter, diameters[family][0], diameters[family][1]);
@@ -166,7 +166,7 @@ static void posts(void **state) {
   (void)state;
   draw(TP_FAMILY_POSTS, ROBOT_UR5);
   expect_range(s->post_count, 2, 2);
-  expect_range(s->scan_x, 0.3, 0.3);
+  expect_range(s->scan.x, 0.3, 0.3);
   for (int p = 0; p < 2; p++) expect_range(s->posts[p].radius, 0.015, 0.025);
   expect_range(start_tip(s).x > 0.64, 1, 1);
   expect_range(fabsf(start_tip(s).y - target(s)->y), 0.2, 0.4);
@@ -177,18 +177,23 @@ static void posts(void **state) {
   expect_range(s->posts[1].x, 0.66, 0.74);
 }
 
-static void other_robots_meet_the_same_walls_or_a_message(void **state) {
+static void other_robots_meet_scaled_walls_or_a_message(void **state) {
   (void)state;
   tp_error error;
-  tp_arm arm = shared_robot(ROBOT_SEVEN)->arm;
-  draw(TP_FAMILY_NUMBER, ROBOT_UR5);
+  tp_robot small;
+  expect_ok(tp_robot_load("mycobot280-soft1", &small, &error));
+  tp_arm arm = small.arm;
+  tp_robot_free(&small);
+  draw(TP_FAMILY_SCALED, ROBOT_UR5);
+  expect_range(target(s)->diameter, 1.3 * 0.038, 5 * 0.038);
   tp_scene scene;
   for (int i = 0; i < 20; i++) {
-    expect_ok(tp_scene_draw(TP_FAMILY_NUMBER, i, &arm, &scene, &error));
-    assert_memory_equal(scene.walls, scenes[i].walls, sizeof scene.walls);
-    expect_clear_start(&arm, &scene);
+    expect_ok(tp_scene_draw(TP_FAMILY_SCALED, i, &arm, &scene, &error));
+    expect_near_point(scene.goal, tp_scale(scenes[i].goal, 0.36F), 1e-6);
+    expect_near(target(&scene)->diameter, target(&scenes[i])->diameter * 30 / 38, 1e-6);
   }
   arm.segments[0].length = 2;
+  arm.arc[tp_piece_count(&arm)] += 2;
   arm.segments[0].max_curvature = 0.1F;
   expect_failure(tp_scene_draw(TP_FAMILY_SIZE, 0, &arm, &scene, &error), TP_BAD_INPUT,
                  "does not suit this robot");
@@ -202,7 +207,7 @@ static void names(void **state) {
   expect_ok(
       tp_families_parse("size,position,number,angle,distance,tight,tunnel,hook,two-walls,posts",
                         families, &count, &error));
-  assert_int_equal(count, TP_FAMILY_COUNT);
+  assert_int_equal(count, 10);
   for (int i = 0; i < count; i++) assert_int_equal(families[i], i);
   expect_failure(tp_families_parse("size,tigth", families, &count, &error), TP_BAD_INPUT,
                  "'tigth'");
@@ -219,7 +224,7 @@ int main(void) {
       cmocka_unit_test(hook),
       cmocka_unit_test(two_walls),
       cmocka_unit_test(posts),
-      cmocka_unit_test(other_robots_meet_the_same_walls_or_a_message),
+      cmocka_unit_test(other_robots_meet_scaled_walls_or_a_message),
       cmocka_unit_test(names),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

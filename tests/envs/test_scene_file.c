@@ -33,12 +33,16 @@ static void values_and_defaults(void **state) {
   const tp_scene wanted = {
       .wall_count = 1,
       .post_count = 1,
-      .walls =
-          {{0.8F, 0.1F, 0.02F, 2, {{0.1F, 0.35F, 0.05F, 0, 0}, {-0.2F, 0.4F, 0, 0.06F, 0.2F}}}},
+      .walls = {{0.8F,
+                 0.1F,
+                 0.02F,
+                 USUAL_WALL,
+                 2,
+                 {{0.1F, 0.35F, 0.05F, 0, 0}, {-0.2F, 0.4F, 0, 0.06F, 0.2F}}}},
       .posts = {{0.7F, -0.1F, 0.02F}},
       .goal = {0.9F, 0.1F, 0.35F},
       .start = {-0.456F, -1.982F, 1.992F, -0.01F, 1.114F, 0.5F, 0, 0, 0, 1, 2, 0.05F},
-      .scan_x = 0.5F};
+      .scan = {0.5F, 1, 0}};
   tp_error error;
   tp_scene scene;
   expect_ok(tp_scene_parse(example, arm, &scene, &error));

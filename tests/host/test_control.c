@@ -89,7 +89,7 @@ static int close_rig(void **state) {
 
 static tp_status drive(rig *r, tp_control control, tp_error *error) {
   control.robot = &r->robot;
-  control.driver = (tp_driver){&r->mock, mock_read, mock_send, mock_stop};
+  control.driver = (tp_driver){&r->mock, mock_read, mock_send, mock_stop, NULL};
   control.actuation = (tp_actuation){.command = weightless};
   control.most_steps = 256;
   tp_plan_report report;

@@ -10,7 +10,7 @@ static tp_planner *open_planner(tp_backend *backend, const tp_model *model, cons
   tp_error error;
   tp_planner *planner = NULL;
   expect_ok(tp_planner_open(backend, robot, model, &TP_DEFAULT_PLANNER, &planner, &error));
-  expect_ok(tp_planner_see(planner, cloud, kGoal, robot->arm.home, &error));
+  expect_ok(tp_planner_see(planner, cloud, (tp_goal){.point = kGoal}, robot->arm.home, &error));
   return planner;
 }
 

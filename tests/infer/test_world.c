@@ -52,7 +52,7 @@ static void scans_cover_the_wall_and_leave_its_hole_open(void **state) {
   expect_ok(tp_robot_load(NULL, &robot, &error));
   const tp_world_settings settings = usual_world_settings();
   tp_world world = {0};
-  for (int family = 0; family < TP_FAMILY_COUNT; ++family) {
+  for (int family = 0; family <= TP_FAMILY_POSTS; ++family) {
     tp_scene scene;
     tp_cloud cloud = {0};
     expect_ok(tp_scene_draw(family, family, &robot.arm, &scene, &error));

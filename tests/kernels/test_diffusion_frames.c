@@ -74,7 +74,8 @@ static void frames_become_points(void **state) {
 
     TP_RUN(backend, frames_to_points, .count = count, .frames = frames.device,
            .normaliser = (tp_normaliser *)normaliser.device,
-           .base = device_put(backend, &(tp_vec3){1, 2, 3}, sizeof(tp_vec3)),
+           .frame = device_put(backend, &(tp_frame){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 2, 3}},
+                               sizeof(tp_frame)),
            .backbones = (tp_vec3 *)points.device);
     for (int j = 0, d = 0; j < points.count; j++) {
       if (j % BACKBONE < 3) {

@@ -160,15 +160,19 @@ static void push_matches_brute_force(void **state) {
 // With delta `moved` shifted by `shift` along `axis`.
 static double guide_cost(const fixture *f, const tp_guide *args, const tp_vec3 *deltas, int moved,
                          int axis, double shift) {
-  double at[3] = {args->base.x, args->base.y, args->base.z};
+  double at[3] = {args->frame.origin.x, args->frame.origin.y, args->frame.origin.z};
   double cost = 0;
   for (int k = 0; k < TP_BACKBONE_POINTS; ++k) {
     cost += fmax(args->keep_off[k] - brute_distance(f, at), 0);
     if (k == DELTAS) break;
-    at[0] += deltas[k].x;
-    at[1] += deltas[k].y;
-    at[2] += deltas[k].z;
-    if (k == moved) at[axis] += shift;
+    const tp_vec3 axes[3] = {args->frame.x, args->frame.y, args->frame.z};
+    const double delta[3] = {deltas[k].x, deltas[k].y, deltas[k].z};
+    for (int i = 0; i < 3; ++i) {
+      const double length = delta[i] + (k == moved && i == axis ? shift : 0);
+      at[0] += length * axes[i].x;
+      at[1] += length * axes[i].y;
+      at[2] += length * axes[i].z;
+    }
   }
   return cost;
 }
@@ -179,7 +183,8 @@ static void the_guides_gradient_matches_finite_differences(void **state) {
   fixture *f = fixture_make(SOLID, 129);
   tp_random random = {3};
   tp_pool pool = {.backend = backend};
-  tp_guide host = {tp_index_upload(&f->index, &pool), .base = {0.01F, 0.02F, -0.03F}};
+  tp_guide host = {tp_index_upload(&f->index, &pool),
+                   .frame = tp_frame_at(tp_vec(0.01F, 0.02F, -0.03F), tp_vec(0, 0, 0.7F))};
   tp_vec3 deltas[BACKBONES][DELTAS];
   for (int k = 0; k < TP_BACKBONE_POINTS; ++k) host.keep_off[k] = 0.01F * (float)(k % 9);
   for (int k = 0; k < BACKBONES * DELTAS; ++k) {

@@ -45,13 +45,13 @@ static int body_balls(const tp_arm *arm, const float *configs, float time, float
   tp_pose pose;
   tp_pose_arm(arm, config, &pose);
   int count = 0;
-  for (int piece = 0; piece < tp_piece_count(arm); piece++) {
+  for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
     const int steps = (int)ceilf(tp_piece_length(arm, piece) / spacing);
     for (int k = 0; k <= steps; k++) {
       const float fraction = (float)k / (float)steps;
-      balls[count++] = (ball){tp_pose_point(arm, &pose, tp_place_on(piece, fraction)),
-                              tp_piece_radius(arm, piece),
-                              arm->arc[piece] + fraction * tp_piece_length(arm, piece), piece};
+      balls[count++] = (ball){
+          tp_pose_point(arm, &pose, tp_place_on(piece, fraction)), tp_piece_radius(arm, piece),
+          tp_piece_arc(arm, piece) + fraction * tp_piece_length(arm, piece), piece};
     }
   }
   return count;
@@ -68,9 +68,12 @@ static void brute_force(const tp_arm *arm, const tp_cloud *cloud, const float *c
         least[TP_HAZARD_CLOUD] =
             fmin(least[TP_HAZARD_CLOUD], separation(b->point, cloud->points[i]) - b->radius);
       }
-      if (b->piece > 0)
+      if (!tp_piece_stands(arm, b->piece))
         least[TP_HAZARD_FLOOR] = fmin(least[TP_HAZARD_FLOOR], b->point.z - b->radius);
-      for (const ball *a = balls; moment % 4 == 0 && a->arc + TP_SELF_GAP < b->arc; a++) {
+      for (const ball *a = balls; moment % 4 == 0 && a->arc + arm->self_gap < b->arc; a++) {
+        const tp_fixture *fixture = tp_fixture_of(arm, b->piece);
+        if (a->piece == b->piece && a->piece < tp_rigid_pieces(arm)) continue;
+        if (fixture && !(fixture->meets >> a->piece & 1U)) continue;
         least[TP_HAZARD_SELF] =
             fmin(least[TP_HAZARD_SELF], separation(a->point, b->point) - a->radius - b->radius);
       }
@@ -124,17 +127,21 @@ static void sliding_robot_matches_brute_force(void **state) {
   compare_with_brute_force(*state, *shared_robot(ROBOT_LIFT));
 }
 
+static void robot_with_tools_matches_brute_force(void **state) {
+  compare_with_brute_force(*state, *shared_robot(ROBOT_TOOLED));
+}
+
 // The bounds that the proof rests on, against finite differences.
 static void motion_bounds_hold(void **state) {
   (void)state;
-  tp_robot robot = *shared_robot(ROBOT_UR5);
+  tp_robot robot = *shared_robot(ROBOT_TOOLED);
   const tp_arm *arm = &robot.arm;
   for (uint64_t seed = 0; seed < 200; seed++) {
     float configs[2 * TP_MAX_DOF];
     const float turn = seed % 2 ? 0.3F : 0;  // the joints' share would hide the soft arm's
     config_near_home(arm, seed, turn, 0.7F, configs);
     config_near_home(arm, seed + 1000, turn, 0.7F, configs + arm->dof);
-    tp_motion_bound bounds[TP_MAX_NODES + TP_MAX_SEGMENTS];
+    tp_motion_bound bounds[TP_MAX_PIECES];
     tp_bound_motion(arm, configs, configs + arm->dof, bounds);
     static ball at[3][128];
     const float step = 0.1F;
@@ -153,8 +160,12 @@ static void motion_bounds_hold(void **state) {
 
 // A ball of the given diameter on a thin stalk that slides along x, at a height of 1 m.
 static tp_arm ball_on_a_slide(float diameter) {
-  tp_arm arm = {
-      .joint_count = 1, .segment_count = 1, .node_count = 2, .dof = 4, .arc = {0, 0.2F, 0.20001F}};
+  tp_arm arm = {.joint_count = 1,
+                .segment_count = 1,
+                .node_count = 2,
+                .dof = 4,
+                .arc = {0, 0.2F, 0.20001F},
+                .self_gap = 0.3F};
   arm.joints[0] = (tp_joint){.origin = tp_frame_identity(), .axis = {1, 0, 0}, .slides = true};
   arm.joints[0].origin.origin = tp_vec(0, 0, 1);
   arm.nodes[0] = (tp_node){.link = 1, .at = {-0.2F, 0, 0}};
@@ -235,6 +246,7 @@ int main(void) {
       cmocka_unit_test(default_robot_matches_brute_force),
       cmocka_unit_test(seven_joint_robot_matches_brute_force),
       cmocka_unit_test(sliding_robot_matches_brute_force),
+      cmocka_unit_test(robot_with_tools_matches_brute_force),
       cmocka_unit_test(motion_bounds_hold),
       cmocka_unit_test(only_a_smaller_ball_passes_a_hole),
       cmocka_unit_test(a_thin_wall_between_two_frames_is_hit),

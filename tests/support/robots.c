@@ -14,7 +14,8 @@ static void free_robots(void) {
 
 const tp_robot *shared_robot(int which) {
   static const char *const paths[ROBOT_COUNT] = {NULL, TP_SOURCE_DIR "/tests/data/seven-soft3.yaml",
-                                                 TP_SOURCE_DIR "/tests/data/lift.yaml"};
+                                                 TP_SOURCE_DIR "/tests/data/lift.yaml",
+                                                 TP_SOURCE_DIR "/tests/data/tooled.yaml"};
   if (robots[which].arm.dof == 0) {
     tp_error error;
     expect_ok(tp_robot_load(paths[which], &robots[which], &error));

@@ -6,10 +6,13 @@
 #include "core/robot.h"
 #include "tests/support/expect.h"
 
-enum { ROBOT_UR5, ROBOT_SEVEN, ROBOT_LIFT, ROBOT_COUNT };
+enum { ROBOT_UR5, ROBOT_SEVEN, ROBOT_LIFT, ROBOT_TOOLED, ROBOT_COUNT };
 
 #define expect_near_point(actual, wanted, tolerance) \
   expect_between(tp_distance(actual, wanted), 0, tolerance)
+
+// A tp_wall's values from its width to its lean.
+#define USUAL_WALL 1.2F, 0.9F, 0, 0
 
 // Loaded once, and freed when the program ends.
 const tp_robot *shared_robot(int which);

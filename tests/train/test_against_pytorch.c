@@ -99,7 +99,7 @@ static void check_training(tp_backend *backend, recording *r) {
   const size_t bytes = r->model.denoiser->network.size * sizeof(float);
   float *gradient = device_put(backend, NULL, bytes);
   backend->ops->zero(backend, gradient, bytes);
-  const tp_batch batch = {0, ITEMS, excerpts, levels, r->tokens[0], r->seed};
+  const tp_batch batch = {0, ITEMS, excerpts, levels, (float *)r->tokens[0], r->seed};
   tp_objective_load(&objective, &batch);
   tp_objective_run(&objective, device_put(backend, r->model.weights, bytes), gradient);
   const tp_loss loss = tp_objective_loss(&objective);
@@ -123,7 +123,9 @@ static void check_sampling(tp_backend *backend, recording *r) {
   const tp_index index = tp_index_upload(&built, &device);
   tp_sampler *sampler = NULL;
   expect_ok(tp_sampler_open(backend, &r->model, ITEMS, &sampler, &error));
-  tp_sampler_see(sampler, &(tp_cloud){.points = &r->seen, .count = 1}, r->goal, 0);
+  tp_sampler_see(sampler,
+                 &(tp_sight){.cloud = &(tp_cloud){.points = &r->seen, .count = 1}, .goal = r->goal},
+                 1);
   const tp_sample_request request = {.candidates = ITEMS,
                                      .seed = r->seed,
                                      .start = r->backbones[0],

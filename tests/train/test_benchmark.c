@@ -80,7 +80,7 @@ static void demonstrations_reach_their_goals_alike_on_any_threads(void **state) 
   for (int k = 0; k < 2; k++) {
     demos[k] = (tp_demos){.count = COUNT, .cloud_size = POINTS};
     const tp_demonstration_settings settings = {
-        .arm = &robot.arm, .families = families, .family_count = 7, .threads = 1 + k};
+        .robot = &robot, .families = families, .family_count = 7, .threads = 1 + k};
     int replaced = -1;
     expect_ok(tp_demonstrate(&settings, &demos[k], &replaced, &error));
     assert_int_equal(replaced, 0);

@@ -119,7 +119,7 @@ static void held_out_scenes_are_never_trained_on(void **state) {
   static tp_noise_level schedule[TP_MAX_TIMESTEPS];
   static tp_noise_level levels[ITEMS];
   static tp_excerpt excerpts[ITEMS];
-  static tp_vec3 tokens[ITEMS * 5];
+  static float tokens[ITEMS * 5 * 3];
   tp_batch batch = {0, ITEMS, excerpts, levels, tokens, 0};
   r.model.config.training.batch = ITEMS;
   const tp_batch_request request = {&r.model.config, schedule, .threads = 1};

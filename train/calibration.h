@@ -1,0 +1,29 @@
+// Plans through holes so narrow that many touch, to set their confidence against what happened.
+#ifndef TRAIN_CALIBRATION_H_
+#define TRAIN_CALIBRATION_H_
+
+#include "host/agent.h"
+#include "infer/confidence.h"
+#include "train/parallel.h"
+
+typedef struct {
+  const tp_robot *robot;
+  bool feedback;
+  tp_uncertainty uncertainty;  // the scans get this much noise, which is at least the benchmark's
+  uint64_t first_seed;
+  int episodes, threads;
+  tp_job_watcher watcher;
+} tp_calibration;
+
+typedef struct {
+  bool planned;  // if not, the rest is zero
+  bool touched;
+  float confidence;
+  float squared_error;  // of the tip on one axis: the mean over the second half of the plan
+} tp_calibration_trial;
+
+// Fills trials [episodes]. The plans have no margin.
+tp_status tp_calibration_run(const tp_calibration *calibration, tp_calibration_trial *trials,
+                             tp_error *error);
+
+#endif
