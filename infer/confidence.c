@@ -9,10 +9,10 @@ enum { DIRECTIONS = 32, MOMENTS_PER_FRAME = 2 };
 
 // In the sensor's deviations. The nearest of many noisy points stands proud of its surface, by an
 // amount that is itself uncertain.
-float kProud = 1.5F;
-float kProudDoubt = 0.5F;
-// The arm's worst error in a passage, over its usual one.
-float kWorstOverUsual = 1;
+static const float kProud = 0.9F;
+static const float kProudDoubt = 0.5F;
+// The arm's worst error in a passage, over its usual one. All three are fitted on tuning seeds.
+static const float kWorstOverUsual = 1.1F;
 static const float kFarthest = 5;  // deviations
 
 typedef struct {

@@ -10,6 +10,10 @@ enum {
   MOST_AXIS_BITS = 8,
   MOST_BUCKETS = 1U << (3U * MOST_AXIS_BITS / 2),
   LONGEST_TIE = 2 * TP_INDEX_LEAF,
+  KEY_BITS = 3 * MOST_AXIS_BITS,
+  FIRST_LEAP_FLOOR = 9 * KEY_BITS,
+  LEAF_SLACK = 3,
+  AHEAD = 64,  // points that are fetched early, since the curve visits them out of order
 };
 
 typedef struct {
@@ -62,25 +66,28 @@ static void sort_keys(entry *entries, entry *spare, int count, unsigned bits) {
 }
 
 // Long runs of one key are sorted again at their own scale, so an outlier cannot flatten the order.
-// Each level is several times smaller than the last, so a float's range bounds the depth.
-static void sort_along_curve(const tp_vec3 *points, entry *entries, entry *spare, int count) {
+// Each level is several times smaller than the last, so a float's range bounds the depth. An
+// entry's *leap* grows with the largest cube that the curve leaves to reach it; those set here lie
+// above `floor`.
+static void sort_along_curve(const tp_vec3 *points, entry *entries, entry *spare, int count,
+                             int floor, uint8_t *leaps) {
   unsigned axis_bits = 3;
   while (axis_bits < MOST_AXIS_BITS && 1U << (2 * axis_bits) < (unsigned)count) ++axis_bits;
   if (!assign_keys(points, entries, count, axis_bits)) return;
   const unsigned digit = (3 * axis_bits + 1) / 2;
   sort_keys(entries, spare, count, digit);
+  for (int i = 1; i < count; ++i)
+    leaps[i] =
+        (uint8_t)(floor + 31 - __builtin_clz((entries[i].key ^ entries[i - 1].key) << 1U | 1U));
 
   for (int first = 0; first + LONGEST_TIE < count; ++first) {
     int end = first + LONGEST_TIE;
     if (entries[end].key != entries[first].key) continue;
     while (end < count && entries[end].key == entries[first].key) ++end;
-    sort_along_curve(points, entries + first, spare, end - first);
+    sort_along_curve(points, entries + first, spare, end - first, floor > 0 ? floor - KEY_BITS : 0,
+                     leaps + first);
     first = end - 1;
   }
-}
-
-static int groups_of(int count, int size) {
-  return (count - 1) / size + 1;
 }
 
 // Fills a leaf from `count` entries, and returns their bounds.
@@ -117,47 +124,83 @@ static tp_box fill_node(const tp_box *boxes, int count, tp_index_node *node) {
   return whole;
 }
 
-// From the leaves' boxes up to the root. Each level lies just before the one below it.
-static void fill_nodes(tp_box *boxes, int children, tp_index_node *nodes, int node_count) {
-  for (int first_child = node_count; first_child > 0;) {
-    const int parents = groups_of(children, TP_INDEX_FAN);
-    tp_index_node *level = &nodes[first_child - parents];
-    for (int i = 0; i < parents; ++i) {
-      const int first = i * TP_INDEX_FAN;
-      boxes[i] = fill_node(&boxes[first], children - first, &level[i]);
-      level[i].first_child = first_child + first;
+// Cuts a row of items into groups of at most `most`, and counts them. One that spanned a long leap
+// would have a box that every search enters, so none holds a leap longer by `slack` than that to
+// its own first item. `sizes` gets the groups' sizes, and `leaps` becomes theirs.
+static int group(uint8_t *leaps, int count, int most, int slack, uint8_t *sizes) {
+  int groups = 0;
+  for (int first = 0, end = 1; first < count; first = end++) {
+    const int longest = leaps[first] + slack;
+    for (int i = end + 1; i <= first + most && end < count && leaps[end] <= longest; ++i) {
+      end = i == count || leaps[i] >= leaps[end] ? i : end;
     }
-    first_child -= parents;
+    leaps[groups] = leaps[first];
+    sizes[groups++] = (uint8_t)(end - first);
+  }
+  return groups;
+}
+
+typedef struct {
+  entry *entries;  // [2 count]
+  uint8_t *leaps, *sizes;
+  tp_box *boxes;
+  tp_index_node *nodes;
+  int node_count;
+} builder;
+
+// From the leaves' boxes up to the root. False when memory has run out.
+static bool add_nodes(builder *b, int children) {
+  for (int level = 0, first_child = 0; level == 0 || children > 1; ++level) {
+    if (level >= TP_INDEX_LOOSE_LEVELS) memset(b->leaps, 0, children);
+    const int parents = group(b->leaps, children, TP_INDEX_FAN, 0, b->sizes);
+    tp_index_node *nodes = realloc(b->nodes, (size_t)(b->node_count + parents) * sizeof *nodes);
+    if (!nodes) return false;
+    b->nodes = nodes;
+    for (int i = 0, first = 0; i < parents; first += b->sizes[i++]) {
+      tp_index_node *node = &nodes[b->node_count + i];
+      b->boxes[i] = fill_node(&b->boxes[first], b->sizes[i], node);
+      node->first_child = first_child + first;
+      node->has_leaves = level == 0;
+    }
+    first_child = b->node_count;
+    b->node_count += parents;
     children = parents;
   }
+  return true;
+}
+
+static tp_index build(const tp_vec3 *points, int count, builder *b, tp_pool *host) {
+  for (int i = 0; i < count; ++i) b->entries[i] = (entry){.point = i};
+  b->leaps[0] = UINT8_MAX;
+  sort_along_curve(points, b->entries, b->entries + count, count, FIRST_LEAP_FLOOR, b->leaps);
+  const int leaf_count = group(b->leaps, count, TP_INDEX_LEAF, LEAF_SLACK, b->sizes);
+  tp_index_leaf *leaves =
+      tp_pool_adopt(host, aligned_alloc(sizeof leaves->x, leaf_count * sizeof *leaves));
+  b->boxes = calloc(leaf_count, sizeof *b->boxes);
+  if (!leaves || !b->boxes) return (tp_index){0};
+  for (int i = 0, first = 0; i < leaf_count; first += b->sizes[i++]) {
+    for (int k = first + AHEAD; k < first + AHEAD + b->sizes[i] && k < count; ++k)
+      __builtin_prefetch(&points[b->entries[k].point]);
+    b->boxes[i] = fill_leaf(points, &b->entries[first], b->sizes[i], &leaves[i]);
+  }
+  const bool built = add_nodes(b, leaf_count);
+  const tp_index_node *nodes = tp_pool_adopt(host, b->nodes);
+  return built && nodes ? (tp_index){count, b->node_count, leaf_count, nodes, leaves}
+                        : (tp_index){0};
 }
 
 tp_index tp_index_build(const tp_vec3 *points, int count, tp_pool *host) {
   if (count == 0) return (tp_index){0};
-  const int leaf_count = groups_of(count, TP_INDEX_LEAF);
-  int node_count = 0;
-  for (int level = leaf_count; level > 1; node_count += level) {
-    level = groups_of(level, TP_INDEX_FAN);
-  }
-  tp_index_leaf *leaves = tp_pool_take(host, leaf_count, sizeof *leaves);
-  tp_index_node *nodes = tp_pool_take(host, node_count, sizeof *nodes);
-  entry *entries = malloc(2 * sizeof *entries * count);
-  tp_box *boxes = calloc(leaf_count, sizeof *boxes);
-  tp_index index = {0};
-  if (!entries || !boxes || host->failed) {
-    host->failed = true;
-  } else {
-    for (int i = 0; i < count; ++i) entries[i] = (entry){.point = i};
-    sort_along_curve(points, entries, entries + count, count);
-    for (int i = 0; i < leaf_count; ++i) {
-      const int first = i * TP_INDEX_LEAF;
-      boxes[i] = fill_leaf(points, &entries[first], count - first, &leaves[i]);
-    }
-    fill_nodes(boxes, leaf_count, nodes, node_count);
-    index = (tp_index){count, node_count, leaf_count, nodes, leaves};
-  }
-  free(entries);
-  free(boxes);
+  builder b = {.entries = malloc(2 * sizeof(entry) * count),
+               .leaps = calloc(count, 1),
+               .sizes = malloc(count)};
+  const tp_index index =
+      b.entries && b.leaps && b.sizes ? build(points, count, &b, host) : (tp_index){0};
+  host->failed |= index.count == 0;
+  free(b.entries);
+  free(b.leaps);
+  free(b.sizes);
+  free(b.boxes);
   return index;
 }
 

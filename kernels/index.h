@@ -1,17 +1,22 @@
-// An exact nearest-neighbour index, for C and CUDA alike: a tree of boxes over points sorted along
-// a space-filling curve. infer/index_build.h makes one.
+// A nearest-neighbour index, exact to one part in a million, for C and CUDA alike: a tree of boxes
+// over points sorted along a space-filling curve. infer/index_build.h makes one.
 #ifndef KERNELS_INDEX_H_
 #define KERNELS_INDEX_H_
+
+#include <stdint.h>
+#include <string.h>
 
 #include "kernels/team.h"
 
 enum {
   TP_INDEX_FAN = 8,
   TP_INDEX_LEAF = 16,
-  TP_INDEX_STACK = 64,  // enough for the nine levels that an int's worth of points needs
+  TP_INDEX_LOOSE_LEVELS = 8,  // above these, nodes are full
+  // Enough for those, and the eleven more that an int's worth of points could need.
+  TP_INDEX_STACK = (TP_INDEX_FAN - 1) * (TP_INDEX_LOOSE_LEVELS + 11) + 1,
 };
 
-// Where the unused points of the last leaf lie. Its square is still finite.
+// Where the unused points of a leaf lie. Its square is still finite.
 #define TP_INDEX_FAR 1e18F
 
 typedef struct {
@@ -21,14 +26,15 @@ typedef struct {
 // The boxes of a node's children. Unused ones lie at infinity.
 typedef struct {
   float low[3][TP_INDEX_FAN], high[3][TP_INDEX_FAN];
-  int first_child;  // leaves are numbered after the nodes
+  int first_child;
+  bool has_leaves;  // or else nodes
 } tp_index_node;
 
 // A zeroed index is empty.
 typedef struct {
   int count;  // of points
   int node_count, leaf_count;
-  const tp_index_node *nodes;  // the root is first
+  const tp_index_node *nodes;  // the root is last
   const tp_index_leaf *leaves;
 } tp_index;
 
@@ -45,10 +51,8 @@ typedef struct {
   float nearest;
 } tp_push;
 
-// The points in the index's own order, from 0 to count - 1.
-TP_INLINE tp_vec3 tp_index_point(const tp_index *index, int i) {
-  const tp_index_leaf *leaf = &index->leaves[i / TP_INDEX_LEAF];
-  const int k = i % TP_INDEX_LEAF;
+// Every leaf has a point 0.
+TP_INLINE tp_vec3 tp_index_point(const tp_index_leaf *leaf, int k) {
   return tp_vec(leaf->x[k], leaf->y[k], leaf->z[k]);
 }
 
@@ -63,24 +67,46 @@ TP_INLINE void tp_index_box_gaps(const tp_index_node *node, tp_vec3 query, float
   }
 }
 
-// The squared distance to each of a leaf's points. Returns the least.
-TP_INLINE float tp_index_point_gaps(const tp_index_leaf *leaf, tp_vec3 query, float *squared) {
-  TP_LANES
-  for (int k = 0; k < TP_INDEX_LEAF; ++k) {
-    const float x = query.x - leaf->x[k];
-    const float y = query.y - leaf->y[k];
-    const float z = query.z - leaf->z[k];
-    squared[k] = x * x + y * y + z * z;
-  }
-  float least[4];
-  TP_LANES
-  for (int k = 0; k < 4; ++k) {
-    least[k] = tp_min(tp_min(squared[k], squared[k + 4]), tp_min(squared[k + 8], squared[k + 12]));
-  }
-  return tp_min(tp_min(least[0], least[1]), tp_min(least[2], least[3]));
+// Floats that are not negative order as their bits do. So with a number below 16 in the lowest
+// ones, a minimum of integers, which vectorises, finds both the least gap and whose it is.
+TP_INLINE int32_t tp_index_key(float squared, int number) {
+  int32_t bits;
+  memcpy(&bits, &squared, sizeof bits);
+  return (bits & -TP_INDEX_LEAF) | number;
 }
 
-// The nodes and leaves still to visit, each with its squared distance.
+TP_INLINE float tp_index_gap_of(int32_t key) {
+  float squared;
+  memcpy(&squared, &key, sizeof squared);
+  return squared;
+}
+
+TP_INLINE float tp_index_point_gap(const tp_index_leaf *leaf, int k, tp_vec3 query) {
+  const float x = query.x - leaf->x[k];
+  const float y = query.y - leaf->y[k];
+  const float z = query.z - leaf->z[k];
+  return x * x + y * y + z * z;
+}
+
+// The key of the nearest point of some leaves, whose number is its leaf's place in the list.
+TP_INLINE int32_t tp_index_nearest_of(const tp_index *index, const int *leaves, tp_vec3 query) {
+  int32_t least[TP_INDEX_LEAF];
+  for (int k = 0; k < TP_INDEX_LEAF; ++k) least[k] = INT32_MAX;
+  for (int i = 0; leaves[i] >= 0; ++i) {  // given a count, GCC jams two turns into scalar code
+    const tp_index_leaf *leaf = &index->leaves[leaves[i]];
+    TP_LANES
+    for (int k = 0; k < TP_INDEX_LEAF; ++k) {
+      const int32_t key = tp_index_key(tp_index_point_gap(leaf, k, query), i);
+      least[k] = key < least[k] ? key : least[k];
+    }
+  }
+  int32_t key = INT32_MAX;
+  TP_LANES_LEAST(key)
+  for (int k = 0; k < TP_INDEX_LEAF; ++k) key = least[k] < key ? least[k] : key;
+  return key;
+}
+
+// The nodes still to visit, each with its squared distance.
 typedef struct {
   int size;
   int ids[TP_INDEX_STACK + 1];
@@ -92,64 +118,89 @@ TP_INLINE void tp_index_descend(const tp_index_node *node, tp_vec3 query, float 
                                 tp_index_stack *stack) {
   float gaps[TP_INDEX_FAN];
   tp_index_box_gaps(node, query, gaps);
-  int size = stack->size;
-  int nearest = size;
-  float least = bound;
+  int32_t least = INT32_MAX;
+  TP_LANES_LEAST(least)
   for (int k = 0; k < TP_INDEX_FAN; ++k) {
+    const int32_t key = tp_index_key(gaps[k], k);
+    least = key < least ? key : least;
+  }
+  const int nearest = least & (TP_INDEX_FAN - 1);
+  int size = stack->size;
+  for (int step = 1; step <= TP_INDEX_FAN; ++step) {
+    // Children lie along a curve, so those whose numbers differ least are likely to be nearest.
+    const int k = nearest ^ (TP_INDEX_FAN - step);
     stack->ids[size] = node->first_child + k;
     stack->gaps[size] = gaps[k];
-    nearest = gaps[k] < least ? size : nearest;
-    least = tp_min(gaps[k], least);
     size += gaps[k] < bound;
   }
-  if (size == stack->size) return;
-  const int id = stack->ids[nearest];
-  stack->ids[nearest] = stack->ids[size - 1];
-  stack->gaps[nearest] = stack->gaps[size - 1];
-  stack->ids[size - 1] = id;
-  stack->gaps[size - 1] = least;
+  stack->size = size;
+}
+
+TP_INLINE void tp_index_prune(float bound, tp_index_stack *stack) {
+  int size = 0;
+  for (int i = 0; i < stack->size; ++i) {
+    stack->ids[size] = stack->ids[i];
+    stack->gaps[size] = stack->gaps[i];
+    size += stack->gaps[i] < bound;
+  }
   stack->size = size;
 }
 
 TP_INLINE void tp_index_start(const tp_index *index, tp_index_stack *stack) {
   stack->size = index->count > 0;
-  stack->ids[0] = 0;
+  stack->ids[0] = index->node_count - 1;
   stack->gaps[0] = 0;
 }
 
-// The next leaf whose box is nearer than the squared `bound`, or -1.
-TP_INLINE int tp_index_next(const tp_index *index, tp_vec3 query, float bound,
-                            tp_index_stack *stack) {
+// Lists the leaves of the next node that has any whose box is nearer than the squared `bound`, and
+// then -1. False at the end. Taking them together spares most of a search's mispredicted branches.
+TP_INLINE bool tp_index_next(const tp_index *index, tp_vec3 query, float bound,
+                             tp_index_stack *stack, int leaves[TP_INDEX_FAN + 1]) {
   while (stack->size > 0) {
     const int top = --stack->size;
-    if (stack->gaps[top] >= bound) continue;
-    const int id = stack->ids[top];
-    if (id >= index->node_count) return id - index->node_count;
-    tp_index_descend(&index->nodes[id], query, bound, stack);
+
+    const tp_index_node *node = &index->nodes[stack->ids[top]];
+    if (!node->has_leaves) {
+      tp_index_descend(node, query, bound, stack);
+      continue;
+    }
+    float gaps[TP_INDEX_FAN];
+    tp_index_box_gaps(node, query, gaps);
+    int count = 0;
+    for (int k = 0; k < TP_INDEX_FAN; ++k) {
+      leaves[count] = node->first_child + k;
+      count += gaps[k] < bound;
+    }
+    leaves[count] = -1;
+    if (count > 0) return true;
   }
-  return -1;
+  return false;
 }
 
 // Where nothing is nearer than `limit`, which may be infinite, the distance is `limit` and the
 // point is the query. A tight limit is much faster.
 TP_INLINE tp_neighbour tp_index_nearest(const tp_index *index, tp_vec3 query, float limit) {
   float bound = tp_min(limit * limit, TP_INDEX_FAR * TP_INDEX_FAR);
-  float gaps[TP_INDEX_LEAF];
   int best = -1;
   tp_index_stack stack;
   tp_index_start(index, &stack);
-  for (int leaf; (leaf = tp_index_next(index, query, bound, &stack)) >= 0;) {
-    const float least = tp_index_point_gaps(&index->leaves[leaf], query, gaps);
-    best = least < bound ? leaf : best;
-    bound = tp_min(least, bound);
+  int leaves[TP_INDEX_FAN + 1];
+  while (tp_index_next(index, query, bound, &stack, leaves)) {
+    const int32_t key = tp_index_nearest_of(index, leaves, query);
+    best = tp_index_gap_of(key) < bound ? leaves[key & (TP_INDEX_FAN - 1)] : best;
+    bound = tp_min(tp_index_gap_of(key), bound);
+    tp_index_prune(bound, &stack);
   }
   tp_neighbour found = {limit, query};
   if (best < 0) return found;
-  const float least = tp_index_point_gaps(&index->leaves[best], query, gaps);
-  int k = 0;
-  while (k < TP_INDEX_LEAF - 1 && gaps[k] > least) ++k;
-  found.distance = tp_min(sqrtf(least), limit);
-  found.point = tp_index_point(index, best * TP_INDEX_LEAF + k);
+  int32_t least = INT32_MAX;
+  TP_LANES_LEAST(least)
+  for (int k = 0; k < TP_INDEX_LEAF; ++k) {
+    const int32_t key = tp_index_key(tp_index_point_gap(&index->leaves[best], k, query), k);
+    least = key < least ? key : least;
+  }
+  found.point = tp_index_point(&index->leaves[best], least & (TP_INDEX_LEAF - 1));
+  found.distance = tp_min(tp_distance(found.point, query), limit);
   return found;
 }
 
@@ -196,14 +247,15 @@ TP_INLINE void tp_push_leaf(const tp_index_leaf *leaf, tp_vec3 query, float reac
 TP_INLINE void tp_index_push(const tp_index *index, tp_vec3 query, float reach, tp_push *push) {
   tp_index_stack stack;
   tp_index_start(index, &stack);
-  int leaf = tp_index_next(index, query, reach * reach, &stack);
-  if (leaf < 0) return;
+  int leaves[TP_INDEX_FAN + 1];
+  if (!tp_index_next(index, query, reach * reach, &stack, leaves)) return;
 
   tp_push_sums sums = {{{0}}, {0}};
   for (int k = 0; k < TP_PUSH_LANES; ++k) sums.nearest[k] = reach;
-  for (; leaf >= 0; leaf = tp_index_next(index, query, reach * reach, &stack)) {
-    tp_push_leaf(&index->leaves[leaf], query, reach, &sums);
-  }
+  do {
+    for (int i = 0; leaves[i] >= 0; ++i)
+      tp_push_leaf(&index->leaves[leaves[i]], query, reach, &sums);
+  } while (tp_index_next(index, query, reach * reach, &stack, leaves));
 
   float total[TP_PUSH_TERMS] = {0};
   float nearest = reach;

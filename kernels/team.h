@@ -8,8 +8,11 @@
 // Marks a loop whose turns are independent, for the CPU to vectorise.
 #if defined(_OPENMP) && !defined(__CUDACC__)
 #define TP_LANES _Pragma("omp simd")
+#define TP_PRAGMA(text) _Pragma(#text)
+#define TP_LANES_LEAST(name) TP_PRAGMA(omp simd reduction(min : name))
 #else
 #define TP_LANES
+#define TP_LANES_LEAST(name)
 #endif
 
 typedef struct {

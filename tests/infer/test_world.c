@@ -79,7 +79,7 @@ static void only_points_in_reach_and_off_the_floor_are_indexed(void **state) {
   expect_ok(tp_world_build(*state, &(tp_cloud){points, 5, NULL, 0}, &settings, &world, &error));
   assert_int_equal(world.points_in_reach, 3);
   assert_int_equal(world.host.seen.count, 1);
-  expect_near(tp_index_point(&world.host.sparse, 0).z, 0.01F, 0);
+  expect_near(tp_index_point(world.host.sparse.leaves, 0).z, 0.01F, 0);
 
   expect_ok(tp_world_build(*state, &(tp_cloud){0}, &settings, &world, &error));
   assert_int_equal(world.points_in_reach, 0);
@@ -103,7 +103,7 @@ static void the_sparse_index_stays_near_every_point_and_reaches_the_device(void 
   tp_neighbour found[QUERIES];
   for (int i = 0; i < QUERIES; ++i) {
     const tp_index *from = i % 2 ? &host->seen : &host->hidden;
-    queries[i] = tp_index_point(from, i * from->count / QUERIES);
+    queries[i] = tp_index_point(&from->leaves[i * from->leaf_count / QUERIES], 0);
   }
   tp_neighbour *out = device_put(backend, NULL, sizeof found);
   TP_RUN(backend, nearest, .count = QUERIES, .index = world.device.sparse, .limit = 1,

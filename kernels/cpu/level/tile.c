@@ -56,7 +56,7 @@ static inline void prefetch(const float *run, int count) {
   for (int i = 0; i < count; i += LINE_FLOATS) __builtin_prefetch(run + i);
 }
 
-static void transpose(tp_matrix from, int rows, int columns, float *to, int to_stride) {
+static void transpose_by_fours(tp_matrix from, int rows, int columns, float *to, int to_stride) {
   const int whole_rows = rows / 4 * 4;
   const int whole_columns = columns / 4 * 4;
   for (int j = 0; j < whole_columns; j += 4) {
@@ -73,6 +73,52 @@ static void transpose(tp_matrix from, int rows, int columns, float *to, int to_s
       to[offset(i, to_stride) + j] = *matrix_from(from, i, j).data;
     }
   }
+}
+
+// The lanes of two vectors' first halves in turn, or with `h` at half of LANES their second halves.
+#define ZIP_2(h) (h), (h) + LANES, (h) + 1, (h) + LANES + 1
+#if defined(__AVX512F__)
+#define ZIP(h) ZIP_2(h), ZIP_2((h) + 2), ZIP_2((h) + 4), ZIP_2((h) + 6)
+#elif defined(__AVX2__)
+#define ZIP(h) ZIP_2(h), ZIP_2((h) + 2)
+#else
+#define ZIP(h) ZIP_2(h)
+#endif
+
+static inline void transpose_lanes(const float *from, int from_stride, float *to, int to_stride) {
+  lanes rows[LANES];
+#pragma GCC unroll 16
+  for (int i = 0; i < LANES; i++) rows[i] = load(from + offset(i, from_stride));
+#pragma GCC unroll 4
+  for (int width = 1; width < LANES; width *= 2) {
+    lanes mixed[LANES];
+#pragma GCC unroll 8
+    for (int i = 0; i < LANES / 2; i++) {
+      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + LANES / 2], ZIP(0));
+      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + LANES / 2], ZIP(LANES / 2));
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES; i++) rows[i] = mixed[i];
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < LANES; i++) store(to + offset(i, to_stride), rows[i]);
+}
+
+static void transpose(tp_matrix from, int rows, int columns, float *to, int to_stride) {
+  const int whole_rows = rows / LANES * LANES;
+  const int whole_columns = columns / LANES * LANES;
+  for (int j = 0; j < whole_columns; j += LANES) {
+    for (int i = 0; i < whole_rows; i += LANES) {
+      transpose_lanes(matrix_from(from, i, j).data, from.stride, to + offset(i, to_stride) + j,
+                      to_stride);
+    }
+  }
+  if (whole_rows < rows)
+    transpose_by_fours(matrix_from(from, whole_rows, 0), rows - whole_rows, whole_columns,
+                       to + offset(whole_rows, to_stride), to_stride);
+  if (whole_columns < columns)
+    transpose_by_fours(matrix_from(from, 0, whole_columns), rows, columns - whole_columns,
+                       to + whole_columns, to_stride);
 }
 
 void TP_LEVEL(copy_tile)(tp_matrix from, int rows, int columns, float *to, int to_stride) {
