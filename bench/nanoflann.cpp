@@ -21,7 +21,8 @@ using Tree =
 }  // namespace
 
 extern "C" void find_nearest(const float *points, int point_count, const float *queries,
-                             int query_count, int leaf_size, int threads, float *distances) {
+                             int query_count, int leaf_size, [[maybe_unused]] int threads,
+                             float *distances) {
   const Cloud cloud = {points, static_cast<size_t>(point_count)};
   nanoflann::KDTreeSingleIndexAdaptorParams settings(leaf_size);
 #if NANOFLANN_VERSION >= 0x150

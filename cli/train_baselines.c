@@ -56,6 +56,7 @@ static tp_status open_task(const cli_call *call, job *work, tp_error *error) {
   work->settings.watcher = (tp_job_watcher){&progress, cli_progress_show};
   const tp_status status =
       tp_baseline_task_open(work->backend, &work->settings, &work->task, error);
+  work->settings.watcher = (tp_job_watcher){0};
   cli_progress_clear(&progress);
   return status;
 }

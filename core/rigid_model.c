@@ -1,13 +1,13 @@
 #include "core/rigid_model.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/cover.h"
 #include "core/files.h"
 #include "core/model_meshes.h"
+
+enum { LARGEST_FILE = 1U << 28U };
 
 typedef struct {
   const char *path, *text;  // one of the two
@@ -169,8 +169,22 @@ static tp_status print_model(const loader *load, char **text, tp_error *error) {
   return fclose(out) == 0 ? status : TP_NO_MEMORY(error);
 }
 
+// MuJoCo passes over URDF's `mimic`, and would take such a joint to move on its own.
+static tp_status refuse_mimics(const char *path, tp_error *error) {
+  char *text = NULL;
+  TP_TRY(tp_file_read(path, LARGEST_FILE, &text, NULL, error));
+  const char *tag = strchr(text, '<');
+  while (tag && strncmp(tag, "<mimic", 6) != 0) {
+    tag = strncmp(tag, "<!--", 4) == 0 ? strstr(tag, "-->") : strchr(tag + 1, '<');
+  }
+  const bool found = tag != NULL;
+  free(text);
+  return found ? TP_REJECT(error, "%s: a joint mimics another; make it `fixed`, or remove it", path)
+               : TP_OK;
+}
+
 tp_status tp_rigid_model_read(const char *path, bool shapes, char **text, tp_error *error) {
-  if (access(path, R_OK) != 0) return tp_file_failure(path, "read", errno, error);
+  TP_TRY(refuse_mimics(path, error));
   loader load = {.path = path, .shapes = shapes};
   tp_status status = tp_mujoco_guard(compile, &load, error);
   if (status == TP_OK) status = print_model(&load, text, error);

@@ -59,7 +59,7 @@ static void resolve(const tp_adapter *adapter, const tp_arm *arm, tp_vec3 move, 
   const tp_frame *flange = &pose.bases[0];
   const tp_vec3 turn = tp_scale(turn_between(flange, &adapter->home), kTurnGain);
 
-  tp_quadratic model;
+  tp_quadratic model = {0};
   tp_vec3 moves[TP_MAX_JOINTS];
   tp_vec3 turns[TP_MAX_JOINTS];
   tp_quadratic_clear(&model, joints);

@@ -10,7 +10,7 @@ enum { HALVINGS = 2 };
 static const float kCheckSpacing = 0.004F;
 
 void tp_residual_aim(const tp_arm *arm, const tp_plan *plan, int frame, tp_probe *probe) {
-  float config[TP_MAX_DOF];
+  float config[TP_MAX_DOF] = {0};
   tp_pose pose;
   tp_plan_at(plan, arm->dof, (float)frame, config);
   tp_pose_arm(arm, config, &pose);
@@ -28,6 +28,11 @@ tp_vec3 tp_residual_offset(const float *action) {
       TP_MOST_OFFSET);
 }
 
+static float clearance_at(const tp_checker *checker, tp_vec3 point, float radius, float limit) {
+  const float distance = tp_min(point.z - checker->safety.floor, limit + radius);
+  return tp_min(limit, tp_obstacles_distance(&checker->world.host, point, distance) - radius);
+}
+
 // Of the part of the sensed body that an offset moves, once it has; `limit` if that is less.
 static float moved_clearance(const tp_checker *checker, const tp_state *state, tp_vec3 offset,
                              float limit) {
@@ -40,9 +45,15 @@ static float moved_clearance(const tp_checker *checker, const tp_state *state, t
         1 + (int)(tp_min(tp_distance(far, near), tp_arm_length(arm)) / kCheckSpacing);
     for (int i = 0; i < places; i++) {
       const tp_vec3 point = tp_lerp(far, near, (float)i / (float)places);
-      const float distance = tp_min(point.z - checker->safety.floor, limit + radius);
-      limit = tp_min(limit, tp_obstacles_distance(&checker->world.host, point, distance) - radius);
+      limit = clearance_at(checker, point, radius, limit);
     }
+  }
+  // The tip's roll is not sensed, so a tool counts as the ball that it could sweep.
+  const tp_vec3 tip = tp_add(state->backbone[TP_BACKBONE_POINTS - 1], offset);
+  for (const tp_fixture *tool = arm->fixtures; tool < arm->fixtures + arm->fixture_count; tool++) {
+    if (tool->link != TP_ON_TIP) continue;
+    limit = clearance_at(checker, tip,
+                         tool->radius + tp_max(tp_norm(tool->from), tp_norm(tool->to)), limit);
   }
   return limit;
 }

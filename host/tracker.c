@@ -79,7 +79,7 @@ static void fit_change(const tp_arm *arm, const float *config, const tp_state *s
                        tp_vec3 offset, float *change) {
   tp_pose pose;
   tp_twist twists[TP_MAX_DOF];
-  tp_quadratic model;
+  tp_quadratic model = {0};
   tp_pose_arm(arm, config, &pose);
   tp_pose_twists(arm, &pose, twists);
   tp_quadratic_clear(&model, arm->dof);
@@ -136,7 +136,7 @@ tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
   const tp_arm *arm = tracker->arm;
   if (tracker->feedback) integrate_error(tracker, plan, frame, state);
   tp_command command = {0};
-  float config[TP_MAX_DOF];
+  float config[TP_MAX_DOF] = {0};
   tp_plan_at(plan, arm->dof, (float)(frame + 1), config);
   memcpy(command.joints, config, (size_t)arm->joint_count * sizeof(float));
 

@@ -241,7 +241,7 @@ tp_status tp_closest_approach(tp_checker *checker, const tp_plan *plan, tp_appro
   tp_contact least[TP_HAZARD_COUNT];
   TP_TRY(sweep_plan(checker, plan, least, error));
   const tp_contact closest = least[TP_HAZARD_CLOUD];
-  float config[TP_MAX_DOF];
+  float config[TP_MAX_DOF] = {0};
   tp_pose pose;
   tp_plan_at(plan, arm->dof, closest.time, config);
   tp_pose_arm(arm, config, &pose);

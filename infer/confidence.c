@@ -80,7 +80,7 @@ float tp_plan_confidence(const tp_checker *checker, const tp_plan *plan,
     s.rooms[i] = kFarthest;
   }
   for (int moment = MOMENTS_PER_FRAME * (plan->frame_count - 1); moment >= 0; moment--) {
-    float config[TP_MAX_DOF];
+    float config[TP_MAX_DOF] = {0};
     tp_plan_at(plan, checker->robot->arm.dof, (float)moment / MOMENTS_PER_FRAME, config);
     survey_pose(&s, config);
   }

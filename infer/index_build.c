@@ -190,7 +190,7 @@ static tp_index build(const tp_vec3 *points, int count, builder *b, tp_pool *hos
 }
 
 tp_index tp_index_build(const tp_vec3 *points, int count, tp_pool *host) {
-  if (count == 0) return (tp_index){0};
+  if (count <= 0) return (tp_index){0};
   builder b = {.entries = malloc(2 * sizeof(entry) * count),
                .leaps = calloc(count, 1),
                .sizes = malloc(count)};

@@ -14,7 +14,7 @@ float tp_reach(const tp_arm *arm, const tp_tip_target *target, float *config) {
     tp_pose pose;
     tp_twist twists[TP_MAX_DOF];
     tp_vec3 columns[TP_MAX_DOF];
-    tp_quadratic model;
+    tp_quadratic model = {0};
     tp_pose_arm(arm, config, &pose);
     tp_pose_twists(arm, &pose, twists);
     tp_quadratic_clear(&model, arm->dof);

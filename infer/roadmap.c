@@ -19,7 +19,7 @@ static void between(const tp_arm *arm, const float *from, const float *to, float
 
 bool tp_move_is_clear(const tp_task *task, const float *from, const float *to, float spare) {
   const tp_arm *arm = task->arm;
-  float ends[2 * TP_MAX_DOF];
+  float ends[2 * TP_MAX_DOF] = {0};
   tp_contact least[TP_HAZARD_COUNT];
   const float wanted = task->margin + spare;
   const float own = tp_min(task->margin, TP_MOST_OWN_MARGIN);
@@ -178,7 +178,7 @@ static void straighten(const forest *f, tp_way *way) {
 
 tp_status tp_ways_join(const tp_task *task, tp_join_request request, tp_way *joined,
                        tp_error *error) {
-  forest *f = malloc(sizeof *f);
+  forest *f = calloc(1, sizeof *f);
   if (!f) return TP_NO_MEMORY(error);
   f->task = task;
   f->request = request;

@@ -64,7 +64,7 @@ static float tip_speed_limit(const float *clearances, int step) {
 static void survey(const tp_arm *arm, const float *path, station *stations) {
   tp_vec3 tips[STEPS + 1];
   for (int step = 0; step <= STEPS; step++) {
-    float config[TP_MAX_DOF], slope[TP_MAX_DOF], bend[TP_MAX_DOF];
+    float config[TP_MAX_DOF] = {0}, slope[TP_MAX_DOF] = {0}, bend[TP_MAX_DOF] = {0};
     spline_at(arm, path, (float)step * kStep, config, slope, bend);
     for (int i = 0; i < arm->dof; i++) {
       stations[step].slope[i] = tp_coordinate_size(arm, slope, i);

@@ -85,7 +85,7 @@ void tp_choose_tokens(const tp_network_config *config, const tp_cloud *cloud, tp
                       uint64_t seed, tp_vec3 *tokens) {
   const bool uniform = config->token_radius == 0;
   tp_random random = tp_random_stream(seed, 0);
-  pool near;
+  pool near = {0};
   gather(cloud, uniform ? tp_vec(0, 0, 0) : goal, uniform ? FARTHEST : config->token_radius,
          &random, &near);
   if (near.count == 0) {

@@ -9,6 +9,7 @@
 #if defined(_OPENMP) && !defined(__CUDACC__)
 #define TP_LANES _Pragma("omp simd")
 #define TP_PRAGMA(text) _Pragma(#text)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a clause takes a bare name
 #define TP_LANES_LEAST(name) TP_PRAGMA(omp simd reduction(min : name))
 #else
 #define TP_LANES
@@ -19,9 +20,10 @@ typedef struct {
   int lane, size;
 } tp_team;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the index
 #define TP_EACH(index, count, team) \
   for (int index = (team).lane; index < (count); index += (team).size)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The whole team must call these two. After a wait, each lane sees what the others wrote.
 #if defined(__CUDA_ARCH__) || defined(TP_EMULATED_WARPS)

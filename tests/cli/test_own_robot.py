@@ -101,3 +101,12 @@ def test_one_command_trains_for_a_new_robot(thread):
     facts = thread.json("info", "model.h5")
     assert (facts["robot"], facts["config"]) == ("mycobot280-soft1", "varied")
     assert thread.json("run", *robot, "--model", "model.h5")["success"]
+
+
+def test_a_mimic_joint_is_refused(thread, robot_file):
+    urdf = thread.folder / "arm" / "urdf" / "arm.urdf"
+    text = urdf.read_text()
+    urdf.write_text(text.replace("</joint>", '<!-- <mimic joint="j2"/> --></joint>'))
+    thread("info", robot_file)
+    urdf.write_text(text.replace("</joint></robot>", '<mimic joint="j4"/></joint></robot>'))
+    assert "mimics" in thread.json("info", robot_file, code=2)["message"]
