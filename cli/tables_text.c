@@ -9,7 +9,7 @@
 typedef enum { INTERVAL, NUMBER, SPREAD, SHARE } cell_kind;
 
 // The Markdown's columns between a row's name and what made it.
-static const struct {  // NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading
+static const struct {
   const char *heading;
   cell_kind kind;
   const char *path, *second;  // a SPREAD's deviation, or the whole of a SHARE

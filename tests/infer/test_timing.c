@@ -22,7 +22,7 @@ static void expect_within_limits(const tp_plan *plan) {
       expect_between((rate[j] - before[j]) / 0.05, -4, 4);
     }
     for (int k = 6; k < DOF; k += 3) {
-      expect_between(hypot(config[k], config[k + 1]), 0, 10);
+      expect_between(hypotf(config[k], config[k + 1]), 0, 10);
       expect_between(fabsf(config[k + 2]), 0, 0.1F);
       expect_between(hypot(rate[k], rate[k + 1]), 0, 10);
       expect_between(rate[k + 2], -0.2, 0.2);

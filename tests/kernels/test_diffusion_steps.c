@@ -59,7 +59,8 @@ static void timesteps_become_sinusoids(void **state) {
     TP_RUN(backend, encode_time, .count = ITEMS * half, .frequencies = half,
            .levels = device_put(backend, levels, sizeof levels), .features = features.device);
     for (int i = 0; i < features.count; i++) {
-      const double angle = levels[i / (2 * half)].timestep * exp(-log(1e4) * (i % half) / half);
+      const int level = i / (2 * half);
+ const double angle = levels[level].timestep * exp(-log(1e4) * (i % half) / half);
       features.host[i] = i % (2 * half) < half ? sin(angle) : cos(angle);
     }
     expect_tensor(backend, features, 1e-7);
