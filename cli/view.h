@@ -2,11 +2,12 @@
 #ifndef CLI_VIEW_H_
 #define CLI_VIEW_H_
 
+#include "core/arm.h"
 #include "core/cloud.h"
-#include "core/driver.h"
 #include "core/files.h"
 #include "core/robot.h"
 #include "envs/physics.h"
+#include "threadplan/driver.h"
 
 // Whatever the file held. A scene or a robot has one frame.
 typedef struct {

@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(PNG REQUIRED)
 find_package(GIF 5.1 REQUIRED)
@@ -7,6 +8,8 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
+pkg_check_modules(MODBUS REQUIRED IMPORTED_TARGET libmodbus)
+pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 pkg_check_modules(CAIRO REQUIRED cairo)
 
 # MuJoCo's minor releases break its API, so the version is pinned.
@@ -27,7 +30,8 @@ endif()
 
 add_library(tp_dependencies INTERFACE)
 target_link_libraries(tp_dependencies INTERFACE
-  mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
+  mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF PkgConfig::JPEG OpenMP::OpenMP_C
+  Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Under ASan this header of MuJoCo's assumes Clang and a MuJoCo built with ASan, so it is left out.
 if(TP_SANITIZE)

@@ -11,17 +11,14 @@
 #include "core/vec3.h"
 
 enum {
-  TP_MAX_JOINTS = 12,
-  TP_MAX_SEGMENTS = 4,
+
   TP_MAX_DOF = TP_MAX_JOINTS + 3 * TP_MAX_SEGMENTS,
   TP_MAX_NODES = 25,
   TP_MAX_FIXTURES = 36,
   TP_MAX_PIECES = TP_MAX_NODES - 1 + TP_MAX_SEGMENTS + TP_MAX_FIXTURES,
-  TP_BACKBONE_POINTS = 64,
+
   TP_PATH_FRAMES = 32,  // of a demonstration, a sample and a path under refinement
 };
-
-#define TP_CONTROL_PERIOD 0.05  // s
 
 // Where the tip is to end.
 typedef struct {

@@ -5,19 +5,6 @@
 #include "core/status.h"
 #include "core/vec3.h"
 
-// A run of points that one sensor pose produced.
-typedef struct {
-  tp_vec3 origin;
-  int first, count;
-} tp_view;
-
-typedef struct {
-  tp_vec3 *points;  // all finite
-  int count;
-  tp_view *views;  // none where the sensors' origins are unknown
-  int view_count;
-} tp_cloud;
-
 // What a file held, at its own precision.
 typedef struct {
   const char *format;  // such as "PLY binary_little_endian"; static
@@ -29,6 +16,8 @@ typedef struct {
 tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error);
 tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
                                    tp_error *error);
+// As binary PLY, with the views in comments.
+tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, tp_error *error);
 // Safe on a zeroed cloud and after a failed read.
 void tp_cloud_free(tp_cloud *cloud);
 

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "core/cloud_reader.h"
+#include "core/files.h"
 
 enum { MAX_ELEMENTS = 32 };
 
@@ -119,4 +120,21 @@ tp_status tp_cloud_read_ply(tp_cloud_reader *reader) {
                          : tp_cloud_read_text_rows(reader, &header.tables[i]));
   }
   return tp_cloud_expect_end(reader);
+}
+
+tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, tp_error *error) {
+  tp_output output;
+  TP_TRY(tp_output_open(path, &output, error));
+  fprintf(output.stream, "ply\nformat binary_%s_endian 1.0\n",
+          tp_machine_is_big_endian() ? "big" : "little");
+  for (int i = 0; i < cloud->view_count; i++) {
+    const tp_view *view = &cloud->views[i];
+    fprintf(output.stream, "comment view first %d count %d origin %g %g %g\n", view->first,
+            view->count, view->origin.x, view->origin.y, view->origin.z);
+  }
+  fprintf(output.stream,
+          "element vertex %d\nproperty float x\nproperty float y\nproperty float z\nend_header\n",
+          cloud->count);
+  fwrite(cloud->points, sizeof *cloud->points, (size_t)cloud->count, output.stream);
+  return tp_output_commit(&output, error);
 }

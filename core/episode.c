@@ -12,6 +12,38 @@ static tp_h5_name plan_group(int index) {
   return group;
 }
 
+// An array's capacity is the power of two above its count.
+static bool make_room(void *array, int count, size_t size) {
+  if (((unsigned)count & ((unsigned)count - 1)) != 0) return true;
+  void *block;
+  memcpy(&block, array, sizeof block);
+  block = realloc(block, size * (count ? 2 * (size_t)count : 1));
+  if (block) memcpy(array, &block, sizeof block);
+  return block != NULL;
+}
+
+tp_status tp_episode_add_frame(tp_episode *episode, const tp_command *command,
+                               const tp_state *state, tp_error *error) {
+  const int count = episode->frame_count;
+  if (!make_room(&episode->states, count, sizeof *state) ||
+      !make_room(&episode->commands, count, sizeof *command))
+    return TP_NO_MEMORY(error);
+  if (count > 0) episode->commands[count - 1] = *command;
+  episode->states[episode->frame_count++] = *state;
+  return TP_OK;
+}
+
+tp_status tp_episode_add_plan(tp_episode *episode, const tp_plan *plan, int dof, int first_frame,
+                              tp_error *error) {
+  const int count = episode->plan_count;
+  if (!make_room(&episode->plans, count, sizeof *plan) ||
+      !make_room(&episode->plan_starts, count, sizeof first_frame))
+    return TP_NO_MEMORY(error);
+  TP_TRY(tp_plan_copy(plan, dof, &episode->plans[count], error));
+  episode->plan_starts[episode->plan_count++] = first_frame;
+  return TP_OK;
+}
+
 static int command_count(const tp_episode *episode) {
   return episode->frame_count > 0 ? episode->frame_count - 1 : 0;
 }
@@ -58,10 +90,13 @@ tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp
   for (int i = 0; i < episode->plan_count; i++) {
     const tp_h5_name group = plan_group(i);
     tp_h5_write_plan(&file, group.text, &episode->plans[i], &robot->arm);
-    tp_h5_write_integer(&file, tp_h5_join(group.text, "first_frame").text, episode->plan_starts[i]);
+    tp_h5_write_integer(&file, tp_h5_join(group.text, "first_frame").text,
+                        episode->plan_starts[i] < episode->frame_count ? episode->plan_starts[i]
+                                                                       : episode->frame_count - 1);
   }
   tp_h5_write_floats(&file, "goal", TP_H5_SHAPE(3), &episode->goal);
   if (episode->scene) tp_h5_write_text(&file, "scene", episode->scene);
+  if (episode->stopped) tp_h5_write_text(&file, "stopped", episode->stopped);
   const tp_mesh *mesh = &episode->scene_mesh;
   if (mesh->count)
     tp_h5_write_floats(&file, "scene_triangles", TP_H5_SHAPE(mesh->count, 3, 3), mesh->triangles);
@@ -137,6 +172,7 @@ tp_status tp_episode_read(const char *path, tp_episode *episode, tp_robot *robot
   read_plans(&file, episode, robot);
   tp_h5_read_floats(&file, "goal", TP_H5_SHAPE(3), &episode->goal);
   if (tp_h5_has(&file, "scene")) episode->scene = tp_h5_read_text(&file, "scene");
+  if (tp_h5_has(&file, "stopped")) episode->stopped = tp_h5_read_text(&file, "stopped");
   if (tp_h5_has(&file, "scene_triangles")) {
     const tp_h5_shape shape =
         tp_h5_shape_of(&file, "scene_triangles", TP_H5_SHAPE(TP_H5_ANY, 3, 3));
@@ -157,6 +193,7 @@ void tp_episode_free(tp_episode *episode) {
   free(episode->plans);
   free(episode->plan_starts);
   free(episode->scene);
+  free(episode->stopped);
   tp_mesh_free(&episode->scene_mesh);
   *episode = (tp_episode){0};
 }

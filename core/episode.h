@@ -2,16 +2,18 @@
 #ifndef CORE_EPISODE_H_
 #define CORE_EPISODE_H_
 
-#include "core/driver.h"
+#include "core/arm.h"
+#include "core/cloud.h"
 #include "core/mesh.h"
 #include "core/plan.h"
+#include "threadplan/driver.h"
 
 #define TP_EPISODE_FORMAT "thread.episode"
 
 // Every pointer is owned.
 typedef struct {
   int frame_count;
-  tp_state *states;      // [frame_count], as truly simulated
+  tp_state *states;      // [frame_count], as truly simulated, or on a real rig as sensed
   tp_command *commands;  // [frame_count - 1]; each leads from its state to the next
   int plan_count;
   tp_plan *plans;    // [plan_count], in the order in which they were followed
@@ -21,7 +23,16 @@ typedef struct {
   tp_mesh scene_mesh;  // the triangles that the text leaves out
   bool success, collision;
   float tip_distance;
+  char *stopped;  // why it was cut short, or NULL
 } tp_episode;
+
+// These grow a zeroed episode. The first state comes with no command, and each later one with the
+// command that led to it.
+tp_status tp_episode_add_frame(tp_episode *episode, const tp_command *command,
+                               const tp_state *state, tp_error *error);
+// Copies the plan, which takes over at `first_frame`.
+tp_status tp_episode_add_plan(tp_episode *episode, const tp_plan *plan, int dof, int first_frame,
+                              tp_error *error);
 
 tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp_robot *robot,
                            tp_error *error);

@@ -240,3 +240,10 @@ tp_status tp_data_find(tp_data_kind kind, const char *name_or_path, char path[TP
   }
   return tp_path_beside("", name_or_path, path, error);
 }
+
+tp_status tp_path_absolute(const char *relative, char path[TP_PATH_SIZE], tp_error *error) {
+  if (relative[0] == '/') return tp_path_format(path, error, "%s", relative);
+  char folder[TP_PATH_SIZE];
+  if (!getcwd(folder, sizeof folder)) return tp_file_failure(".", "find", errno, error);
+  return tp_path_format(path, error, "%s/%s", folder, relative);
+}

@@ -20,6 +20,8 @@ bool tp_same_file(const char *a, const char *b);
 // `relative` as seen from the folder that holds `file`. An absolute path stays as it is.
 tp_status tp_path_beside(const char *file, const char *relative, char path[TP_PATH_SIZE],
                          tp_error *error);
+// `relative` as seen from the working directory. It need not exist.
+tp_status tp_path_absolute(const char *relative, char path[TP_PATH_SIZE], tp_error *error);
 // As snprintf, but refuses a path that does not fit.
 tp_status tp_path_format(char path[TP_PATH_SIZE], tp_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -157,6 +157,15 @@ tp_status tp_plan_read(const char *path, tp_plan *plan, tp_robot *robot, tp_erro
   return file.status;
 }
 
+tp_status tp_plan_copy(const tp_plan *plan, int dof, tp_plan *copy, tp_error *error) {
+  const size_t bytes = (size_t)plan->frame_count * (size_t)dof * sizeof(float);
+  *copy = *plan;
+  copy->configs = malloc(bytes);
+  if (!copy->configs) return TP_NO_MEMORY(error);
+  memcpy(copy->configs, plan->configs, bytes);
+  return TP_OK;
+}
+
 tp_status tp_plan_append(tp_plan *plan, const tp_plan *more, int dof, tp_error *error) {
   const size_t frame_bytes = (size_t)dof * sizeof(float);
   float *grown =

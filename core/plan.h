@@ -33,6 +33,8 @@ tp_status tp_plan_write(const char *path, const tp_plan *plan, const tp_robot *r
 // Of a file from elsewhere only `joints` and `soft` are required. The goal then defaults to the
 // last frame's tip, the margin and the floor to 0, and the clearance to NaN.
 tp_status tp_plan_read(const char *path, tp_plan *plan, tp_robot *robot, tp_error *error);
+// What `copy` held is not freed.
+tp_status tp_plan_copy(const tp_plan *plan, int dof, tp_plan *copy, tp_error *error);
 // Adds the frames of `more`, which starts where the plan ends. The plan may be empty.
 tp_status tp_plan_append(tp_plan *plan, const tp_plan *more, int dof, tp_error *error);
 void tp_plan_free(tp_plan *plan);

@@ -303,3 +303,27 @@ void tp_robot_free(tp_robot *robot) {
   free(robot->rigid_model);
   *robot = (tp_robot){0};
 }
+
+static bool is_close(float a, float b) {
+  return fabsf(a - b) <= 1e-4F * fabsf(a);
+}
+
+static bool is_same_segment(const tp_segment *a, const tp_segment *b) {
+  return is_close(a->length, b->length) && is_close(a->radius, b->radius) &&
+         is_close(a->max_strain, b->max_strain) && is_close(a->density, b->density) &&
+         is_close(a->bending_stiffness, b->bending_stiffness) &&
+         is_close(a->axial_stiffness, b->axial_stiffness) && is_close(a->damping, b->damping) &&
+         is_close(a->lag, b->lag);
+}
+
+bool tp_same_arm(const tp_arm *a, const tp_arm *b) {
+  bool same = a->joint_count == b->joint_count && a->node_count == b->node_count &&
+              a->segment_count == b->segment_count;
+  for (int piece = 0; same && piece <= tp_piece_count(a); piece++) {
+    same = is_close(a->arc[piece], b->arc[piece]);
+  }
+  for (int s = 0; same && s < a->segment_count; s++) {
+    same = is_same_segment(&a->segments[s], &b->segments[s]);
+  }
+  return same;
+}

@@ -2,20 +2,7 @@
 #ifndef CORE_STATUS_H_
 #define CORE_STATUS_H_
 
-// The values are the command's exit codes.
-typedef enum {
-  TP_OK = 0,
-  TP_SYSTEM = 1,
-  TP_BAD_INPUT = 2,
-  TP_UNSAFE = 3,  // no safe plan, or an episode that missed or collided
-  TP_DEVICE = 4,
-} tp_status;
-
-// Written only when a call fails.
-typedef struct {
-  const char *reason;  // a static word for programs, such as "goal_out_of_reach"
-  char message[640];   // a sentence for people: the file, the place and the cause
-} tp_error;
+#include "threadplan/types.h"
 
 void tp_error_set(tp_error *error, const char *reason, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -66,3 +66,9 @@ void tp_word_append(char *words, size_t size, const char *word) {
   const size_t used = strlen(words);
   snprintf(words + used, size - used, "%s%s", used ? " " : "", word);
 }
+
+const char *tp_word_at(const char *words, int index, char word[TP_HINT_SIZE]) {
+  for (; index > 0 && strchr(words, ' '); index--) words = strchr(words, ' ') + 1;
+  snprintf(word, TP_HINT_SIZE, "%.*s", (int)strcspn(words, " "), words);
+  return word;
+}

@@ -12,6 +12,8 @@ bool tp_parse_number(const char *text, double *value);
 
 // `words` are separated by single spaces. Returns the word's position among them, or -1.
 int tp_word_index(const char *words, const char *word);
+// The word at a position. Returns `word`.
+const char *tp_word_at(const char *words, int index, char word[TP_HINT_SIZE]);
 // What to tell someone who typed `word`: the nearest of `words` if one is near, else all of them.
 // Returns `hint`.
 const char *tp_word_hint(const char *words, const char *word, char hint[TP_HINT_SIZE]);

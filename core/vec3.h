@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "threadplan/types.h"
+
 // Marks maths that both compilers build: keep it to what C11 and C++17 share.
 #ifdef __CUDACC__
 #define TP_INLINE static inline __host__ __device__
@@ -13,15 +15,6 @@
 #endif
 
 #define TP_PI 3.14159265358979323846F
-
-typedef struct {
-  float x, y, z;
-} tp_vec3;
-
-// The axes and origin of a frame, in its parent's coordinates.
-typedef struct {
-  tp_vec3 x, y, z, origin;
-} tp_frame;
 
 // Unlike fminf and fmaxf these compile to one instruction. Each returns `b` if either is NaN.
 TP_INLINE float tp_min(float a, float b) {

@@ -89,6 +89,25 @@ float tp_scene_ray(const tp_scene *scene, tp_vec3 origin, tp_vec3 direction) {
   return cast_ray(&from, direction);
 }
 
+void tp_scene_photograph(const tp_scene *scene, const tp_frame *camera, float focal, tp_vec3 ball,
+                         float ball_radius, tp_picture *picture) {
+  const vantage from = vantage_of(scene, camera->origin);
+  const tp_vec3 to_ball = tp_sub(ball, camera->origin);
+  uint8_t *rgb = picture->rgb;
+  for (int row = 0; row < picture->height; row++) {
+    for (int column = 0; column < picture->width; column++, rgb += 3) {
+      const tp_vec3 pixel = tp_vec((float)column - (float)(picture->width - 1) / 2,
+                                   (float)row - (float)(picture->height - 1) / 2, focal);
+      const tp_vec3 direction = tp_rotate(camera, tp_unit(pixel));
+      const float range = cast_ray(&from, direction);
+      const float along = tp_dot(to_ball, direction);
+      const bool on_ball =
+          along > 0 && along < range && tp_norm(tp_cross(to_ball, direction)) < ball_radius;
+      rgb[0] = rgb[1] = rgb[2] = on_ball ? 15 : (uint8_t)(240 - 100 * tp_min(range, 1));
+    }
+  }
+}
+
 // Appends the returns of a camera that looks along its z axis, with x to the right and y down.
 static __attribute__((flatten)) void add_view(const tp_scene *scene, const tp_frame *camera,
                                               tp_random random, tp_cloud *cloud) {

@@ -3,6 +3,7 @@
 #define ENVS_SCAN_H_
 
 #include "core/cloud.h"
+#include "core/picture.h"
 #include "envs/scene.h"
 
 // The five views, with their origins. The seed draws the range noise.
@@ -11,6 +12,11 @@ tp_status tp_scene_scan(const tp_scene *scene, uint64_t seed, tp_cloud *cloud, t
 // One image from a camera that looks along its z axis. The caller frees it either way.
 tp_status tp_scene_image(const tp_scene *scene, const tp_frame *camera, uint64_t seed,
                          tp_cloud *image, tp_error *error);
+
+// Fills an allocated picture as a pinhole camera sees the scene: light grey and darker with range,
+// with a black ball if `ball_radius` is positive.
+void tp_scene_photograph(const tp_scene *scene, const tp_frame *camera, float focal, tp_vec3 ball,
+                         float ball_radius, tp_picture *picture);
 
 // Leaves half of all scans as they are. The rest lose views, patches or most of their points, gain
 // noise, or forget their origins, as users' clouds do.

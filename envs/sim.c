@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "core/clock.h"
 #include "core/random.h"
 #include "envs/judge.h"
 #include "envs/scan.h"
@@ -45,23 +45,17 @@ tp_sim_hidden tp_sim_draw_hidden(uint64_t seed) {
   return hidden;
 }
 
-static double clock_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void run_engine(tp_sim *sim, void (*stage)(const mjModel *, mjData *)) {
-  const double started = clock_seconds();
+  const double started = tp_real_time();
   stage(sim->physics.model, sim->physics.data);
-  sim->engine_seconds += clock_seconds() - started;
+  sim->engine_seconds += tp_real_time() - started;
 }
 
 static tp_status rebuild(tp_sim *sim, const tp_scene *scene, tp_error *error) {
-  const double started = clock_seconds();
+  const double started = tp_real_time();
   tp_physics_free(&sim->physics);
   TP_TRY(tp_physics_build(sim->robot, scene, sim->hidden.stiffness, &sim->physics, error));
-  sim->engine_seconds += clock_seconds() - started;
+  sim->engine_seconds += tp_real_time() - started;
   return TP_OK;
 }
 
@@ -165,9 +159,7 @@ static tp_status record_frame(tp_sim *sim, tp_error *error) {
   }
   const tp_arm *arm = &sim->robot->arm;
   sim->truth.time = sim->frame_count * TP_CONTROL_PERIOD;
-  for (int j = 0; j < arm->joint_count; j++)
-    sim->truth.joints[j] = (float)sim->physics.data->qpos[j];
-  tp_spine_backbone(arm, &sim->judge.body, sim->truth.backbone);
+  tp_sim_truth(sim, &sim->truth);
   memcpy(sim->history[sim->frame_count++], sim->truth.backbone, sizeof(backbone_frame));
   sim->sensed = sim->truth;
   for (int k = TP_BACKBONE_POINTS - 1; tp_backbone_place(arm, k).piece >= tp_rigid_pieces(arm);
@@ -262,6 +254,24 @@ static tp_status send_command(void *self, const tp_command *command, tp_error *e
   return status;
 }
 
+static tp_status run_tick(void *context, tp_error *error) {
+  return step_physics(context, error);
+}
+
+tp_status tp_sim_tick(tp_sim *sim, const double *velocities, const float *soft, tp_error *error) {
+  if (sim->judge.score.diverged) return report_divergence(sim, error);
+  for (int j = 0; j < sim->robot->arm.joint_count; j++)
+    sim->servo.joints[j].next_velocity = velocities[j];
+  command_soft(sim, soft);
+  const tp_status status = tp_mujoco_guard(run_tick, sim, error);
+  sim->judge.score.diverged = status != TP_OK;
+  return status;
+}
+
+tp_status tp_sim_record(tp_sim *sim, tp_error *error) {
+  return record_frame(sim, error);
+}
+
 static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   (void)error;
   *state = ((const tp_sim *)self)->sensed;
@@ -286,7 +296,10 @@ tp_driver tp_sim_driver(tp_sim *sim) {
 }
 
 void tp_sim_truth(const tp_sim *sim, tp_state *state) {
-  *state = sim->truth;
+  const tp_arm *arm = &sim->robot->arm;
+  state->time = sim->truth.time;
+  for (int j = 0; j < arm->joint_count; j++) state->joints[j] = (float)sim->physics.data->qpos[j];
+  tp_spine_backbone(arm, &sim->judge.body, state->backbone);
 }
 
 static void recorded_backbone(const void *history, int frame, tp_vec3 *backbone) {

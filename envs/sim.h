@@ -2,9 +2,11 @@
 #ifndef ENVS_SIM_H_
 #define ENVS_SIM_H_
 
-#include "core/driver.h"
+#include "core/arm.h"
+#include "core/cloud.h"
 #include "core/robot.h"
 #include "envs/score.h"
+#include "threadplan/driver.h"
 
 typedef struct tp_sim tp_sim;
 
@@ -20,6 +22,11 @@ void tp_sim_close(tp_sim *sim);
 // "diverged" if the simulation does, and from then on. It refuses a command that is not finite,
 // with the reason "bad_command". The caller ends the episode after TP_EPISODE_STEPS.
 tp_driver tp_sim_driver(tp_sim *sim);
+
+// For an emulated rig, in place of that driver: one physics step at these joint velocities.
+tp_status tp_sim_tick(tp_sim *sim, const double *velocities, const float *soft, tp_error *error);
+// Counts the present pose as a control step's, for the score's smoothness.
+tp_status tp_sim_record(tp_sim *sim, tp_error *error);
 
 // For scoring and recording: no method may read these.
 void tp_sim_truth(const tp_sim *sim, tp_state *state);
@@ -38,7 +45,7 @@ tp_sim_hidden tp_sim_draw_hidden(uint64_t seed);
 tp_status tp_sim_open_with(const tp_robot *robot, const tp_scene *scene,
                            const tp_sim_hidden *hidden, uint64_t seed, tp_sim **sim,
                            tp_error *error);
-// The engine's model and state, for tests that disturb them.
+// The engine's model and state.
 struct tp_physics *tp_sim_physics(tp_sim *sim);
 
 #endif

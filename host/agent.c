@@ -36,8 +36,9 @@ static tp_status open_residual(const tp_agent_settings *settings, tp_agent *agen
                                tp_error *error) {
   if (settings->constant_residual)
     return tp_residual_fix(settings->residual, &agent->residual, error);
-  const tp_status status = tp_residual_open(agent->backend, agent->robot, settings->policy_path,
-                                            &agent->residual, error);
+  const tp_status status =
+      tp_residual_open(agent->backend, settings->transfers ? NULL : agent->robot,
+                       settings->policy_path, &agent->residual, error);
   if (status != TP_BAD_INPUT || settings->policy_path || !agent->traits.feedback) return status;
   agent->left_out = *error;
   agent->traits.residual = false;

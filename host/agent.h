@@ -42,6 +42,7 @@ typedef struct {
   const char *model_path, *policy_path;  // NULL takes the shipped one
   tp_planner_settings planner;           // the method sets its kind
   bool no_feedback, no_residual;         // for ablations
+  bool transfers;                        // take a residual policy that was made for another arm
   bool constant_residual;                // take `residual` (m) at every step, in place of a policy
   tp_vec3 residual;
 } tp_agent_settings;

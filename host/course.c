@@ -84,41 +84,57 @@ tp_status tp_course_begin(tp_course *course, const float *start, tp_error *error
 }
 
 static tp_status look(tp_course *course, bool thorough, bool *grew, tp_error *error) {
+  if (!course->lookout.driver.look) return TP_OK;
   TP_TRY(tp_lookout_look(&course->lookout, tp_planner_checker(course->planner), thorough, grew,
                          error));
   return *grew ? see(course, course->goal, error) : TP_OK;
 }
 
-tp_status tp_course_watch(tp_course *course, int frame, bool *renewed, tp_error *error) {
-  const tp_arm *arm = arm_of(course);
+static tp_status replan(tp_course *course, tp_replan_request request, int frame, int lead,
+                        tp_change *change, tp_error *error) {
+  request.current = &course->plan;
+  request.kept = frame + lead + tp_tracker_horizon(arm_of(course));
+  request.seed = course->seed + (uint64_t)frame;
+  if (course->aim != TP_COURSE_GOAL || frame == 0 ||
+      (!request.urgent && request.kept >= course->plan.frame_count))
+    return TP_OK;
+  const tp_status status = tp_replan(course->planner, &request, &change->plan, error);
+  if (status != TP_OK) tp_plan_free(&change->plan);
+  return status == TP_UNSAFE ? TP_OK : status;
+}
+
+tp_status tp_course_watch(tp_course *course, int frame, int lead, tp_change *change,
+                          tp_error *error) {
   const int left = course->plan.frame_count - frame;
   bool grew = false;
-  *renewed = false;
-  if (!course->lookout.driver.look || left < 2 || course->aim == TP_COURSE_HALT ||
-      course->aim == TP_COURSE_RETREAT)
-    return TP_OK;
+  if (left < 2 || course->aim == TP_COURSE_HALT || course->aim == TP_COURSE_RETREAT) return TP_OK;
   TP_TRY(look(course, false, &grew, error));
   if (!grew) return TP_OK;
-  tp_status status =
+  const tp_status status =
       tp_check_motion(tp_planner_checker(course->planner),
-                      course->plan.configs + (ptrdiff_t)frame * arm->dof, left, error);
+                      course->plan.configs + (ptrdiff_t)frame * arm_of(course)->dof, left, error);
   if (status != TP_UNSAFE) return status;
-  tp_plan other = {0};
-  const tp_replan_request request = {.current = &course->plan,
-                                     .kept = frame + tp_tracker_horizon(arm),
-                                     .seed = course->seed + (uint64_t)frame,
-                                     .urgent = true};
-  if (course->aim == TP_COURSE_GOAL && frame > 0)
-    status = tp_replan(course->planner, &request, &other, error);
-  if (status == TP_UNSAFE) {
-    tp_plan_free(&other);
+  change->needed = true;
+  return replan(course, (tp_replan_request){.urgent = true}, frame, lead, change, error);
+}
+
+tp_status tp_course_refresh(tp_course *course, int frame, int lead, const float *drift,
+                            tp_change *change, tp_error *error) {
+  tp_replan_request request = {0};
+  memcpy(request.drift, drift, (size_t)arm_of(course)->dof * sizeof *drift);
+  return replan(course, request, frame, lead, change, error);
+}
+
+tp_status tp_course_change(tp_course *course, int frame, tp_change *change, tp_error *error) {
+  if (!change->plan.configs) {
     course->aim = TP_COURSE_HALT;
-    status = tp_brake(arm, &course->plan, frame, &other, error);
+    TP_TRY(tp_brake(&tp_planner_checker(course->planner)->slowed.arm, &course->plan, frame,
+                    &change->plan, error));
   }
   tp_plan_free(&course->plan);
-  course->plan = other;
-  *renewed = true;
-  return status;
+  course->plan = change->plan;
+  *change = (tp_change){0};
+  return TP_OK;
 }
 
 tp_status tp_course_continue(tp_course *course, bool *more, tp_error *error) {

@@ -26,9 +26,23 @@ typedef struct {
 
 // Makes the first plan, from `start` [dof].
 tp_status tp_course_begin(tp_course *course, const float *start, tp_error *error);
-// Looks, and checks the plan from `frame` on against anything new. If that fails, the plan is
-// `renewed`, by one that is the same up to there and goes round or halts.
-tp_status tp_course_watch(tp_course *course, int frame, bool *renewed, tp_error *error);
+
+// What is to become of the plan. The caller frees `plan`, or gives it to tp_course_change.
+typedef struct {
+  bool needed;   // the present plan must not be followed further
+  tp_plan plan;  // another that is the same up to the frame in question, or empty
+} tp_change;
+
+// These two leave the course's plan and aim alone, so that the arm can follow it meanwhile. A new
+// plan is the same for `lead` frames beyond `frame`.
+// Looks, and checks the plan from `frame` on against anything new.
+tp_status tp_course_watch(tp_course *course, int frame, int lead, tp_change *change,
+                          tp_error *error);
+// Seeks a plan that is as clear, from `drift` [dof] off the present one.
+tp_status tp_course_refresh(tp_course *course, int frame, int lead, const float *drift,
+                            tp_change *change, tp_error *error);
+// Follows the change's plan, or if it has none brakes from `frame`.
+tp_status tp_course_change(tp_course *course, int frame, tp_change *change, tp_error *error);
 // For when the plan has ended: `more` says whether there is another. Fails with TP_UNSAFE once the
 // arm has backed out, or if it cannot.
 tp_status tp_course_continue(tp_course *course, bool *more, tp_error *error);

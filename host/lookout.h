@@ -2,8 +2,10 @@
 #ifndef HOST_LOOKOUT_H_
 #define HOST_LOOKOUT_H_
 
-#include "core/driver.h"
+#include "core/arm.h"
+#include "core/cloud.h"
 #include "infer/checker.h"
+#include "threadplan/driver.h"
 
 // Start from the driver and the scan, which is borrowed until an image joins it.
 typedef struct {

@@ -2,9 +2,10 @@
 #ifndef HOST_PROBE_H_
 #define HOST_PROBE_H_
 
+#include "core/arm.h"
 #include "core/cloud.h"
-#include "core/driver.h"
 #include "kernels/backend.h"
+#include "threadplan/driver.h"
 
 // The backbone point that is the probe's point `k`.
 int tp_probe_point(const tp_arm *arm, int k);

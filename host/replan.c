@@ -96,7 +96,7 @@ tp_status tp_replan(tp_planner *planner, const tp_replan_request *request, tp_pl
     return TP_FAIL(error, TP_UNSAFE, "no_plan", "the new plan is slower than the present one");
   }
   if (tp_planner_settings_of(planner)->unchecked) {
-    return tp_check_motion_limits(checker->robot, renewed->configs, renewed->frame_count, error);
+    return tp_check_motion_limits(&checker->slowed, renewed->configs, renewed->frame_count, error);
   }
   return require_as_clear(checker, request->current, renewed, error);
 }

@@ -99,14 +99,16 @@ void tp_residual_close(tp_residual *residual) {
 }
 
 tp_status tp_residual_act(const tp_residual *residual, const tp_probe *probe,
-                          const tp_reading *reading, tp_vec3 *offset, tp_error *error) {
+                          const tp_reading *reading, float *observation, tp_vec3 *offset,
+                          tp_error *error) {
   *offset = residual->constant;
   if (!residual->policy.weights) return TP_OK;
   tp_backend *backend = residual->memory.backend;
-  float observation[TP_RESIDUAL_OBSERVATIONS];
+
   float action[TP_RESIDUAL_ACTIONS];
   tp_observe_element(&(tp_observe_args){1, probe, reading, observation}, 0);
-  backend->ops->upload(backend, residual->observation, observation, sizeof observation);
+  backend->ops->upload(backend, residual->observation, observation,
+                       sizeof(float[TP_RESIDUAL_OBSERVATIONS]));
   tp_actor_act(&residual->actor, residual->observation, 1, residual->action);
   backend->ops->download(backend, action, residual->action, sizeof action);
   TP_TRY(backend->ops->finish(backend, error));

@@ -2,13 +2,27 @@
 #ifndef HOST_RESIDUAL_H_
 #define HOST_RESIDUAL_H_
 
-#include "core/driver.h"
+#include "core/arm.h"
+#include "core/cloud.h"
 #include "infer/checker.h"
 #include "infer/policy.h"
+#include "threadplan/driver.h"
 
 enum { TP_RESIDUAL_ACTIONS = 3 };
 
 #define TP_MOST_OFFSET 0.02F  // m, along each axis
+// The policy has learnt to remove the whole error by itself. Beside feedback, which does so too,
+// its full corrections would overshoot.
+#define TP_RESIDUAL_BESIDE_FEEDBACK 0.5F
+
+enum { TP_MAX_EXPERIENCE = 8192 };
+
+// What the policy saw at consecutive steps, and the offsets that were then applied. Start zeroed.
+typedef struct {
+  int count;
+  float observations[TP_MAX_EXPERIENCE][TP_RESIDUAL_OBSERVATIONS];
+  tp_vec3 offsets[TP_MAX_EXPERIENCE];
+} tp_experience;
 
 // Adds to a probe where the plan has the arm at that frame.
 void tp_residual_aim(const tp_arm *arm, const tp_plan *plan, int frame, tp_probe *probe);
@@ -28,13 +42,15 @@ typedef struct {
   tp_pool memory;
 } tp_residual;
 
-// A NULL path takes the shipped policy. `residual` must not move. Close it even if this fails.
+// See tp_policy_load_for. `residual` must not move. Close it even if this fails.
 tp_status tp_residual_open(tp_backend *backend, const tp_robot *robot, const char *path,
                            tp_residual *residual, tp_error *error);
 tp_status tp_residual_fix(tp_vec3 offset, tp_residual *residual, tp_error *error);
 // Safe on a zeroed one.
 void tp_residual_close(tp_residual *residual);
+// observation: [TP_RESIDUAL_OBSERVATIONS], which is filled
 tp_status tp_residual_act(const tp_residual *residual, const tp_probe *probe,
-                          const tp_reading *reading, tp_vec3 *offset, tp_error *error);
+                          const tp_reading *reading, float *observation, tp_vec3 *offset,
+                          tp_error *error);
 
 #endif

@@ -2,8 +2,10 @@
 #ifndef HOST_TRACKER_H_
 #define HOST_TRACKER_H_
 
-#include "core/driver.h"
+#include "core/arm.h"
+#include "core/cloud.h"
 #include "core/plan.h"
+#include "threadplan/driver.h"
 
 enum { TP_SETTLING_STEPS = 12 };
 

@@ -28,6 +28,11 @@ tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_s
     if (size.x > 0 && size.y > 0 && size.z > 0) continue;
     return TP_REJECT(error, "keep-out box %d is flat; give two opposite corners", i + 1);
   }
+  checker->slowed = *robot;
+  for (int i = 0; i < robot->arm.dof; i++) {
+    checker->slowed.arm.max_speed[i] *= 1 - safety->slowing;
+    checker->slowed.arm.max_acceleration[i] *= 1 - safety->slowing;
+  }
   tp_pool *memory = &checker->memory;
   checker->device_arm = tp_pool_copy(memory, &robot->arm, 1, sizeof(tp_arm));
   checker->device_configs = tp_pool_take(memory, INTERVALS_AT_ONCE + 1, sizeof(float[TP_MAX_DOF]));
@@ -225,7 +230,7 @@ tp_status tp_check_plan(tp_checker *checker, tp_plan *plan, tp_error *error) {
   plan->floor = checker->safety.floor;
   plan->keep_out = checker->safety.keep_out;
   plan->clearance = NAN;
-  TP_TRY(tp_check_motion_limits(checker->robot, plan->configs, plan->frame_count, error));
+  TP_TRY(tp_check_motion_limits(&checker->slowed, plan->configs, plan->frame_count, error));
   tp_contact least[TP_HAZARD_COUNT];
   TP_TRY(sweep_plan(checker, plan, least, error));
   plan->clearance = checker->world.host.seen.count ? least[TP_HAZARD_CLOUD].clearance : INFINITY;

@@ -12,6 +12,7 @@ typedef struct {
   bool empty_world;      // accept a cloud with no point within reach
   bool complete;         // see tp_world_settings; for the expert alone
   tp_keep_out keep_out;
+  float slowing;  // the share of the speed and acceleration limits that is left unused
 } tp_safety;
 
 // The margin suits the benchmark's sensor, whose noise is 1 mm.
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
   tp_backend *backend;
   const tp_robot *robot;
+  tp_robot slowed;  // a borrowing copy, with the limits that plans keep
   tp_safety safety;
   tp_world world;
   const tp_arm *device_arm;

@@ -129,7 +129,7 @@ static tp_status time_path(tp_planner *planner, int path, tp_plan *plan, tp_erro
     const bool near = state->clearances[frame] < planner->settings.safety.margin + TP_COMFORT;
     clearances[frame] = near ? state->clearances[frame] : INFINITY;
   }
-  return tp_time_path(&planner->checker.robot->arm, configs, clearances, plan, error);
+  return tp_time_path(&planner->checker.slowed.arm, configs, clearances, plan, error);
 }
 
 static tp_frame tip_at(const tp_arm *arm, const float *config) {

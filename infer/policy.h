@@ -2,7 +2,7 @@
 #ifndef INFER_POLICY_H_
 #define INFER_POLICY_H_
 
-#include "core/robot.h"
+#include "core/hdf5.h"
 #include "infer/runner.h"
 
 enum {
@@ -13,7 +13,13 @@ enum {
   TP_MAX_FACTS = 24,
 };
 
-typedef enum { TP_POLICY_RESIDUAL, TP_POLICY_BC, TP_POLICY_RL, TP_POLICY_BC_RL } tp_policy_kind;
+typedef enum {
+  TP_POLICY_RESIDUAL,
+  TP_POLICY_BC,
+  TP_POLICY_RL,
+  TP_POLICY_BC_RL,
+  TP_POLICY_PRESSURE,  // from a soft arm's shape to its pressures; see host/rig_model.h
+} tp_policy_kind;
 
 typedef struct {
   int observations, actions;
@@ -43,7 +49,7 @@ typedef struct {
   int fact_count;
 } tp_policy;
 
-// "residual", "bc", "rl" or "bc-rl".
+// "residual", "bc", "rl", "bc-rl" or "pressure".
 const char *tp_policy_kind_name(tp_policy_kind kind);
 
 // Random weights, means of 0 and deviations of 1. It copies the robot; with NULL it cannot be
@@ -52,6 +58,9 @@ tp_status tp_policy_create(tp_policy_kind kind, tp_policy_shape shape, const tp_
                            uint64_t seed, tp_policy *policy, tp_error *error);
 tp_status tp_policy_load(const char *path, tp_policy *policy, tp_error *error);
 tp_status tp_policy_save(const char *path, const tp_policy *policy, tp_error *error);
+// The same within a file that holds more.
+void tp_h5_read_policy(tp_h5 *file, tp_policy *policy);
+void tp_h5_write_policy(tp_h5 *file, const tp_policy *policy);
 // Safe on a zeroed policy and after a failed load.
 void tp_policy_free(tp_policy *policy);
 // Whether a model file holds a policy rather than a denoiser. False if it cannot be read.

@@ -1,4 +1,4 @@
-// A policy's model file; docs/sac.md lists what it holds.
+// A policy's model file; docs/files.md lists what it holds.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +20,7 @@ static tp_policy_kind read_kind(tp_h5 *file) {
     tp_h5_reject(file, "holds the planner's denoiser, where a policy is wanted");
   }
   char *name = tp_h5_read_text(file, TP_POLICY_KIND_DATASET);
-  int kind = TP_POLICY_BC_RL;
+  int kind = TP_POLICY_PRESSURE;
   while (name && kind >= 0 && strcmp(name, tp_policy_kind_name(kind)) != 0) kind--;
   if (kind < 0) tp_h5_reject(file, "holds a policy of the unknown kind '%.40s'", name);
   free(name);
@@ -70,7 +70,7 @@ static void read_facts(tp_h5 *file, tp_policy *policy) {
   free(names);
 }
 
-static void read_policy(tp_h5 *file, tp_policy *policy) {
+void tp_h5_read_policy(tp_h5 *file, tp_policy *policy) {
   const tp_policy_kind kind = read_kind(file);
   const tp_policy_shape shape = read_shape(file);
   if (file->status != TP_OK) return;
@@ -90,27 +90,31 @@ tp_status tp_policy_load(const char *path, tp_policy *policy, tp_error *error) {
   memset(policy, 0, sizeof *policy);
   tp_h5 file;
   tp_h5_open(&file, path, TP_MODEL_FORMAT, error);
-  read_policy(&file, policy);
+  tp_h5_read_policy(&file, policy);
   const tp_status status = tp_h5_close(&file);
   if (status != TP_OK) tp_policy_free(policy);
   return status;
 }
 
-tp_status tp_policy_save(const char *path, const tp_policy *policy, tp_error *error) {
-  if (!policy->robot.description) return TP_REJECT(error, "%s: the policy has no robot", path);
+void tp_h5_write_policy(tp_h5 *file, const tp_policy *policy) {
   const tp_h5_shape observation = TP_H5_SHAPE(policy->shape.observations);
-  tp_h5 file;
-  tp_h5_create(&file, path, TP_MODEL_FORMAT, error);
-  tp_h5_write_text(&file, TP_POLICY_KIND_DATASET, tp_policy_kind_name(policy->kind));
-  tp_h5_write_robot(&file, &policy->robot);
-  tp_h5_write_floats(&file, "scaling/mean", observation, policy->mean);
-  tp_h5_write_floats(&file, "scaling/deviation", observation, policy->deviation);
-  tp_h5_write_weights(&file, policy->network, policy->weights);
+  tp_h5_write_text(file, TP_POLICY_KIND_DATASET, tp_policy_kind_name(policy->kind));
+  tp_h5_write_robot(file, &policy->robot);
+  tp_h5_write_floats(file, "scaling/mean", observation, policy->mean);
+  tp_h5_write_floats(file, "scaling/deviation", observation, policy->deviation);
+  tp_h5_write_weights(file, policy->network, policy->weights);
   char names[TP_MAX_FACTS * (TP_NAME_SIZE + 1)] = "";
   for (int i = 0; i < policy->fact_count; i++) {
     tp_word_append(names, sizeof names, policy->facts[i].name);
-    tp_h5_write_number(&file, policy->facts[i].name, policy->facts[i].value);
+    tp_h5_write_number(file, policy->facts[i].name, policy->facts[i].value);
   }
-  tp_h5_write_text(&file, "facts", names);
+  tp_h5_write_text(file, "facts", names);
+}
+
+tp_status tp_policy_save(const char *path, const tp_policy *policy, tp_error *error) {
+  if (!policy->robot.description) return TP_REJECT(error, "%s: the policy has no robot", path);
+  tp_h5 file;
+  tp_h5_create(&file, path, TP_MODEL_FORMAT, error);
+  tp_h5_write_policy(&file, policy);
   return tp_h5_close(&file);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/frames.h"
 #include "core/kinematics.h"
 #include "infer/limits.h"
 
@@ -159,4 +160,51 @@ tp_status tp_time_path(const tp_arm *arm, const float *path, const float *cleara
   return TP_FAIL(error, TP_UNSAFE, "too_slow",
                  "the path would take over %g s within the robot's limits",
                  TP_MAX_PLAN_FRAMES * TP_CONTROL_PERIOD);
+}
+
+static tp_status resize(tp_plan *plan, int dof, float frames, tp_error *error) {
+  if (!(frames <= TP_MAX_PLAN_FRAMES)) {
+    return TP_FAIL(error, TP_UNSAFE, "no_plan",
+                   "within the speed limits the motion takes over %.0f s",
+                   TP_MAX_PLAN_FRAMES * TP_CONTROL_PERIOD);
+  }
+  free(plan->configs);
+  plan->frame_count = (int)frames;
+  plan->configs = calloc((size_t)plan->frame_count, (size_t)dof * sizeof(float));
+  return plan->configs ? TP_OK : TP_NO_MEMORY(error);
+}
+
+// On a cubic, whose peak speed is 1.5 times its mean, and whose peak acceleration is 6 d / t^2.
+tp_status tp_time_move(const tp_arm *arm, const float *from, const float *to, int fewest,
+                       tp_plan *plan, tp_error *error) {
+  float way[TP_MAX_DOF] = {0}, time = 0;
+  for (int i = 0; i < arm->dof; i++) way[i] = to[i] - from[i];
+  for (int i = 0; i < arm->dof; i++) {
+    const float distance = tp_coordinate_size(arm, way, i);
+    if (arm->max_speed[i] > 0)
+      time = tp_max(time, tp_max(1.5F * distance / arm->max_speed[i],
+                                 sqrtf(6 * distance / arm->max_acceleration[i])));
+  }
+  TP_TRY(resize(plan, arm->dof, tp_max(ceilf(time / (float)TP_CONTROL_PERIOD) + 2, (float)fewest),
+                error));
+  for (int frame = 0; frame < plan->frame_count; frame++) {
+    const float t = (float)frame / (float)(plan->frame_count - 1);
+    for (int i = 0; i < arm->dof; i++)
+      plan->configs[frame * arm->dof + i] = to[i] - way[i] * (1 - t * t * (3 - 2 * t));
+  }
+  return TP_OK;
+}
+
+tp_status tp_slow_plan(const tp_arm *arm, tp_plan *plan, tp_error *error) {
+  const float share = tp_motion_limit_use(arm, plan->configs, plan->frame_count).share;
+  if (share <= 1) return TP_OK;
+  const float parts = ceilf(1.01F * share);
+  tp_plan quick = *plan;
+  plan->configs = NULL;
+  const tp_status status =
+      resize(plan, arm->dof, parts * (float)(quick.frame_count - 1) + 1, error);
+  for (int frame = 0; status == TP_OK && frame < plan->frame_count; frame++)
+    tp_plan_at(&quick, arm->dof, (float)frame / parts, plan->configs + frame * arm->dof);
+  tp_plan_free(&quick);
+  return status;
 }

@@ -13,4 +13,12 @@ enum { TP_MAX_PLAN_FRAMES = 12000 };  // ten minutes
 tp_status tp_time_path(const tp_arm *arm, const float *path, const float *clearances, tp_plan *plan,
                        tp_error *error);
 
+// Fills the plan's frames with a straight rest-to-rest motion between two configurations, of at
+// least `fewest` frames. The plan's earlier frames are freed.
+tp_status tp_time_move(const tp_arm *arm, const float *from, const float *to, int fewest,
+                       tp_plan *plan, tp_error *error);
+// Divides each of the plan's steps into as many equal ones as the limits need, which keeps its
+// path.
+tp_status tp_slow_plan(const tp_arm *arm, tp_plan *plan, tp_error *error);
+
 #endif

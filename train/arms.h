@@ -4,7 +4,9 @@
 #ifndef TRAIN_ARMS_H_
 #define TRAIN_ARMS_H_
 
-#include "core/driver.h"
+#include "core/arm.h"
+#include "core/cloud.h"
+#include "threadplan/driver.h"
 #include "train/environments.h"
 #include "train/scene_pool.h"
 

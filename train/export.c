@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/cloud_reader.h"
 #include "core/files.h"
 #include "envs/scan.h"
 
@@ -12,23 +11,6 @@ typedef struct {
   const tp_benchmark *benchmark;
   const char *folder;
 } export;
-
-static tp_status write_scan(const char *path, const tp_cloud *scan, tp_error *error) {
-  tp_output output;
-  TP_TRY(tp_output_open(path, &output, error));
-  fprintf(output.stream, "ply\nformat binary_%s_endian 1.0\n",
-          tp_machine_is_big_endian() ? "big" : "little");
-  for (int i = 0; i < scan->view_count; i++) {
-    const tp_view *view = &scan->views[i];
-    fprintf(output.stream, "comment view first %d count %d origin %g %g %g\n", view->first,
-            view->count, view->origin.x, view->origin.y, view->origin.z);
-  }
-  fprintf(output.stream,
-          "element vertex %d\nproperty float x\nproperty float y\nproperty float z\nend_header\n",
-          scan->count);
-  fwrite(scan->points, sizeof *scan->points, (size_t)scan->count, output.stream);
-  return tp_output_commit(&output, error);
-}
 
 static tp_status export_scene(void *self, int job, int worker, tp_error *error) {
   (void)worker;
@@ -45,7 +27,7 @@ static tp_status export_scene(void *self, int job, int worker, tp_error *error) 
   tp_status status = tp_scene_format(&scene, arm, &text, error);
   if (status == TP_OK) status = tp_file_write(scene_path, text, strlen(text), error);
   if (status == TP_OK) status = tp_scene_scan(&scene, seed, &scan, error);
-  if (status == TP_OK) status = write_scan(scan_path, &scan, error);
+  if (status == TP_OK) status = tp_cloud_write(scan_path, &scan, error);
   free(text);
   tp_cloud_free(&scan);
   return status;

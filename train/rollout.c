@@ -4,10 +4,6 @@
 #include "envs/sim.h"
 #include "train/expert.h"
 
-static void true_state(void *sim, tp_state *state) {
-  tp_sim_truth(sim, state);
-}
-
 static bool uses_expert(const tp_rollout *rollout) {
   return rollout->agent && rollout->agent->traits.source == TP_SOURCE_EXPERT;
 }
@@ -27,7 +23,8 @@ static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *c
       .plan = rollout->plan,
       .open_loop = rollout->open_loop,
       .most_steps = TP_EPISODE_STEPS + (rollout->plan ? rollout->plan->frame_count : 0),
-      .truth = true_state};
+      .sim = sim,
+      .truth = tp_sim_truth};
   tp_plan expert_plan = {0};
   tp_status status = TP_OK;
   *outcome = (tp_outcome){.report = {.goal_error = NAN, .sample_error = NAN}};

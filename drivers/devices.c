@@ -1,0 +1,223 @@
+#include "drivers/devices.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "drivers/polhemus.h"
+#include "drivers/regulators.h"
+#include "drivers/rigid_arm.h"
+
+enum { PART_COUNT = TP_PART_SENSOR + 1, VENT_TRIES = 5, EXAMINED_READS = 20 };
+
+typedef struct {
+  tp_clock clock;
+  double stale_after;
+  const tp_arm_protocol *protocol;
+  tp_rigid_arm *arm;
+  tp_regulators regulators;
+  tp_polhemus tracker;
+  bool resting;  // since it was opened or stopped
+} devices;
+
+static const tp_link *link_of(const devices *all, tp_rig_part part, double *heard_at) {
+  *heard_at = part == TP_PART_ARM      ? all->arm->heard_at
+              : part == TP_PART_SENSOR ? all->tracker.heard_at
+                                       : all->regulators.heard_at;
+  return part == TP_PART_ARM      ? &all->arm->link
+         : part == TP_PART_SENSOR ? &all->tracker.link
+                                  : &all->regulators.link;
+}
+
+// The parts from `first` to `last`, side by side.
+static tp_status exchange(devices *all, tp_rig_part first, tp_rig_part last, tp_error *error) {
+  const double deadline = tp_now(all->clock) + all->stale_after / 5;
+  if (last == TP_PART_SENSOR) TP_TRY(tp_polhemus_ask(&all->tracker, error));
+  if (first == TP_PART_ARM) TP_TRY(all->protocol->read(all->arm, deadline, error));
+  if (last == TP_PART_SENSOR) TP_TRY(tp_polhemus_collect(&all->tracker, deadline, error));
+  if (first > TP_PART_REGULATORS || last < TP_PART_REGULATORS) return TP_OK;
+  return tp_regulators_read(&all->regulators, deadline, error);
+}
+
+// Finds the part that was heard longest ago, and fails if that was before `since`.
+static tp_status require_heard(const devices *all, tp_rig_part first, tp_rig_part last,
+                               double since, double *oldest, tp_error *error) {
+  *oldest = INFINITY;
+  for (int part = first; part <= (int)last; part++) {
+    double heard_at;
+    const tp_link *link = link_of(all, part, &heard_at);
+    *oldest = fmin(*oldest, heard_at);
+    if (heard_at >= since) continue;
+    if (all->resting) {
+      return TP_LINK_FAIL(link, error, "no_answer",
+                          "no valid answer; check its kind, its settings and its cable");
+    }
+    return TP_LINK_FAIL(link, error, "stale_reading", "no new reading for %.0f ms",
+                        1000 * (tp_now(all->clock) - heard_at));
+  }
+  return TP_OK;
+}
+
+// After a rest every part must answer afresh, and has time to.
+static tp_status refresh(devices *all, tp_rig_part first, tp_rig_part last, double *oldest,
+                         tp_error *error) {
+  const double began = tp_now(all->clock);
+  for (;;) {
+    TP_TRY(exchange(all, first, last, error));
+    const double now = tp_now(all->clock);
+    const double since = fmax(now - all->stale_after, all->resting ? began : -INFINITY);
+    const tp_status status = require_heard(all, first, last, since, oldest, error);
+    if (status == TP_OK) all->resting = false;
+    if (!all->resting || now > began + TP_OPENING_TIME) return status;
+    tp_sleep(all->clock, TP_CONTROL_PERIOD / 2);
+  }
+}
+
+static tp_status read_state(void *self, tp_state *state, tp_error *error) {
+  devices *all = self;
+  TP_TRY(refresh(all, TP_PART_ARM, TP_PART_SENSOR, &state->time, error));
+  memcpy(state->joints, all->arm->joints, sizeof all->arm->joints);
+  state->tip = all->tracker.pose;
+  return TP_OK;
+}
+
+// Each half is commanded even if the other fails, so that it can still brake.
+static tp_status send_command(void *self, const tp_command *command, tp_error *error) {
+  devices *all = self;
+  tp_error soft_error;
+  const tp_status rigid = all->protocol->send(all->arm, command->joints, error);
+  if (!all->arm->engaged) return rigid;
+  const tp_status soft = tp_regulators_set(&all->regulators, command->soft, &soft_error);
+  if (rigid == TP_OK && soft != TP_OK) *error = soft_error;
+  return rigid != TP_OK ? rigid : soft;
+}
+
+static void stop(void *self) {
+  devices *all = self;
+  all->protocol->stop(all->arm);
+  all->resting = true;
+}
+
+static void vent(void *self) {
+  devices *all = self;
+  tp_regulators *regulators = &all->regulators;
+  tp_error ignored;
+  tp_sleep(all->clock, TP_CONTROL_PERIOD);  // until the line is quiet
+  const double began = tp_now(all->clock);
+  for (int tries = 0; tries < VENT_TRIES && regulators->heard_at < began; tries++) {
+    tp_regulators_set(regulators, (float[3 * TP_MAX_SEGMENTS]){0}, &ignored);
+    tp_regulators_read(regulators, tp_now(all->clock) + all->stale_after, &ignored);
+  }
+}
+
+static void close_all(void *self) {
+  devices *all = self;
+  if (!all) return;
+  if (all->arm) {
+    all->protocol->stop(all->arm);
+    tp_link_close(&all->arm->link);
+  }
+  tp_regulators_close(&all->regulators);
+  tp_link_close(&all->tracker.link);
+  free(all->arm);
+  free(all);
+}
+
+static tp_status open_part(devices *all, const tp_rig *rig, const tp_arm *arm, tp_rig_part part,
+                           tp_error *error) {
+  if (part == TP_PART_SENSOR)
+    return tp_polhemus_open(&all->tracker, &rig->sensor, all->clock, error);
+  if (part == TP_PART_REGULATORS) {
+    return tp_regulators_open(&all->regulators, &rig->regulators, 3 * arm->segment_count,
+                              all->clock, error);
+  }
+  if (arm->joint_count != TP_DRIVEN_JOINTS) {
+    return TP_REJECT(error, "the rig's arm has %d joints, and its robot file %d", TP_DRIVEN_JOINTS,
+                     arm->joint_count);
+  }
+  all->protocol = rig->arm.kind == TP_ARM_UR ? &tp_ur_protocol : &tp_mycobot_protocol;
+  all->arm = calloc(1, all->protocol->size);
+  if (!all->arm) return TP_NO_MEMORY(error);
+  all->arm->heard_at = -INFINITY;
+  return all->protocol->open(all->arm, &rig->arm, all->clock, error);
+}
+
+static devices *make_devices(const tp_rig *rig, tp_clock clock) {
+  devices *all = malloc(sizeof *all);
+  if (all)
+    *all = (devices){.clock = clock, .stale_after = rig->limits.stale_after, .resting = true};
+  return all;
+}
+
+// The library stays loaded, since an error's reason may point into it.
+static tp_status open_library(const tp_rig *rig, tp_driver *driver, tp_error *error) {
+  void *library = dlopen(rig->library, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!library) return TP_REJECT(error, "the rig's driver cannot be loaded: %s", dlerror());
+  tp_status (*open_driver)(const char *, tp_driver *, tp_error *);
+  *(void **)&open_driver = dlsym(library, "tp_open_driver");
+  dlclose(library);
+  if (!open_driver) return TP_REJECT(error, "%s: does not define tp_open_driver", rig->library);
+  tp_error_set(error, "device_failed", "%s: failed to open", rig->library);
+  TP_TRY(open_driver(rig->argument, driver, error));
+  if (driver->read && driver->send && driver->stop && (driver->vent || !rig->limits.vents))
+    return TP_OK;
+  if (driver->close) driver->close(driver->self);
+  *driver = (tp_driver){0};
+  return TP_REJECT(error, "%s: its driver must have read, send and stop%s", rig->library,
+                   rig->limits.vents ? ", and for this safe state vent" : "");
+}
+
+tp_status tp_devices_open(const tp_rig *rig, const tp_arm *arm, tp_clock clock, tp_driver *driver,
+                          tp_error *error) {
+  *driver = (tp_driver){0};
+  if (rig->library[0]) return open_library(rig, driver, error);
+  devices *all = make_devices(rig, clock);
+  if (!all) return TP_NO_MEMORY(error);
+  for (int part = 0; part < PART_COUNT; part++) {
+    const tp_status status = open_part(all, rig, arm, part, error);
+    if (status == TP_OK) continue;
+    close_all(all);
+    return status;
+  }
+  *driver = (tp_driver){all, read_state, send_command, stop, .vent = vent, .close = close_all};
+  return TP_OK;
+}
+
+static void describe(const devices *all, tp_rig_part part, double slowest, char *finding) {
+  const tp_vec3 at = all->tracker.pose.origin;
+  const float *values = part == TP_PART_ARM      ? all->arm->joints
+                        : part == TP_PART_SENSOR ? (float[]){at.x, at.y, at.z}
+                                                 : all->regulators.pressures;
+  const int counts[PART_COUNT] = {TP_DRIVEN_JOINTS, all->regulators.channels, 3};
+  static const char *const units[PART_COUNT] = {"rad", "kPa", "m from its source"};
+  int used = 0;
+  for (int i = 0; i < counts[part] && used < TP_FINDING_SIZE; i++) {
+    used += snprintf(finding + used, TP_FINDING_SIZE - used, "%s%.4g", i ? ", " : "at ", values[i]);
+  }
+  if (used >= TP_FINDING_SIZE) return;
+  snprintf(finding + used, TP_FINDING_SIZE - used, " %s; answers within %.0f ms", units[part],
+           1000 * slowest);
+}
+
+static tp_status examine(devices *all, tp_rig_part part, char *finding, tp_error *error) {
+  double slowest = 0, oldest;
+  TP_TRY(refresh(all, part, part, &oldest, error));
+  for (int i = 0; i < EXAMINED_READS; i++) {
+    const double began = tp_now(all->clock);
+    TP_TRY(refresh(all, part, part, &oldest, error));
+    slowest = fmax(slowest, tp_now(all->clock) - began);
+    all->clock.sleep_until(all->clock.self, began + TP_CONTROL_PERIOD / 2);
+  }
+  describe(all, part, slowest, finding);
+  return TP_OK;
+}
+
+tp_status tp_devices_examine(const tp_rig *rig, const tp_arm *arm, tp_clock clock, tp_rig_part part,
+                             char finding[TP_FINDING_SIZE], tp_error *error) {
+  devices *all = make_devices(rig, clock);
+  if (!all) return TP_NO_MEMORY(error);
+  tp_status status = open_part(all, rig, arm, part, error);
+  if (status == TP_OK) status = examine(all, part, finding, error);
+  close_all(all);
+  return status;
+}

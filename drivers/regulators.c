@@ -1,0 +1,99 @@
+#include "drivers/regulators.h"
+
+#include <errno.h>
+#include <modbus.h>
+#include <sys/ioctl.h>
+
+#include "core/bytes.h"
+
+enum { READ_REGISTERS = 0x03, WRITE_REGISTERS = 0x10, EXCEPTION = 0x80 };
+enum { TCP_PREFIX = 6, RTU_CRC = 2, EXCEPTION_BYTES = 3 };
+
+static const double kLongestExchange = 0.045, kPollPeriod = 0.001;  // s
+
+// The link opens the port, as it does every other, and libmodbus frames and checks what passes.
+tp_status tp_regulators_open(tp_regulators *regulators, const tp_rig_regulators *settings,
+                             int channels, tp_clock clock, tp_error *error) {
+  *regulators = (tp_regulators){.settings = *settings, .channels = channels, .heard_at = -INFINITY};
+  const tp_address *address = &settings->address;
+  TP_TRY(tp_link_open(&regulators->link, "the regulators", address, clock, error));
+  modbus_t *modbus = regulators->modbus =
+      address->port ? modbus_new_tcp(NULL, address->port)
+                    : modbus_new_rtu(address->name, address->baud, 'N', 8, 1);
+  if (!modbus) return TP_NO_MEMORY(error);
+  modbus_set_socket(modbus, regulators->link.fd);
+  modbus_set_slave(modbus, settings->unit);
+  modbus_set_response_timeout(modbus, 0, 1000);
+  modbus_set_byte_timeout(modbus, 0, 1000);
+  return TP_OK;
+}
+
+void tp_regulators_close(tp_regulators *regulators) {
+  if (regulators->modbus) modbus_free(regulators->modbus);
+  tp_link_close(&regulators->link);
+  regulators->modbus = NULL;
+}
+
+// NULL asks for the registers, in place of setting them.
+static tp_status request(tp_regulators *regulators, const float *pressures, tp_error *error) {
+  const tp_rig_regulators *settings = &regulators->settings;
+  tp_link *link = &regulators->link;
+  regulators->function = pressures ? WRITE_REGISTERS : READ_REGISTERS;
+  uint8_t bytes[7 + 6 * TP_MAX_SEGMENTS] = {(uint8_t)settings->unit, (uint8_t)regulators->function};
+  uint8_t *at =
+      tp_put_big(tp_put_big(bytes + 2, 2, settings->first_register), 2, regulators->channels);
+  if (pressures) *at++ = (uint8_t)(2 * regulators->channels);
+  for (int i = 0; pressures && i < regulators->channels; i++) {
+    at = tp_put_big(at, 2,
+                    lroundf(pressures[i] / settings->full_pressure * (float)settings->full_value));
+  }
+  TP_TRY(tp_link_flush(link, error));
+  link->asked_at = tp_now(link->clock);
+  if (modbus_send_raw_request(regulators->modbus, bytes, (int)(at - bytes)) > 0) return TP_OK;
+  return TP_LINK_FAIL(link, error, "link_lost", "the link is lost (%s)", modbus_strerror(errno));
+}
+
+tp_status tp_regulators_set(tp_regulators *regulators, const float *pressures, tp_error *error) {
+  return request(regulators, pressures, error);
+}
+
+// Waits by the rig's clock, so that libmodbus need not. Returns how many bytes have come.
+static int await_bytes(const tp_link *link, int wanted, double deadline) {
+  int waiting = 0;
+  while (ioctl(link->fd, FIONREAD, &waiting) == 0 && waiting < wanted &&
+         tp_now(link->clock) < deadline)
+    tp_sleep(link->clock, kPollPeriod);
+  return waiting;
+}
+
+tp_status tp_regulators_read(tp_regulators *regulators, double deadline, tp_error *error) {
+  const tp_rig_regulators *settings = &regulators->settings;
+  tp_link *link = &regulators->link;
+  if (!regulators->function) TP_TRY(request(regulators, NULL, error));
+  const int function = regulators->function;
+  const int framing = link->address.port ? TCP_PREFIX : RTU_CRC;
+  const int size = framing + (function == WRITE_REGISTERS ? 6 : 3 + 2 * regulators->channels);
+  regulators->function = 0;
+  if (await_bytes(link, size, fmax(deadline, link->asked_at + kLongestExchange)) <
+      framing + EXCEPTION_BYTES)
+    return TP_OK;
+  uint8_t whole[MODBUS_MAX_ADU_LENGTH] = {0};
+  const int got = modbus_receive_confirmation(regulators->modbus, whole);
+  const uint8_t *reply = whole + modbus_get_header_length(regulators->modbus);
+  if (got > 0 && reply[0] == ((unsigned)function | EXCEPTION)) {
+    return TP_LINK_FAIL(link, error, "not_ready", "refuse registers %d to %d: %s",
+                        settings->first_register,
+                        settings->first_register + regulators->channels - 1,
+                        modbus_strerror(MODBUS_ENOBASE + reply[1]));
+  }
+  if (got != size || reply[0] != function) return TP_OK;
+  if (function == WRITE_REGISTERS && ((int)tp_get_big(reply + 1, 2) != settings->first_register ||
+                                      (int)tp_get_big(reply + 3, 2) != regulators->channels))
+    return TP_OK;
+  for (int i = 0; function == READ_REGISTERS && i < regulators->channels; i++) {
+    regulators->pressures[i] = (float)tp_get_big(reply + 2 + 2 * i, 2) * settings->full_pressure /
+                               (float)settings->full_value;
+  }
+  regulators->heard_at = tp_now(link->clock);
+  return TP_OK;
+}

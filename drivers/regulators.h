@@ -1,0 +1,27 @@
+// Pressure regulators behind Modbus holding registers, one a chamber.
+#ifndef DRIVERS_REGULATORS_H_
+#define DRIVERS_REGULATORS_H_
+
+#include "drivers/link.h"
+
+typedef struct {
+  tp_link link;
+  struct _modbus *modbus;
+  tp_rig_regulators settings;
+  int channels;
+  int function;                          // of the request that awaits its reply, or 0
+  float pressures[3 * TP_MAX_SEGMENTS];  // kPa, the set points as last read back
+  double heard_at;
+} tp_regulators;
+
+// Close them even if this fails.
+tp_status tp_regulators_open(tp_regulators *regulators, const tp_rig_regulators *settings,
+                             int channels, tp_clock clock, tp_error *error);
+void tp_regulators_close(tp_regulators *regulators);
+// Returns at once, since at 9600 baud the exchange takes most of a control period.
+tp_status tp_regulators_set(tp_regulators *regulators, const float *pressures, tp_error *error);
+// Takes the reply to the last setting, or with none due reads the registers back. One that misses
+// the deadline is no failure: `heard_at` stays as it was.
+tp_status tp_regulators_read(tp_regulators *regulators, double deadline, tp_error *error);
+
+#endif

@@ -1,0 +1,56 @@
+// The robot interface. The simulator, the shipped drivers and your own implement it, under one
+// control loop and the same guards. examples/driver.c is a whole driver.
+#ifndef THREADPLAN_DRIVER_H_
+#define THREADPLAN_DRIVER_H_
+
+#include "threadplan/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  // When the oldest of these readings was taken. A rig's driver gives it on CLOCK_MONOTONIC.
+  double time;
+  float joints[TP_MAX_JOINTS];
+  // A rig's driver gives the tip sensor's pose in the frame of that sensor's source,
+  tp_frame tip;
+  // from which the backbone is estimated. The simulator senses the backbone itself.
+  tp_vec3 backbone[TP_BACKBONE_POINTS];
+} tp_state;
+
+typedef struct {
+  float joints[TP_MAX_JOINTS];  // to be reached, at a steady rate, one control period from now
+  // Three set points a segment: on a rig kPa, in the simulator the rest (kx, ky, strain).
+  float soft[3 * TP_MAX_SEGMENTS];
+} tp_command;
+
+// A call that fails returns TP_DEVICE and fills `error`. None may block for a control period,
+// except the first `read` and `send` at the start or after a `stop`.
+typedef struct {
+  void *self;
+  // The newest state. Fails if the robot is in a fault, such as a protective stop.
+  tp_status (*read)(void *self, tp_state *state, tp_error *error);
+  // Applies a command. If no other follows, the arm must come to rest at this one.
+  tp_status (*send)(void *self, const tp_command *command, tp_error *error);
+  // Holds the joints where they are and keeps the set points. It may come at any time, and more
+  // than once. A `read` and further commands may follow it.
+  void (*stop)(void *self);
+
+  // These may be NULL.
+  // A depth image from the tip, in arrays from malloc. On a rig it is called from another thread.
+  tp_status (*look)(void *self, tp_cloud *image, tp_error *error);
+  // Lets the pressure out of the soft arm.
+  void (*vent)(void *self);
+  void (*close)(void *self);
+} tp_driver;
+
+// What a library that a rig file names as its `driver` must define. `driver` comes zeroed, and
+// `argument` is the rig file's. Opening must not move the robot.
+tp_status tp_open_driver(const char *argument, tp_driver *driver, tp_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
