@@ -11,7 +11,7 @@ MAY_USE = {
     "host": "core kernels infer host",
     "envs": "core envs",
     "drivers": "core drivers",
-    "train": "core kernels infer host envs train",
+    "train": "core kernels infer host envs drivers train",
     "cli": "core kernels infer host envs drivers train cli",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')

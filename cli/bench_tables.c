@@ -300,6 +300,7 @@ static tp_status run(cli_call *call, tp_error *error) {
     }
   }
   tp_demos_free(&work->study.demos);
+  tp_robot_free(&work->study.rig_robot);
   tp_model_config_free(&work->study.config);
   cli_planning_close(&work->planning);
   free(work);

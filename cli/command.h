@@ -51,5 +51,10 @@ extern const cli_command cli_bench_prior;
 extern const cli_command cli_bench_confidence;
 extern const cli_command cli_info;
 extern const cli_command cli_view;
+extern const cli_command cli_emulate;
+extern const cli_command cli_doctor;
+extern const cli_command cli_calibrate;
+extern const cli_command cli_teleop;
+extern const cli_command cli_recover;
 
 #endif

@@ -16,13 +16,14 @@ bool cli_ends_in(const char *path, const char *extension) {
 // A file made elsewhere may state no format.
 static tp_status kind_of_hdf5(const char *path, cli_file_kind *kind, tp_error *error) {
   static const cli_file_kind kinds[] = {CLI_FILE_PLAN, CLI_FILE_EPISODE, CLI_FILE_DEMOS,
-                                        CLI_FILE_MODEL};
+                                        CLI_FILE_MODEL, CLI_FILE_CALIBRATION};
   tp_h5 file;
   tp_h5_open(&file, path, NULL, error);
   *kind = tp_h5_has(&file, "cloud") ? CLI_FILE_DEMOS : CLI_FILE_PLAN;
   TP_TRY(tp_h5_close(&file));
   if (!file.format[0]) return TP_OK;
-  const int at = tp_word_index("thread.plan thread.episode thread.demos thread.model", file.format);
+  const int at = tp_word_index(
+      "thread.plan thread.episode thread.demos thread.model thread.calibration", file.format);
   if (at < 0) {
     return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path,
                      file.format);
@@ -38,6 +39,7 @@ static tp_status kind_of_yaml(const char *path, cli_file_kind *kind, tp_error *e
                         tp_yaml_present(tp_yaml_get(root, "segments"));
   *kind = is_robot ? CLI_FILE_ROBOT : CLI_FILE_SCENE;
   if (tp_yaml_present(tp_yaml_get(root, "network"))) *kind = CLI_FILE_CONFIG;
+  if (tp_yaml_present(tp_yaml_get(root, "calibration"))) *kind = CLI_FILE_RIG;
   return tp_yaml_close(&yaml);
 }
 

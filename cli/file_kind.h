@@ -12,6 +12,8 @@ typedef enum {
   CLI_FILE_EPISODE,
   CLI_FILE_DEMOS,
   CLI_FILE_MODEL,
+  CLI_FILE_CALIBRATION,
+  CLI_FILE_RIG,
   CLI_FILE_CONFIG,
   CLI_FILE_SCENE,
   CLI_FILE_ROBOT,  // or a shipped robot's name

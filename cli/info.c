@@ -1,6 +1,7 @@
 #include "cli/file_kind.h"
 #include "cli/options.h"
 #include "cli/report.h"
+#include "cli/rig.h"
 #include "cli/training.h"
 #include "core/cloud.h"
 #include "core/demos.h"
@@ -62,6 +63,7 @@ static tp_status describe_episode(cli_call *call, const char *path, tp_robot *ro
   cli_report_bool(call, "success", episode.success);
   cli_report_bool(call, "collision", episode.collision);
   cli_report_number(call, "tip_distance", episode.tip_distance, "%.4f m");
+  if (episode.stopped) cli_report_text(call, "stopped", episode.stopped);
   tp_episode_free(&episode);
   return TP_OK;
 }
@@ -199,6 +201,31 @@ static tp_status describe_scene(cli_call *call, const char *path, tp_robot *robo
   return TP_OK;
 }
 
+static tp_status describe_calibration(cli_call *call, const char *path, tp_error *error) {
+  tp_rig_model model;
+  const tp_status status = tp_rig_model_load(path, &model, error);
+  if (status == TP_OK) {
+    cli_report_text(call, "kind", "calibration");
+    cli_report_text(call, "robot", model.network.robot.name);
+    cli_report_calibration(call, &model);
+  }
+  tp_rig_model_free(&model);
+  return status;
+}
+
+static tp_status describe_rig(cli_call *call, const char *path, tp_error *error) {
+  tp_rig rig;
+  TP_TRY(tp_rig_read(path, &rig, error));
+  cli_report_text(call, "kind", "rig");
+  cli_report_text(call, "robot", rig.robot);
+  cli_report_text(call, "calibration", rig.calibration);
+  cli_report_bool(call, "emulated", rig.emulator.present);
+  cli_report_number(call, "pressure", rig.limits.pressure, "%g kPa");
+  cli_report_number(call, "speed", rig.limits.speed, "%g");
+  cli_report_text(call, "safe_state", rig.limits.vents ? "vent" : "hold");
+  return TP_OK;
+}
+
 static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
   if (cli_ends_in(path, ".urdf") || cli_ends_in(path, ".xml"))
     return describe_rigid_model(call, path, error);
@@ -213,6 +240,10 @@ static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_
       return describe_demos(call, path, robot, error);
     case CLI_FILE_MODEL:
       return describe_model(call, path, error);
+    case CLI_FILE_CALIBRATION:
+      return describe_calibration(call, path, error);
+    case CLI_FILE_RIG:
+      return describe_rig(call, path, error);
     case CLI_FILE_CONFIG:
       return describe_config(call, path, error);
     case CLI_FILE_SCENE:

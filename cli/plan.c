@@ -14,14 +14,6 @@ typedef struct {
   tp_plan plan;
 } job;
 
-static tp_status read_goal(cli_call *call, const job *work, tp_goal *goal, tp_error *error) {
-  const float *point = work->goal.values;
-  const float *direction = work->direction.values;
-  *goal = (tp_goal){{point[0], point[1], point[2]}, {direction[0], direction[1], direction[2]}};
-  if (work->direction.count == 0 || tp_norm(goal->direction) > 1e-6F) return TP_OK;
-  return CLI_MISUSE(call, error, "--direction points nowhere");
-}
-
 static tp_status read_start(cli_call *call, job *work, float *start, tp_error *error) {
   tp_robot *robot = &work->planning.robot;
   const tp_arm *arm = &robot->arm;
@@ -69,7 +61,7 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
                       planning->agent.traits.name);
   }
   tp_goal goal;
-  TP_TRY(read_goal(call, work, &goal, error));
+  TP_TRY(cli_read_goal(call, &work->goal, &work->direction, &goal, error));
   TP_TRY(read_start(call, work, start, error));
   TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
   report_assumptions(call, planning, start);
@@ -110,8 +102,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"CLOUD", .input = &work.cloud_path, .required = true},
       {"--goal", "X,Y,Z", "where the tip ends, in metres in the base frame", .numbers = &work.goal,
        .low = 3, .high = 3, .required = true},
-      {"--direction", "X,Y,Z", "the way that it then points (default: any)",
-       .numbers = &work.direction, .low = 3, .high = 3},
+      CLI_DIRECTION_OPTION(&work.direction),
       {"--output", "PLAN.h5", "the plan to write", .output = &work.output, .required = true},
       {"--joints", "Q1,Q2,...", "the start's joints, in radians (default: home)",
        .numbers = &work.joints},

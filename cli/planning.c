@@ -2,6 +2,14 @@
 
 #include "cli/report.h"
 
+tp_status cli_read_goal(const cli_call *call, const cli_numbers *point,
+                        const cli_numbers *direction, tp_goal *goal, tp_error *error) {
+  const float *at = point->values, *way = direction->values;
+  *goal = (tp_goal){{at[0], at[1], at[2]}, {way[0], way[1], way[2]}};
+  if (direction->count == 0 || tp_norm(goal->direction) > 1e-6F) return TP_OK;
+  return CLI_MISUSE(call, error, "--direction points nowhere");
+}
+
 tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error) {
   if (corners->count % 6 != 0 || zones->count + corners->count / 6 > TP_MAX_KEEP_OUT) {
     return TP_REJECT(error,
@@ -28,6 +36,19 @@ tp_status cli_report_risk(cli_call *call, tp_checker *checker, const tp_plan *pl
   return TP_OK;
 }
 
+tp_status cli_load_scene(cli_call *call, const char *path, const char *family_name,
+                         const tp_arm *arm, tp_scene *scene, tp_error *error) {
+  if (path && family_name)
+    return CLI_MISUSE(call, error, "give a scene file or --family, not both");
+  if (path) return tp_scene_read(path, arm, scene, error);
+  tp_family families[TP_FAMILY_COUNT];
+  int count = 0;
+  TP_TRY(tp_families_parse(family_name ? family_name : "position", families, &count, error));
+  if (count != 1) return CLI_MISUSE(call, error, "--family takes one name here");
+  cli_report_text(call, "family", tp_family_name(families[0]));
+  return tp_scene_draw(families[0], call->seed, arm, scene, error);
+}
+
 tp_status cli_planning_load(cli_planning *planning, tp_error *error) {
   TP_TRY(cli_add_keep_out(&planning->keep_out, &planning->settings.planner.safety.keep_out, error));
   if (planning->method_name) {
@@ -41,8 +62,7 @@ tp_status cli_planning_load(cli_planning *planning, tp_error *error) {
   return tp_robot_load(planning->robot_name, &planning->robot, error);
 }
 
-tp_status cli_planning_open(const cli_call *call, cli_planning *planning, tp_error *error) {
-  TP_TRY(cli_planning_load(planning, error));
+tp_status cli_planning_start(const cli_call *call, cli_planning *planning, tp_error *error) {
   TP_TRY(tp_backend_open(call->device, call->threads, &planning->backend, error));
   TP_TRY(tp_agent_open(planning->backend, &planning->robot, &planning->settings, &planning->agent,
                        error));
@@ -50,6 +70,11 @@ tp_status cli_planning_open(const cli_call *call, cli_planning *planning, tp_err
     cli_note("the residual policy is left out: %s", planning->agent.left_out.message);
   }
   return TP_OK;
+}
+
+tp_status cli_planning_open(const cli_call *call, cli_planning *planning, tp_error *error) {
+  TP_TRY(cli_planning_load(planning, error));
+  return cli_planning_start(call, planning, error);
 }
 
 void cli_planning_close(cli_planning *planning) {

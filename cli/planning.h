@@ -3,6 +3,7 @@
 #define CLI_PLANNING_H_
 
 #include "cli/options.h"
+#include "envs/scene.h"
 #include "host/agent.h"
 #include "infer/confidence.h"
 
@@ -41,6 +42,11 @@ typedef struct {
   {"--wall-thickness", "M", "the least thickness behind a seen surface (default: 0.02)", \
    .number = &(safety)->wall_thickness}, \
   {"--empty-world", NULL, "accept a cloud with no point within reach", .on = &(safety)->empty_world}
+#define CLI_FAMILY_OPTION(name) \
+  {"--family", "NAME", "draw the scene from this family, by --seed", .text = (name)}
+#define CLI_DIRECTION_OPTION(values) \
+  {"--direction", "X,Y,Z", "the way that it then points (default: any)", .numbers = (values), \
+   .low = 3, .high = 3}
 #define CLI_FLOOR_OPTION(safety) \
   {"--floor", "Z", "the floor's height, in metres (default: 0)", .number = &(safety)->floor}
 #define CLI_KEEP_OUT_OPTION(corners) \
@@ -53,15 +59,23 @@ typedef struct {
    .number = &(uncertainty)->tracking, .high = 0.05}
 // clang-format on
 
+tp_status cli_read_goal(const cli_call *call, const cli_numbers *point,
+                        const cli_numbers *direction, tp_goal *goal, tp_error *error);
 // Adds the boxes of --keep-out.
 tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error);
 // Reports where a checked plan is least clear, and its confidence.
 tp_status cli_report_risk(cli_call *call, tp_checker *checker, const tp_plan *plan,
                           tp_uncertainty uncertainty, tp_error *error);
 
+// Reads a scene file, or else draws from the family, by default `position`.
+tp_status cli_load_scene(cli_call *call, const char *path, const char *family_name,
+                         const tp_arm *arm, tp_scene *scene, tp_error *error);
+
 // Reads the method and loads the robot.
 tp_status cli_planning_load(cli_planning *planning, tp_error *error);
-// That, and then opens the back end and the agent.
+// Opens the back end and the agent.
+tp_status cli_planning_start(const cli_call *call, cli_planning *planning, tp_error *error);
+// Both of those.
 tp_status cli_planning_open(const cli_call *call, cli_planning *planning, tp_error *error);
 // Safe whatever has failed.
 void cli_planning_close(cli_planning *planning);

@@ -10,7 +10,7 @@
 #include "train/benchmark.h"
 #include "train/variants.h"
 
-enum { CLI_REPORTED_EPISODES = 300, CLI_NOTICE_SIZE = 512 };
+enum { CLI_REPORTED_EPISODES = 300, CLI_FIRST_TUNING_SEED = 500000, CLI_NOTICE_SIZE = 512 };
 
 // A denoiser's or a policy's file.
 typedef struct {
@@ -45,6 +45,8 @@ typedef struct {
   bool trains_main_model;
   bool papers_model;  // for the default too, in place of its own
   tp_demos demos;     // the set that was used last
+  tp_rig rig;         // of Table IV; zeroed until it is needed
+  tp_robot rig_robot;
 
   cli_entrant entrants[TP_VARIANT_COUNT];
 } cli_study;
@@ -56,6 +58,12 @@ tp_status cli_provide_model(cli_study *study, cli_entrant *entrant, tp_error *er
 // That, and then settles its settings and notes which files it uses.
 tp_status cli_prepare_entrant(cli_study *study, cli_entrant *entrant, tp_error *error);
 uint64_t cli_robot_mark(const tp_robot *robot);
+
+// tables_rig.c
+// What the entrant's episodes share.
+tp_benchmark cli_benchmark_of(const cli_study *study, const cli_entrant *entrant);
+// Calibrates the emulated rig and finds or adapts the entrant's policy, unless the folder has them.
+tp_status cli_provide_rig(cli_study *study, cli_entrant *entrant, tp_error *error);
 
 // tables_episodes.c
 // Sets the entrant's trials of one family if the folder holds them or they are wanted.

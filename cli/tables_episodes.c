@@ -10,7 +10,7 @@
 
 enum {
   EPISODES_BETWEEN_SAVES = 50,  // for each thread
-  FIRST_TUNING_SEED = 500000,
+
   TUNING_SHARE = 3,  // a constant is tried on a third as many episodes as a row has
 };
 
@@ -113,8 +113,7 @@ static tp_status gather(const cli_study *study, const cli_entrant *entrant,
 
 tp_status cli_gather_trials(const cli_study *study, cli_entrant *entrant, tp_family family,
                             tp_error *error) {
-  tp_benchmark benchmark = study->benchmark;
-  benchmark.agent = entrant->settings;
+  tp_benchmark benchmark = cli_benchmark_of(study, entrant);
   benchmark.family = family;
   return gather(study, entrant, &benchmark, entrant->wanted >> family & 1U,
                 &entrant->trials[family], error);
@@ -123,11 +122,10 @@ tp_status cli_gather_trials(const cli_study *study, cli_entrant *entrant, tp_fam
 // Clean successes, with ties going to the lesser tip distance.
 static tp_status try_constant(const cli_study *study, cli_entrant *entrant, tp_vec3 constant,
                               double *merit, tp_error *error) {
-  tp_benchmark benchmark = study->benchmark;
-  benchmark.agent = entrant->settings;
+  tp_benchmark benchmark = cli_benchmark_of(study, entrant);
   benchmark.agent.residual = constant;
   benchmark.family = TP_FAMILY_TIGHT;
-  benchmark.first_seed = FIRST_TUNING_SEED;
+  benchmark.first_seed = CLI_FIRST_TUNING_SEED;
   benchmark.episodes = (benchmark.episodes + TUNING_SHARE - 1) / TUNING_SHARE;
   tp_trial *trials = NULL;
   TP_TRY(gather(study, entrant, &benchmark, entrant->wanted != 0, &trials, error));

@@ -107,7 +107,7 @@ tp_status cli_provide_model(cli_study *study, cli_entrant *entrant, tp_error *er
   if (recipe == TP_RECIPE_MAIN) {
     const char *given = study->benchmark.agent.model_path;
     if (given) return tp_model_find(given, entrant->model.path, error);
-    const bool papers = study->papers_model ||
+    const bool papers = (study->papers_model && entrant->variant.group != TP_GROUP_RIG) ||
                         tp_method_traits_of(entrant->variant.method).planner == TP_PLANNER_PAPER;
     return note_missing(
         entrant, tp_model_find(papers ? TP_PAPERS_MODEL : NULL, entrant->model.path, error), error);
@@ -188,13 +188,18 @@ tp_status cli_prepare_entrant(cli_study *study, cli_entrant *entrant, tp_error *
   const tp_method_traits traits = tp_method_traits_of(entrant->variant.method);
   const char *kind =
       traits.source == TP_SOURCE_POLICY ? traits.name : tp_policy_kind_name(TP_POLICY_RESIDUAL);
-  TP_TRY(find_given_policy(study, kind, &entrant->policy, error));
+  if (entrant->variant.group == TP_GROUP_RIG) {
+    TP_TRY(note_missing(entrant, cli_provide_rig(study, entrant, error), error));
+  } else {
+    TP_TRY(find_given_policy(study, kind, &entrant->policy, error));
+  }
   tp_agent_settings *settings = &entrant->settings;
   *settings = tp_variant_settings(&entrant->variant, study->benchmark.agent);
   settings->model_path = entrant->model.path[0] ? entrant->model.path : NULL;
   settings->policy_path = entrant->policy.path[0] ? entrant->policy.path : NULL;
   tp_agent agent;
-  tp_status status = tp_agent_open(study->backend, study->benchmark.robot, settings, &agent, error);
+  tp_status status = tp_agent_open(study->backend, cli_benchmark_of(study, entrant).robot, settings,
+                                   &agent, error);
   if (status == TP_OK) status = describe_agent(&agent, kind, entrant, error);
   tp_agent_close(&agent);
   return note_missing(entrant, status, error);

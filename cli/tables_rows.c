@@ -25,6 +25,13 @@ static const layout kLayouts[] = {
      TP_GROUP_METHODS, TP_TRAINING_FAMILIES, .rows = BY_FAMILY},
     {"table-3", "Table III: unseen kinds of scene", "Turned walls, and walls at other distances.",
      TP_GROUP_METHODS, UNSEEN_FAMILIES, .rows = BY_FAMILY},
+    {"table-4", "Table IV: another robot, emulated",
+     "The UR5's models on an emulated myCobot 280 with one pneumatic segment, through its drivers "
+     "and with tip sensing alone. The default has had 100 online updates, and bc-rl was trained "
+     "for "
+     "this robot. The holes of tight are 1.3 times the soft arm's diameter. The paper's figures "
+     "are from hardware.",
+     TP_GROUP_RIG, EVERY_FAMILY, .rows = BY_FAMILY},
     {"table-5", "Table V: ablations of the diffusion model",
      "The method is paper, with models trained at one budget; all-losses is the reference. The "
      "paper's figures pool all of its test scenes, and it has no tip loss.",
@@ -191,7 +198,7 @@ static tp_status add_binned_row(const cli_study *study, const cli_entrant *entra
   const tp_status status = count > 0 ? tp_summarise(pool, count, &summary, error) : TP_OK;
   if (count > 0 && status == TP_OK) {
     add_summary(row, &summary);
-    add_hole(row, &study->benchmark.robot->arm, pool, count);
+    add_hole(row, &cli_benchmark_of(study, entrant).robot->arm, pool, count);
     add_sources(row, entrant);
     if (families != TP_TRAINING_FAMILIES) add_failed_seeds(row, pool, count);
   } else {

@@ -44,6 +44,12 @@ tp_status tp_episode_add_plan(tp_episode *episode, const tp_plan *plan, int dof,
   return TP_OK;
 }
 
+void tp_episode_conclude(tp_episode *episode, float near) {
+  const tp_state *last = &episode->states[episode->frame_count - 1];
+  episode->tip_distance = tp_distance(last->backbone[TP_BACKBONE_POINTS - 1], episode->goal);
+  episode->success = !episode->stopped && episode->tip_distance <= near;
+}
+
 static int command_count(const tp_episode *episode) {
   return episode->frame_count > 0 ? episode->frame_count - 1 : 0;
 }

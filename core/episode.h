@@ -34,6 +34,9 @@ tp_status tp_episode_add_frame(tp_episode *episode, const tp_command *command,
 tp_status tp_episode_add_plan(tp_episode *episode, const tp_plan *plan, int dof, int first_frame,
                               tp_error *error);
 
+// Sets `tip_distance` from the last state, and `success` if that is `near` and nothing stopped it.
+void tp_episode_conclude(tp_episode *episode, float near);
+
 tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp_robot *robot,
                            tp_error *error);
 // `robot` is treated as in tp_plan_read.

@@ -12,7 +12,7 @@
 typedef struct {
   tp_rig_limits limits;
   void *self;
-  // Asked, with the arm at rest, about each plan that leaves what was confirmed before.
+  // Asked, with the arm at rest, about each plan that leaves what was confirmed before; or NULL.
   tp_status (*confirm)(void *self, const tp_plan *plan, tp_error *error);
   bool declared_open;  // the arm may enter an opening that the cloud does not prove
   bool patient;        // each step waits for the planner, since the clock is an emulator's

@@ -62,7 +62,7 @@ static tp_status confirm(tp_loop *run, const tp_plan *plan, const tp_checker *ch
         "or if you know that it is open give --declare-open");
   }
   if (!tp_corridor_holds(&run->corridor, plan)) {
-    TP_TRY(live->confirm(live->self, plan, error));
+    if (live->confirm) TP_TRY(live->confirm(live->self, plan, error));
     TP_TRY(tp_corridor_add(&run->corridor, plan, error));
   }
   static const char what[] = "the arm has moved since it was planned for";

@@ -14,6 +14,7 @@ static const float kOffArc = 0.15F, kOffPointing = 0.5F;    // and rad
 
 static const float kFirstStepSlack = 0.012F;  // rad or m, from the sensed joints
 static const float kRounding = 1.001F;
+static const double kLongestLead = 0.03, kLeadDecay = 0.99;  // s, and a step
 
 #define ABSURD(error, ...) TP_FAIL(error, TP_DEVICE, "absurd_reading", "stopped: " __VA_ARGS__)
 
@@ -120,21 +121,26 @@ static tp_status check_command(const tp_guard *guard, const tp_command *command,
   return TP_OK;
 }
 
-// A step that is late is never made up for, since the next would then be too fast.
+// Commands leave a period apart, and the caller is woken just in time to make the next. A step that
+// is late is never made up for, since the next would then be too fast.
 static tp_status send_command(void *self, const tp_command *command, tp_error *error) {
   tp_guard *guard = self;
+  const tp_clock clock = guard->clock;
   tp_error from_driver = {0};
   TP_TRY(check_command(guard, command, error));
+  const double ready = tp_now(clock);
+  if (guard->moving) {
+    guard->lead = fmin(fmax(ready - guard->woke, kLeadDecay * guard->lead), kLongestLead);
+    guard->late_steps += ready > guard->due + TP_CONTROL_PERIOD / 2;
+    clock.sleep_until(clock.self, guard->due);
+  }
   const tp_status status = guard->inner.send(guard->inner.self, command, &from_driver);
-  const double now = tp_now(guard->clock);
-  guard->late_steps += guard->moving && now > guard->tick + TP_CONTROL_PERIOD / 2;
-  if (!guard->moving || now > guard->tick + TP_CONTROL_PERIOD / 4)
-    guard->tick = now - TP_CONTROL_PERIOD / 4;
-  guard->tick += TP_CONTROL_PERIOD;
+  guard->due = (guard->moving ? fmax(guard->due, ready) : tp_now(clock)) + TP_CONTROL_PERIOD;
   guard->moving |= status == TP_OK;
-  memcpy(guard->joints, command->joints,
-         sizeof guard->joints);  // a failed one may have got through
-  guard->clock.sleep_until(guard->clock.self, guard->tick);
+  // A command that failed may still have got through.
+  memcpy(guard->joints, command->joints, sizeof guard->joints);
+  clock.sleep_until(clock.self, guard->due - guard->lead);
+  guard->woke = tp_now(clock);
   return relay(status, &from_driver, error);
 }
 
@@ -162,6 +168,7 @@ static void vent(void *self) {
 
 tp_driver tp_guard_driver(tp_guard *guard) {
   guard->loose = tp_loosened_arm(&guard->robot->arm);
+  guard->lead = kLongestLead / 2;
   return (tp_driver){guard,
                      read_state,
                      send_command,

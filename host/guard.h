@@ -22,7 +22,8 @@ typedef struct {
   tp_arm loose;
   bool has_state, moving, interrupted;
   tp_state state;  // the latest, as the driver gave it
-  double read_at, tick;
+  double read_at, due, woke;
+  double lead;                  // s, that reading and thinking have lately taken
   float joints[TP_MAX_JOINTS];  // as last commanded
   int late_steps;               // that began over half a period after they were due
 } tp_guard;

@@ -10,7 +10,7 @@ static const struct {
   const char *name;
   size_t offset;
 } kFacts[] = {FACT(pressure),    FACT(focal),       FACT(position_error),
-              FACT(angle_error), FACT(pixel_error), FACT(shape_error),
+              FACT(angle_error), FACT(pixel_error), FACT(pressure_error),
               FACT(lag),         FACT(max_strain)};
 enum { FACTS = sizeof kFacts / sizeof *kFacts };
 
@@ -112,7 +112,7 @@ float tp_rig_margin(const tp_rig_model *model, const tp_rig *rig) {
 // The tip's pose does not tell the segments' strains apart, so the network knows only their mean.
 void tp_rig_model_pressures(const tp_rig_model *model, const float *rest_shape, float *shares) {
   const int count = model->network.shape.actions;
-  float shape[3 * TP_MAX_SEGMENTS], strain = 0;
+  float shape[3 * TP_MAX_SEGMENTS] = {0}, strain = 0;
   for (int i = 2; i < count; i += 3) strain += 3 * rest_shape[i] / (float)count;
   for (int i = 0; i < count; i++) shape[i] = i % 3 == 2 ? strain : rest_shape[i];
   tp_actor_act(&model->actor, shape, 1, shares);

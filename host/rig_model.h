@@ -17,8 +17,8 @@ typedef struct {
   float pressure;  // kPa, the greatest that was explored
   tp_rig_frames frames;
   float focal;  // pixels; NaN if the camera was not calibrated
-  // Root mean squares on readings that were left out of the fits: m on each axis, rad, pixels, m.
-  float position_error, angle_error, pixel_error, shape_error;
+  // Root mean squares on readings that were left out of the fits: m on each axis, rad, pixels, kPa.
+  float position_error, angle_error, pixel_error, pressure_error;
   float lag;                                         // s, from a command to the springs' rest shape
   float max_curvature[TP_MAX_SEGMENTS], max_strain;  // that the pressures reach with some to spare
   tp_policy network;  // from the rest (kx, ky, strain) of each segment to its chambers' pressures

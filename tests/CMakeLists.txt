@@ -3,7 +3,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tp_test_support STATIC ${support_sources})
 target_link_libraries(tp_test_support PUBLIC
-  tp_train tp_drivers tp_cli_dependencies PkgConfig::CMOCKA)
+  tp_train tp_cli_dependencies PkgConfig::CMOCKA)
 target_compile_definitions(tp_test_support PUBLIC
   TP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TP_BUILD_DIR="${PROJECT_BINARY_DIR}")
 

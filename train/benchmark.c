@@ -4,10 +4,14 @@
 #include <stdlib.h>
 
 #include "core/quantile.h"
+#include "train/adaptation.h"
 
 typedef struct {
   tp_backend *backend;
   tp_agent agent;
+  tp_robot robot;  // a borrowing copy
+  tp_rig rig;
+  tp_rig_model rig_model;
 } worker;
 
 typedef struct {
@@ -43,27 +47,80 @@ static tp_trial trial_of(const tp_rollout *rollout, const tp_episode *episode,
   return trial;
 }
 
-static tp_status run_trial(void *self, int job, int worker_number, tp_error *error) {
-  const campaign *all = self;
-  const tp_benchmark *benchmark = all->benchmark;
-  worker *own = &all->workers[worker_number];
-  if (!own->backend) {
-    TP_TRY(tp_backend_open(benchmark->device, 1, &own->backend, error));
-    TP_TRY(tp_agent_open(own->backend, benchmark->robot, &benchmark->agent, &own->agent, error));
+// A baseline's actions are scaled to the robot as it was trained, at full speed.
+static tp_status open_worker(const tp_benchmark *benchmark, worker *own, tp_error *error) {
+  tp_agent_settings settings = benchmark->agent;
+  own->robot = *benchmark->robot;
+  if (benchmark->rig) {
+    own->rig = *benchmark->rig;
+    TP_TRY(tp_rig_model_load(own->rig.calibration, &own->rig_model, error));
+    tp_rig_safety(&own->rig, &own->rig_model, &settings.planner.safety);
+    if (tp_method_traits_of(settings.method).source == TP_SOURCE_POLICY) {
+      own->rig.limits.speed = 1;
+    } else {
+      tp_rig_model_narrow(&own->rig_model, &own->robot.arm);
+    }
   }
-  const tp_arm *arm = &benchmark->robot->arm;
+  TP_TRY(tp_backend_open(benchmark->device, 1, &own->backend, error));
+  return tp_agent_open(own->backend, &own->robot, &settings, &own->agent, error);
+}
+
+static void close_worker(worker *own) {
+  tp_agent_close(&own->agent);
+  tp_backend_close(own->backend);
+  tp_rig_model_free(&own->rig_model);
+}
+
+static tp_status try_scene(const tp_benchmark *benchmark, worker *own, int job,
+                           tp_experience *experience, tp_trial *trial, tp_error *error) {
+  tp_status status = TP_OK;
+  if (!own->backend) {
+#pragma omp critical(tp_model_files)
+    status = open_worker(benchmark, own, error);
+  }
+  TP_TRY(status);
   tp_scene scene;
-  const tp_rollout rollout = {.robot = benchmark->robot,
+  const tp_rollout rollout = {.robot = &own->robot,
                               .scene = &scene,
                               .seed = benchmark->first_seed + (uint64_t)job,
                               .agent = &own->agent,
-                              .looks = benchmark->looks};
-  TP_TRY(tp_scene_draw(benchmark->family, rollout.seed, arm, &scene, error));
+                              .looks = benchmark->looks,
+                              .rig = benchmark->rig ? &own->rig : NULL,
+                              .rig_model = &own->rig_model,
+                              .experience = experience};
+  TP_TRY(tp_scene_draw(benchmark->family, rollout.seed, &benchmark->robot->arm, &scene, error));
   tp_episode episode = {0};
   tp_outcome outcome;
-  const tp_status status = tp_roll_out(&rollout, &episode, &outcome, error);
-  if (status == TP_OK) all->trials[job] = trial_of(&rollout, &episode, &outcome);
+  status = tp_roll_out(&rollout, &episode, &outcome, error);
+  if (status == TP_OK) *trial = trial_of(&rollout, &episode, &outcome);
   tp_episode_free(&episode);
+  return status;
+}
+
+static tp_status run_trial(void *self, int job, int worker_number, tp_error *error) {
+  const campaign *all = self;
+  return try_scene(all->benchmark, &all->workers[worker_number], job, NULL, &all->trials[job],
+                   error);
+}
+
+static tp_status adapt(const tp_benchmark *benchmark, worker *own, tp_experience *experience,
+                       const char *path, tp_error *error) {
+  tp_policy *policy = &own->agent.residual.policy;
+  TP_TRY(try_scene(benchmark, own, 0, experience, &(tp_trial){0}, error));
+  TP_TRY(tp_adapt_residual(experience, benchmark->robot, own->rig_model.lag, benchmark->first_seed,
+                           policy, error));
+  return tp_policy_save(path, policy, error);
+}
+
+tp_status tp_benchmark_adapt(const tp_benchmark *benchmark, const char *path, tp_error *error) {
+  tp_benchmark transferred = *benchmark;
+  transferred.agent.transfers = true;
+  worker own = {0};
+  tp_experience *experience = calloc(1, sizeof *experience);
+  const tp_status status =
+      experience ? adapt(&transferred, &own, experience, path, error) : TP_NO_MEMORY(error);
+  close_worker(&own);
+  free(experience);
   return status;
 }
 
@@ -78,10 +135,7 @@ tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_e
                         .ranks = benchmark->device.ranks};
   const tp_status status = tp_jobs_run(&jobs, error);
   if (status == TP_OK) tp_ranks_merge(jobs.ranks, trials, jobs.count, sizeof *trials);
-  for (int i = 0; i < benchmark->threads; i++) {
-    tp_agent_close(&all.workers[i].agent);
-    tp_backend_close(all.workers[i].backend);
-  }
+  for (int i = 0; i < benchmark->threads; i++) close_worker(&all.workers[i]);
   free(all.workers);
   return status;
 }

@@ -13,7 +13,8 @@ typedef struct {
   tp_family family;
   uint64_t first_seed;
   int episodes;
-  bool looks;  // through the tip's camera
+  bool looks;         // through the tip's camera
+  const tp_rig *rig;  // an internal one that is calibrated, to run on; or NULL
   tp_job_watcher watcher;
 } tp_benchmark;
 
@@ -38,6 +39,9 @@ typedef struct {
 
 // Fills trials [episodes]. The results do not depend on the number of threads or ranks.
 tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_error *error);
+
+// Runs the rig's first episode with the shipped residual policy, and saves that, adapted.
+tp_status tp_benchmark_adapt(const tp_benchmark *benchmark, const char *path, tp_error *error);
 
 // A share of the episodes, with its 95% Wilson interval.
 typedef struct {

@@ -34,17 +34,23 @@ tp_status tp_demo_find_openings(const tp_arm *arm, const tp_cloud *cloud, tp_dem
   return status;
 }
 
+tp_status tp_demo_set_cloud(const tp_arm *arm, const tp_cloud *cloud, tp_demos *demos, int demo,
+                            tp_error *error) {
+  tp_vec3 *points = demos->clouds + (size_t)demo * (size_t)demos->cloud_size;
+  int kept = 0;
+  TP_TRY(tp_demo_find_openings(arm, cloud, demos, demo, error));
+  TP_TRY(tp_cloud_thin(cloud, demos->cloud_size, points, &kept, error));
+  for (int i = kept; i < demos->cloud_size; i++) points[i] = tp_vec(NAN, NAN, NAN);
+  return TP_OK;
+}
+
 static tp_status record_cloud(const tp_arm *arm, const tp_scene *scene, uint64_t seed, bool spoilt,
                               tp_demos *demos, int slot, tp_error *error) {
-  tp_vec3 *points = demos->clouds + (size_t)slot * (size_t)demos->cloud_size;
   tp_cloud scan = {0};
-  int kept = 0;
   tp_status status = tp_scene_scan(scene, seed, &scan, error);
   if (status == TP_OK && spoilt) tp_scan_spoil(seed, &scan);
-  if (status == TP_OK) status = tp_demo_find_openings(arm, &scan, demos, slot, error);
-  if (status == TP_OK) status = tp_cloud_thin(&scan, demos->cloud_size, points, &kept, error);
+  if (status == TP_OK) status = tp_demo_set_cloud(arm, &scan, demos, slot, error);
   tp_cloud_free(&scan);
-  for (int i = kept; i < demos->cloud_size; i++) points[i] = tp_vec(NAN, NAN, NAN);
   return status;
 }
 

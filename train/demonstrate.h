@@ -28,4 +28,8 @@ tp_status tp_demonstrate(const tp_demonstration_settings *settings, tp_demos *de
 tp_status tp_demo_find_openings(const tp_arm *arm, const tp_cloud *cloud, tp_demos *demos, int demo,
                                 tp_error *error);
 
+// That, and then keeps the cloud, thinned.
+tp_status tp_demo_set_cloud(const tp_arm *arm, const tp_cloud *cloud, tp_demos *demos, int demo,
+                            tp_error *error);
+
 #endif

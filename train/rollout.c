@@ -8,23 +8,19 @@ static bool uses_expert(const tp_rollout *rollout) {
   return rollout->agent && rollout->agent->traits.source == TP_SOURCE_EXPERT;
 }
 
-static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *cloud,
+// `control` comes with the robot's side.
+static tp_status drive(const tp_rollout *rollout, tp_control control, const tp_cloud *cloud,
                        tp_episode *episode, tp_outcome *outcome, tp_error *error) {
-  tp_control control = {
-      .robot = rollout->robot,
-      .driver = tp_sim_driver(sim),
-      .actuation = tp_rest_shape_actuation(),
-      .agent = rollout->agent,
-      .cloud = cloud,
-      .goal = rollout->scene->goal,
-      .direction = rollout->scene->direction,
-      .seed = rollout->seed,
-      .looks = rollout->looks,
-      .plan = rollout->plan,
-      .open_loop = rollout->open_loop,
-      .most_steps = TP_EPISODE_STEPS + (rollout->plan ? rollout->plan->frame_count : 0),
-      .sim = sim,
-      .truth = tp_sim_truth};
+  control.agent = rollout->agent;
+  control.cloud = cloud;
+  control.goal = rollout->scene->goal;
+  control.direction = rollout->scene->direction;
+  control.seed = rollout->seed;
+  control.looks = rollout->looks;
+  control.plan = rollout->plan;
+  control.open_loop = rollout->open_loop;
+  control.most_steps = TP_EPISODE_STEPS + (rollout->plan ? rollout->plan->frame_count : 0);
+  control.experience = rollout->experience;
   tp_plan expert_plan = {0};
   tp_status status = TP_OK;
   *outcome = (tp_outcome){.report = {.goal_error = NAN, .sample_error = NAN}};
@@ -34,8 +30,9 @@ static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *c
   }
   if (status == TP_OK) status = tp_control_run(&control, episode, &outcome->report, error);
   tp_plan_free(&expert_plan);
-  outcome->score = tp_sim_score(sim);
-  outcome->cut_short = status == TP_UNSAFE || outcome->score.diverged;
+  outcome->score = tp_sim_score(control.sim);
+  outcome->cut_short =
+      status == TP_UNSAFE || (rollout->rig && status == TP_DEVICE) || outcome->score.diverged;
   if (outcome->cut_short) {
     outcome->cause = *error;
     outcome->score.success = false;
@@ -46,20 +43,40 @@ static tp_status drive(const tp_rollout *rollout, tp_sim *sim, const tp_cloud *c
   return outcome->cut_short ? TP_OK : status;
 }
 
+static tp_status simulate(const tp_rollout *rollout, const tp_cloud *cloud, tp_episode *episode,
+                          tp_outcome *outcome, tp_error *error) {
+  tp_sim *sim = NULL;
+  TP_TRY(tp_sim_open(rollout->robot, rollout->scene, rollout->seed, &sim, error));
+
+  const tp_status status =
+      drive(rollout, tp_simulated_control(rollout->robot, sim), cloud, episode, outcome, error);
+  tp_sim_close(sim);
+  return status;
+}
+
+static tp_status emulate(const tp_rollout *rollout, const tp_cloud *cloud, tp_episode *episode,
+                         tp_outcome *outcome, tp_error *error) {
+  tp_station station = {*rollout->rig, rollout->robot, .model = rollout->rig_model};
+  const tp_emulation emulation = {&rollout->rig_model->network.robot, rollout->scene, rollout->seed,
+                                  .pressurised = true};
+  tp_status status = tp_station_open(&station, emulation, error);
+  if (status == TP_OK)
+    status = drive(rollout, tp_station_control(&station), cloud, episode, outcome, error);
+  tp_station_close(&station);
+  return status;
+}
+
 tp_status tp_roll_out(const tp_rollout *rollout, tp_episode *episode, tp_outcome *outcome,
                       tp_error *error) {
   tp_cloud scan = {0};
-  tp_sim *sim = NULL;
   tp_status status = TP_OK;
   if (rollout->agent && !uses_expert(rollout) && !rollout->cloud) {
     status = tp_scene_scan(rollout->scene, rollout->seed, &scan, error);
   }
-  if (status == TP_OK)
-    status = tp_sim_open(rollout->robot, rollout->scene, rollout->seed, &sim, error);
   if (status == TP_OK) {
-    status = drive(rollout, sim, rollout->cloud ? rollout->cloud : &scan, episode, outcome, error);
+    status = (rollout->rig ? emulate : simulate)(rollout, rollout->cloud ? rollout->cloud : &scan,
+                                                 episode, outcome, error);
   }
-  tp_sim_close(sim);
   tp_cloud_free(&scan);
   return status;
 }

@@ -3,7 +3,7 @@
 #define TRAIN_ROLLOUT_H_
 
 #include "envs/score.h"
-#include "host/control.h"
+#include "train/station.h"
 
 typedef struct {
   const tp_robot *robot;
@@ -14,6 +14,10 @@ typedef struct {
   const tp_cloud *cloud;
   const tp_plan *plan;
   bool looks, open_loop;  // see tp_control
+  // For an episode on an emulated rig, through its drivers. `robot` is then narrowed.
+  const tp_rig *rig;
+  tp_rig_model *rig_model;
+  tp_experience *experience;  // or NULL
 } tp_rollout;
 
 typedef struct {

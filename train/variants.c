@@ -39,6 +39,10 @@ static const tp_variant kAblations[TP_VARIANT_COUNT - TP_METHOD_COUNT] = {
     {"no-rigid-loss", TABLE_V, .recipe = TP_RECIPE_NO_RIGID},
     {"no-curvature-loss", TABLE_V, .recipe = TP_RECIPE_NO_CURVATURE},
     {"no-tip-loss", TABLE_V, .recipe = TP_RECIPE_NO_TIP},
+    {"emulated-default", TP_GROUP_RIG, TP_METHOD_DEFAULT, .adapted = true},
+    {"emulated-no-residual", TP_GROUP_RIG, TP_METHOD_DEFAULT, .no_residual = true},
+    {"emulated-diffusion", TP_GROUP_RIG, .method = TP_METHOD_DIFFUSION},
+    {"emulated-bc-rl", TP_GROUP_RIG, .method = TP_METHOD_BC_RL},
 };
 
 const char *tp_recipe_name(tp_recipe recipe) {
@@ -90,7 +94,8 @@ unsigned tp_group_families(tp_variant_group group) {
       [TP_GROUP_METHODS] = TP_TRAINING_FAMILIES | TP_FAMILY_BIT(ANGLE) | TP_FAMILY_BIT(DISTANCE),
       [TP_GROUP_DIFFUSION] = TP_FAMILY_BIT(NUMBER),
       [TP_GROUP_DEFAULT] = TP_FAMILY_BIT(ANGLE),
-      [TP_GROUP_RESIDUAL] = 0};
+      [TP_GROUP_RESIDUAL] = 0,
+      [TP_GROUP_RIG] = TP_FAMILY_BIT(SCALED)};
   return families[group] | TP_FAMILY_BIT(TIGHT);
 }
 

@@ -26,13 +26,14 @@ tp_status tp_recipe_config(tp_recipe recipe, const tp_model_config *base, tp_mod
                            tp_error *error);
 
 // The first TP_METHOD_COUNT variants are the methods as they are.
-enum { TP_VARIANT_COUNT = TP_METHOD_COUNT + 14 };
+enum { TP_VARIANT_COUNT = TP_METHOD_COUNT + 18 };
 
 typedef enum {
   TP_GROUP_METHODS,
   TP_GROUP_DIFFUSION,  // the paper's Table V
   TP_GROUP_DEFAULT,
   TP_GROUP_RESIDUAL,
+  TP_GROUP_RIG,  // the paper's Table IV, on an emulated rig
 } tp_variant_group;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
   tp_recipe recipe;
   bool no_guidance, no_refinement, one_candidate, no_feedback, no_residual;
   bool zero_residual, constant_residual;
+  bool adapted;  // its residual policy, on the rig
 } tp_variant;
 
 // Sets of families have a bit for each.

@@ -1,0 +1,38 @@
+// A rig that is open: its devices behind the guard, and its emulator if it runs one of its own.
+#ifndef TRAIN_STATION_H_
+#define TRAIN_STATION_H_
+
+#include "envs/emulator.h"
+#include "host/control.h"
+#include "host/guard.h"
+#include "host/rig_model.h"
+
+// Start from the first four.
+typedef struct {
+  tp_rig rig;
+  const tp_robot *robot;                // narrowed, if there is a model
+  tp_rig_model *model;                  // NULL before a calibration
+  const volatile sig_atomic_t *signal;  // see tp_guard
+
+  tp_emulator *emulator;
+  tp_clock clock;
+  tp_guard guard;
+  tp_live live;  // the caller adds `confirm`
+} tp_station;
+
+// Starts the emulator of an internal rig, and otherwise ignores `emulation`.
+tp_status tp_station_prepare(tp_station *station, tp_emulation emulation, tp_error *error);
+// Then opens the devices. The station must not move from here on.
+tp_status tp_station_connect(tp_station *station, tp_error *error);
+// Both of those.
+tp_status tp_station_open(tp_station *station, tp_emulation emulation, tp_error *error);
+// Safe whatever has failed.
+void tp_station_close(tp_station *station);
+
+// The parts of a run that the rig decides, or the simulator.
+tp_control tp_simulated_control(const tp_robot *robot, tp_sim *sim);
+tp_control tp_station_control(tp_station *station);
+// Gives plans the rig's floor and speed, and at least its margin. `model` may be NULL.
+void tp_rig_safety(const tp_rig *rig, const tp_rig_model *model, tp_safety *safety);
+
+#endif
