@@ -4,9 +4,10 @@
 #include "cli/tables.h"
 
 const char cli_paper_credit[] =
-    "The paper's figures are those of Tables I, II, III and V of \"THREAD: Trajectory Planning for "
+    "The paper's figures are those of Tables I to V of \"THREAD: Trajectory Planning for "
     "Hybrid Rigid-Soft Manipulators with Environment-Aware Diffusion\". They come from another "
-    "simulator (SoftManiSim), so they are a reference and no like-for-like comparison.";
+    "simulator (SoftManiSim) or from hardware, so they are a reference and no like-for-like "
+    "comparison.";
 
 #define POOLED TP_TRAINING_FAMILIES
 #define ON TP_FAMILY_BIT
@@ -52,6 +53,10 @@ static const struct {
     {"diffusion", ON(DISTANCE), 55.5, 0.080, 0.026, 25.0, 0.018, 0.001},
     {"bc-rl", ON(DISTANCE), 66.6, 0.074, 0.034, 66.6, 0.103, 0.003},
     {"paper", ON(DISTANCE), 88.8, 0.019, 0.020, 10.0, 0.010, 0.003},
+    // Table IV, which has no smoothness
+    {"emulated-diffusion", ON(SCALED), 34.2, 0.098, 0.021, 16.6, NAN, NAN},
+    {"emulated-bc-rl", ON(SCALED), 41.6, 0.052, 0.032, 67.0, NAN, NAN},
+    {"emulated-default", ON(SCALED), 75.0, 0.015, 0.010, 25.1, NAN, NAN},
     // Table V
     {"no-guidance", 0, 26.6, 0.066, 0.031, 66.6, 0.009, 0.003},
     {"no-temporal-loss", 0, 77.6, 0.048, 0.041, 13.3, 0.012, 0.005},

@@ -310,10 +310,9 @@ static bool is_close(float a, float b) {
 
 static bool is_same_segment(const tp_segment *a, const tp_segment *b) {
   return is_close(a->length, b->length) && is_close(a->radius, b->radius) &&
-         is_close(a->max_strain, b->max_strain) && is_close(a->density, b->density) &&
+         (a->max_strain > 0) == (b->max_strain > 0) && is_close(a->density, b->density) &&
          is_close(a->bending_stiffness, b->bending_stiffness) &&
-         is_close(a->axial_stiffness, b->axial_stiffness) && is_close(a->damping, b->damping) &&
-         is_close(a->lag, b->lag);
+         is_close(a->axial_stiffness, b->axial_stiffness) && is_close(a->damping, b->damping);
 }
 
 bool tp_same_arm(const tp_arm *a, const tp_arm *b) {

@@ -31,7 +31,8 @@ tp_status tp_robot_load(const char *name_or_path, tp_robot *robot, tp_error *err
 // `rigid_model` is MJCF or URDF text, and stands in for the file that the description names.
 tp_status tp_robot_parse(const char *description, const char *rigid_model, tp_robot *robot,
                          tp_error *error);
-// By their lengths and their soft arms, since a name may be kept or changed at will.
+// By their lengths and their soft arms, since a name may be kept or changed at will. Limits and
+// lags do not count: a rig has its own.
 bool tp_same_arm(const tp_arm *a, const tp_arm *b);
 // Safe on a zeroed robot and after a failed load.
 void tp_robot_free(tp_robot *robot);

@@ -49,6 +49,7 @@ bool tp_start_is_clear(const tp_drawing *d);
 // One attempt each; false if the scene is to be drawn again.
 bool tp_draw_benchmark(tp_drawing *d, tp_family family, bool again);
 bool tp_draw_mix(tp_drawing *d);
+bool tp_draw_clutter(tp_drawing *d);
 bool tp_draw_unseen(tp_drawing *d);
 
 #endif

@@ -12,8 +12,8 @@ enum { MAX_DRAWS = 20000, FIRST_STREAM = 0x5CE0 };
 #define TIP_DIAMETER 0.038F
 
 static const char *const family_names[TP_FAMILY_COUNT] = {
-    "size", "position",  "number", "angle",  "distance", "tight",  "tunnel",
-    "hook", "two-walls", "posts",  "scaled", "varied",   "unseen",
+    "size", "position",  "number", "angle",  "distance", "tight",   "tunnel",
+    "hook", "two-walls", "posts",  "scaled", "varied",   "clutter", "unseen",
 };
 
 const char *tp_family_name(tp_family family) {
@@ -144,9 +144,10 @@ tp_status tp_scene_draw(tp_family family, uint64_t seed, const tp_arm *arm, tp_s
                   tip_diameter / TIP_DIAMETER / scale, scene};
   const tp_family drawn = family == TP_FAMILY_VARIED ? draw_ingredient(&d) : family;
   for (int draw = 0; draw < MAX_DRAWS; draw++) {
-    if (drawn == TP_FAMILY_UNSEEN   ? tp_draw_unseen(&d)
-        : drawn == TP_FAMILY_VARIED ? tp_draw_mix(&d)
-                                    : tp_draw_benchmark(&d, drawn, draw > 0))
+    if (drawn == TP_FAMILY_UNSEEN    ? tp_draw_unseen(&d)
+        : drawn == TP_FAMILY_CLUTTER ? tp_draw_clutter(&d)
+        : drawn == TP_FAMILY_VARIED  ? tp_draw_mix(&d)
+                                     : tp_draw_benchmark(&d, drawn, draw > 0))
       return TP_OK;
   }
   return TP_REJECT(error,

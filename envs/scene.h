@@ -73,9 +73,10 @@ typedef enum {
   TP_FAMILY_HOOK,
   TP_FAMILY_TWO_WALLS,
   TP_FAMILY_POSTS,
-  TP_FAMILY_SCALED,  // `position`, with holes of 1.3 to 5 times the soft arm's diameter
-  TP_FAMILY_VARIED,  // the first ten and mixes of them, to train on
-  TP_FAMILY_UNSEEN,  // ducts, grilles, shelves, crates, bins and pipes, for scoring alone
+  TP_FAMILY_SCALED,   // `position`, with holes of 1.3 to 5 times the soft arm's diameter
+  TP_FAMILY_VARIED,   // the first ten and mixes of them, to train on
+  TP_FAMILY_CLUTTER,  // ducts, grilles, shelves, crates, bins and pipes
+  TP_FAMILY_UNSEEN,   // ladders, tables, hoops, louvres, doors and drums, for scoring alone
   TP_FAMILY_COUNT,
 } tp_family;
 

@@ -76,8 +76,8 @@ tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float
                                       .floor = checker->safety.floor,
                                       .wall_thickness = checker->safety.wall_thickness,
                                       .viewpoint = pose.bases[0].origin,
-                                      .body = pose.nodes,
-                                      .body_count = arm->node_count,
+                                      .arm = arm,
+                                      .pose = &pose,
                                       .keep_out = checker->safety.keep_out,
                                       .complete = checker->safety.complete};
   TP_TRY(tp_world_build(checker->backend, cloud, &settings, &checker->world, error));

@@ -201,27 +201,33 @@ static void flip(tp_face *face) {
   face->high[0] = -low;
 }
 
-static void face_front(const tp_cloud *cloud, tp_vec3 viewpoint, tp_face *face) {
+// A sensor on the far side still sees a board's edge, and a few points of other things.
+static void face_front(const tp_cloud *cloud, tp_vec3 viewpoint, tp_face_fit *fit) {
+  enum { TESTED = 2000, MAJORITY = 4 };  // points of a view
+  tp_face *face = &fit->face;
   const bool before = tp_face_flatten(face, viewpoint).z > 0;
-  bool seen_from_there = cloud->view_count == 0;
-  for (int i = 0; i < cloud->view_count; ++i) {
-    seen_from_there |= (tp_face_flatten(face, cloud->views[i].origin).z > 0) == before;
+  int seen[2] = {0};  // from the viewpoint's side, and from the other
+  for (const tp_view *view = cloud->views; view < cloud->views + cloud->view_count; ++view) {
+    const int side = (tp_face_flatten(face, view->origin).z > 0) != before;
+    const int stride = view->count / TESTED + 1;
+    for (int i = view->first; i < view->first + view->count; i += stride)
+      seen[side] += stride * (fabsf(tp_face_flatten(face, cloud->points[i]).z) <= fit->tolerance);
   }
-  if (before != seen_from_there) flip(face);
+  if (before == (seen[1] > MAJORITY * seen[0])) flip(face);
 }
 
 bool tp_face_fit_samples(const tp_fit_samples *samples, const tp_cloud *cloud, tp_vec3 viewpoint,
                          tp_face_fit *fit) {
   if (!fit_largest_face(samples, fit) || (samples->doubtful && !explains(samples, fit)))
     return false;
-  face_front(cloud, viewpoint, &fit->face);
+  face_front(cloud, viewpoint, fit);
   // Of a wall's two faces the front one comes first, so that its slab takes in the other.
   tp_fit_samples before;
   set_aside(samples, fit, false, &before);
   tp_face_fit nearer;
   if (before.own * 8 > samples->own && fit_largest_face(&before, &nearer)) {
     *fit = nearer;
-    face_front(cloud, viewpoint, &fit->face);
+    face_front(cloud, viewpoint, fit);
   }
   return true;
 }

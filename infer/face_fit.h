@@ -22,7 +22,7 @@ typedef struct {
 } tp_face_fit;
 
 // False where the samples show no gently curved face, wide in both directions. The face's x axis is
-// level. Its front is the viewpoint's side, unless all the cloud's sensors are on the other.
+// level. Its front is the viewpoint's side, unless it was seen mostly from the other.
 bool tp_face_fit_samples(const tp_fit_samples *samples, const tp_cloud *cloud, tp_vec3 viewpoint,
                          tp_face_fit *fit);
 // See tp_sheet.

@@ -6,6 +6,7 @@
 static const float kFinestCell = 0.004F;
 static const float kCellsPerPoint = 16;  // at most, so that a sparse sheet has a coarse raster
 static const float kMostCells = 1U << 21U;
+static const float kRough = 0.015F;  // a tolerance that no sensor's noise explains
 static const float kHiddenPitch = 0.004F;
 static const float kBoreStretch =
     1.025F;  // a bore is seen at a slant, so its last point falls short
@@ -14,6 +15,7 @@ static const float kAligned = 0.94F;
 static const float kCrossing = 0.5F;
 
 enum { RASTER_MARGIN = 3, FIELD_MARGIN = 6 };  // cells
+enum { BALLS = 16 };                           // along each piece of the robot
 
 typedef struct {
   const tp_survey *survey;
@@ -145,6 +147,10 @@ static tp_vec3 meet_face(const draft *d, tp_vec3 origin, tp_vec3 eye, int point)
 
 static void follow_rays(draft *d, const tp_view *view) {
   const tp_vec3 eye = tp_face_flatten(&d->face, view->origin);
+  for (int i = view->first; is_behind(d, eye) && i < view->first + view->count; ++i) {
+    if (d->survey->flat[i].z > -d->back)
+      tp_ends_see_past(&d->ends, meet_face(d, view->origin, eye, i), 0);
+  }
   if (eye.z <= d->front) return;
   for (int i = view->first; i < view->first + view->count; ++i) {
     const tp_vec3 flat = d->survey->flat[i];
@@ -158,12 +164,26 @@ static void follow_rays(draft *d, const tp_view *view) {
   }
 }
 
-static void end_sheet(draft *d, int opening_count, tp_sheet *sheet) {
-  const tp_world_settings *settings = d->survey->settings;
-  for (int i = 1; i < settings->body_count; ++i) {
-    tp_ends_see_body(&d->ends, tp_face_flatten(&d->face, settings->body[i - 1]),
-                     tp_face_flatten(&d->face, settings->body[i]));
+static void heed_robot(draft *d, float thickness) {
+  const tp_arm *arm = d->survey->settings->arm;
+  const tp_pose *pose = d->survey->settings->pose;
+  for (int i = 1; i < arm->node_count; ++i) {
+    tp_ends_see_body(&d->ends, tp_face_flatten(&d->face, pose->nodes[i - 1]),
+                     tp_face_flatten(&d->face, pose->nodes[i]));
   }
+  for (int piece = 0; piece < tp_body_pieces(arm); ++piece) {
+    const float radius = tp_piece_radius(arm, piece);
+    for (int k = 0; k <= BALLS; ++k) {
+      const tp_vec3 centre =
+          tp_face_flatten(&d->face, tp_pose_point(arm, pose, tp_place_on(piece, (float)k / BALLS)));
+      if (centre.z < radius && centre.z > -thickness - radius)
+        tp_ends_see_ball(&d->ends, centre, radius);
+    }
+  }
+}
+
+static void end_sheet(draft *d, int opening_count, tp_sheet *sheet) {
+  if (d->survey->settings->arm) heed_robot(d, sheet->thickness);
   const tp_box *outline = &d->ends.bounds;
   const float margin = d->raster.spacing;
   const float at[TP_SIDES] = {outline->low.x - margin, outline->low.y - margin,
@@ -171,10 +191,9 @@ static void end_sheet(draft *d, int opening_count, tp_sheet *sheet) {
   for (int side = 0; side < TP_SIDES; ++side) {
     // Without rays, what lies behind a sheet with an opening may have been seen through that.
     const bool trusted = d->raster.has_rays || opening_count == 0;
-    const bool ends =
-        trusted ? tp_ends_at(&d->ends, side, !d->raster.has_rays) : d->ends.crossed[side];
-    const float endless = side < 2 ? -INFINITY : INFINITY;
-    sheet->ends[side] = ends ? at[side] : endless;
+    const float seen = trusted ? tp_ends_overhang(&d->ends, side, !d->raster.has_rays) : INFINITY;
+    const float overhang = tp_min(seen, d->ends.to_body[side]);
+    sheet->ends[side] = at[side] + (side < 2 ? -overhang : overhang);
   }
 }
 
@@ -277,10 +296,37 @@ static int claim_points(const draft *d, tp_built_sheet *built) {
   return claimed;
 }
 
+// Cells that were seen through, less half of those that hold surface.
+static int openness(const tp_raster *raster, tp_window window) {
+  int balance = 0;
+  for (int i = 0; i < window.columns * window.rows; ++i) {
+    const unsigned marks =
+        raster->marks[tp_window_cell(raster, window, i % window.columns, i / window.columns)];
+    balance += marks & TP_MARK_SURFACE ? -1 : 2 * ((marks & TP_MARK_THROUGH) != 0);
+  }
+  return balance;
+}
+
+// Pipes or branches that lie roughly in a plane are only their points. Unlike a rough wall with a
+// doorway, they are seen through along more than one side.
+static bool is_tangle(const draft *d) {
+  const tp_raster *raster = &d->raster;
+  if (!raster->has_rays || d->front < kRough) return false;
+  const int columns = raster->columns, rows = raster->rows;
+  const tp_window sides[TP_SIDES] = {{0, 0, columns / 4, rows},
+                                     {0, 0, columns, rows / 4},
+                                     {columns - columns / 4, 0, columns / 4, rows},
+                                     {0, rows - rows / 4, columns, rows / 4}};
+  int open_sides = 0;
+  for (int side = 0; side < TP_SIDES; ++side) open_sides += openness(raster, sides[side]) > 0;
+  return open_sides >= 2 && openness(raster, (tp_window){0, 0, columns, rows}) > 0;
+}
+
 static int finish_sheet(draft *d, tp_pool *pool, tp_built_sheet *built) {
   const tp_survey *survey = d->survey;
   place_points(d);
   for (int i = 0; i < survey->cloud->view_count; ++i) follow_rays(d, &survey->cloud->views[i]);
+  if (is_tangle(d)) return 0;
   const tp_gaps gaps = tp_gaps_find(&d->raster, survey->settings->wall_thickness, &d->scratch);
   if (d->scratch.failed) return 0;
   built->sheet.thickness = tp_max(survey->settings->wall_thickness, kBoreStretch * gaps.bore_depth);

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "core/quantile.h"
+
 static const float kPastReach = 0.05F;  // a silhouette is seen within this of its side
 static const float kPastWidth = 0.02F;  // and over an area, unlike another surface seen edge on
 static const float kCornerReach = 0.035F;
@@ -9,6 +11,8 @@ static const float kCornerReach = 0.035F;
 static const float kBandDepth = 0.025F;
 static const unsigned kAllBands = 0xEU;
 static const float kShortSide = 0.5F;
+static const float kElbowRoom = 0.05F;  // that a sheet leaves the robot to move off in
+static const double kNever = 1e3;
 
 enum { FEWEST_STRETCHES = 10 };
 
@@ -33,16 +37,20 @@ static tp_stretch *stretch_at(tp_ends *ends, int side, tp_vec3 point) {
 void tp_ends_start(tp_box bounds, float spacing, tp_ends *ends) {
   *ends = (tp_ends){.bounds = bounds, .spacing = spacing};
   for (int side = 0; side < TP_SIDES; ++side) {
-    for (int k = 0; k < TP_SIDE_STRETCHES; ++k) ends->stretches[side][k].nearest = INFINITY;
+    ends->to_body[side] = INFINITY;
+    for (int k = 0; k < TP_SIDE_STRETCHES; ++k)
+      ends->stretches[side][k] = (tp_stretch){.nearest = INFINITY, .first_clear = INFINITY};
   }
 }
 
 void tp_ends_see_past(tp_ends *ends, tp_vec3 place, float parallax) {
   for (int side = 0; side < TP_SIDES; ++side) {
     const float past = past_side(ends, side, place);
-    if (past <= 0 || past > kPastReach + 2 * ends->spacing + parallax) continue;
-    tp_stretch *stretch = stretch_at(ends, side, place);
+    tp_stretch *stretch = past > 0 ? stretch_at(ends, side, place) : NULL;
     if (!stretch) continue;
+    stretch->first_clear = tp_min(past, stretch->first_clear);
+    stretch->last_clear = tp_max(past, stretch->last_clear);
+    if (past > kPastReach + 2 * ends->spacing + parallax) continue;
     stretch->nearest = tp_min(past, stretch->nearest);
     stretch->farthest = tp_max(past, stretch->farthest);
   }
@@ -58,30 +66,51 @@ void tp_ends_see_point(tp_ends *ends, tp_vec3 point) {
   }
 }
 
-void tp_ends_see_body(tp_ends *ends, tp_vec3 from, tp_vec3 to) {
-  if ((from.z > 0) == (to.z > 0)) return;
-  const tp_vec3 place = tp_lerp(from, to, from.z / (from.z - to.z));
+static int side_towards(const tp_ends *ends, tp_vec3 place) {
   int best = 0;
   for (int side = 1; side < TP_SIDES; ++side) {
     if (past_side(ends, side, place) > past_side(ends, best, place)) best = side;
   }
-  ends->crossed[best] |= past_side(ends, best, place) > 0;
+  return best;
 }
 
-bool tp_ends_at(const tp_ends *ends, int side, bool either_way) {
+void tp_ends_see_body(tp_ends *ends, tp_vec3 from, tp_vec3 to) {
+  if ((from.z > 0) == (to.z > 0)) return;
+  const tp_vec3 place = tp_lerp(from, to, from.z / (from.z - to.z));
+  const int side = side_towards(ends, place);
+  if (past_side(ends, side, place) > 0) ends->to_body[side] = 0;
+}
+
+void tp_ends_see_ball(tp_ends *ends, tp_vec3 centre, float radius) {
+  const int side = side_towards(ends, centre);
+  const float room = past_side(ends, side, centre) - radius;
+  if (room > 0) ends->to_body[side] = tp_min(tp_max(room - kElbowRoom, 0), ends->to_body[side]);
+}
+
+float tp_ends_overhang(const tp_ends *ends, int side, bool either_way) {
   const float length = side_length(ends, side);
   // On a short or sparsely sampled side, a stretch is too short to be judged alone.
   const int joined = (int)tp_clamp(1.5F * ends->spacing * TP_SIDE_STRETCHES / length, 1, 4);
   int shown = 0;
+  double clear_from[TP_SIDE_STRETCHES];
   for (int k = 0; k < TP_SIDE_STRETCHES; ++k) {
-    tp_stretch all = {.nearest = INFINITY};
+    tp_stretch all = {.nearest = INFINITY, .first_clear = INFINITY};
     for (int i = k; i < k + joined && i < TP_SIDE_STRETCHES; ++i) {
       const tp_stretch *one = &ends->stretches[side][i];
-      all = (tp_stretch){tp_min(one->nearest, all.nearest), tp_max(one->farthest, all.farthest),
-                         all.behind | one->behind, all.before | one->before};
+      all = (tp_stretch){tp_min(one->nearest, all.nearest),
+                         tp_max(one->farthest, all.farthest),
+                         tp_min(one->first_clear, all.first_clear),
+                         tp_max(one->last_clear, all.last_clear),
+                         all.behind | one->behind,
+                         all.before | one->before};
     }
     shown += all.farthest - all.nearest > kPastWidth || all.behind == kAllBands ||
              (either_way && length < kShortSide && all.before == kAllBands);
+    const bool clear = !either_way && all.last_clear - all.first_clear > kPastWidth;
+    clear_from[k] = clear ? all.first_clear : kNever;
   }
-  return shown >= FEWEST_STRETCHES || ends->crossed[side];
+  if (shown >= FEWEST_STRETCHES) return 0;
+  const double clear = tp_quantile(clear_from, TP_SIDE_STRETCHES,
+                                   (FEWEST_STRETCHES - 1.0) / (TP_SIDE_STRETCHES - 1));
+  return clear < kNever / 2 ? (float)clear : INFINITY;
 }

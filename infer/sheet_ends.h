@@ -7,7 +7,8 @@
 enum { TP_SIDES = 4, TP_SIDE_STRETCHES = 16 };
 
 typedef struct {
-  float nearest, farthest;  // past the side, of what was seen behind the plane
+  float nearest, farthest;        // past the side, of what was seen behind the plane
+  float first_clear, last_clear;  // the same, however far past it
   unsigned behind, before;  // a bit for each band of depth in which another surface meets the side
 } tp_stretch;
 
@@ -17,7 +18,7 @@ typedef struct {
   tp_box bounds;
   float spacing;  // see tp_flat_patch
   tp_stretch stretches[TP_SIDES][TP_SIDE_STRETCHES];
-  bool crossed[TP_SIDES];
+  float to_body[TP_SIDES];  // how far each side could go on before it met the robot
 } tp_ends;
 
 void tp_ends_start(tp_box bounds, float spacing, tp_ends *ends);
@@ -28,8 +29,12 @@ void tp_ends_see_point(tp_ends *ends, tp_vec3 point);
 // The robot itself stands between these points.
 void tp_ends_see_body(tp_ends *ends, tp_vec3 from, tp_vec3 to);
 
-// Whether the sheet ends at a side: at a silhouette, an outer corner, or the robot. Where front and
-// back are a guess (`either_way`), a short side ends at any corner.
-bool tp_ends_at(const tp_ends *ends, int side, bool either_way);
+// A ball of the robot lies in the sheet's plane.
+void tp_ends_see_ball(tp_ends *ends, tp_vec3 centre, float radius);
+
+// How far past a side the sheet may go on: not at all at a silhouette or an outer corner, else up
+// to where a sensor saw through its plane, else for ever. Where front and back are a guess
+// (`either_way`), a short side ends at any corner.
+float tp_ends_overhang(const tp_ends *ends, int side, bool either_way);
 
 #endif

@@ -3,6 +3,7 @@
 #define INFER_WORLD_H_
 
 #include "core/cloud.h"
+#include "core/kinematics.h"
 #include "core/plan.h"
 #include "kernels/backend.h"
 #include "kernels/obstacles.h"
@@ -21,9 +22,9 @@ typedef struct {
   float floor;           // points on the floor are left to the floor's own test
   float wall_thickness;  // the least that a seen surface is taken to have
   tp_vec3 viewpoint;     // tells front from back where the cloud has no views
-  // The rigid arm's centre line at the start, if known: no unseen surface continues through it.
-  const tp_vec3 *body;
-  int body_count;
+  // The robot as it stands, or NULL: no unseen surface continues through it.
+  const tp_arm *arm;
+  const tp_pose *pose;
   tp_keep_out keep_out;
   bool complete;  // the cloud has every surface, densely, so it implies none
 } tp_world_settings;

@@ -125,14 +125,18 @@ static void a_table_top_does_not_continue_through_the_robot(void **state) {
   tp_error error;
   tp_cloud cloud = {0};
   cloud_add_panel(&cloud, tp_vec(0.5F, -0.3F, 0.2F), tp_vec(0.4F, 0, 0), tp_vec(0, 0.6F, 0), 0.01F);
-  const tp_vec3 column[] = {{0, 0, 0}, {0, 0, 0.5F}};
+  tp_robot robot;
+  tp_pose pose;
+  expect_ok(tp_robot_load(NULL, &robot, &error));
+  tp_pose_arm(&robot.arm, robot.arm.home, &pose);
   tp_world_settings settings = usual_world_settings();
-  settings.body = column;
-  settings.body_count = 2;
+  settings.arm = &robot.arm;
+  settings.pose = &pose;
   tp_world world = {0};
   expect_ok(tp_world_build(*state, &cloud, &settings, &world, &error));
   expect_near(tp_obstacles_distance(&world.host, tp_vec(0, 0, 0.19F), 1), 0.49, 0.01);
   expect_near(tp_obstacles_distance(&world.host, tp_vec(0.7F, 1, 0.19F), 1), 0, 0);
+  tp_robot_free(&robot);
   tp_world_free(&world);
   tp_cloud_free(&cloud);
 }
