@@ -154,7 +154,9 @@ tp_status tp_control_run(const tp_control *control, tp_episode *episode, tp_plan
   const tp_live *live = control->live;
   tp_loop run = {.control = control,
                  .episode = episode,
-                 .tracker = {.arm = &control->robot->arm, .actuation = control->actuation},
+                 .tracker = {.arm = &control->robot->arm,
+                             .actuation = control->actuation,
+                             .trails = live != NULL},
                  .course.report = {.goal_error = NAN, .sample_error = NAN},
                  .corridor = {&control->robot->arm, live ? live->limits.corridor : 0},
                  .foresight = {&run.course, live ? LIVE_LEAD : 0, live ? &run.corridor : NULL,

@@ -30,6 +30,8 @@ tp_status tp_rig_model_save(const char *path, const tp_rig_model *model, tp_erro
   tp_h5_write_floats(&file, "frames/camera", FRAME_SHAPE, &model->frames.camera);
   tp_h5_write_floats(&file, "max_curvature", TP_H5_SHAPE(model->network.robot.arm.segment_count),
                      model->max_curvature);
+  tp_h5_write_floats(&file, "hysteresis", TP_H5_SHAPE(model->network.shape.actions, TP_BACKLASHES),
+                     model->hysteresis);
   return tp_h5_close(&file);
 }
 
@@ -45,6 +47,8 @@ static void read_model(tp_h5 *file, tp_rig_model *model) {
   tp_h5_read_floats(file, "frames/sensor", FRAME_SHAPE, &model->frames.sensor);
   tp_h5_read_floats(file, "frames/camera", FRAME_SHAPE, &model->frames.camera);
   tp_h5_read_floats(file, "max_curvature", TP_H5_SHAPE(segments), model->max_curvature);
+  tp_h5_read_floats(file, "hysteresis", TP_H5_SHAPE(3 * segments, TP_BACKLASHES),
+                    model->hysteresis);
   bool sound = model->network.shape.observations == 3 * segments &&
                model->network.shape.actions == 3 * segments && model->pressure > 0 &&
                model->lag > 0 && model->lag < 2 && model->max_strain >= 0 &&
@@ -105,8 +109,8 @@ void tp_rig_model_narrow(const tp_rig_model *model, tp_arm *arm) {
 
 float tp_rig_margin(const tp_rig_model *model, const tp_rig *rig) {
   const tp_rig_errors *errors = &rig->errors;
-  return 2 * tp_norm(tp_vec(errors->sensor, errors->registration,
-                            tp_max(errors->tracking, model->position_error)));
+  return errors->sensor +
+         2 * hypotf(errors->registration, tp_max(errors->tracking, model->position_error));
 }
 
 // The tip's pose does not tell the segments' strains apart, so the network knows only their mean.
@@ -120,14 +124,20 @@ void tp_rig_model_pressures(const tp_rig_model *model, const float *rest_shape, 
 }
 
 static void command(void *self, const tp_arm *arm, const float *config, float *soft) {
-  const tp_rig_model *model = self;
+  tp_rig_model *model = self;
   float rest_shape[3 * TP_MAX_SEGMENTS] = {0};
   tp_rest_shape_actuation().command(NULL, arm, config, rest_shape);
   tp_rig_model_pressures(model, rest_shape, soft);
-  for (int i = 0; i < 3 * arm->segment_count; i++)
-    soft[i] = model->pressure * tp_clamp(soft[i], 0, 1);
+  for (int i = 0; i < 3 * arm->segment_count; i++) {
+    tp_chamber *chamber = &model->chambers[i];
+    if (!model->commanded) *chamber = (tp_chamber){.pressure = tp_clamp(soft[i], 0, 1)};
+    *chamber = tp_chamber_feeling(*chamber, model->hysteresis[i], soft[i]);
+    soft[i] = model->pressure * chamber->pressure;
+  }
+  model->commanded = true;
 }
 
 tp_actuation tp_rig_model_actuation(tp_rig_model *model) {
+  if (model) model->commanded = false;
   return (tp_actuation){model, command};
 }

@@ -3,6 +3,7 @@
 #define HOST_RIG_MODEL_H_
 
 #include "core/rig.h"
+#include "host/hysteresis.h"
 #include "host/tracker.h"
 #include "infer/policy.h"
 
@@ -21,10 +22,13 @@ typedef struct {
   float position_error, angle_error, pixel_error, pressure_error;
   float lag;                                         // s, from a command to the springs' rest shape
   float max_curvature[TP_MAX_SEGMENTS], max_strain;  // that the pressures reach with some to spare
-  tp_policy network;  // from the rest (kx, ky, strain) of each segment to its chambers' pressures
+  tp_policy network;  // from the rest (kx, ky, strain) of each segment to what its chambers feel
+  float hysteresis[3 * TP_MAX_SEGMENTS][TP_BACKLASHES];
 
   tp_backend *backend;  // the rest is for use
   tp_actor actor;
+  tp_chamber chambers[3 * TP_MAX_SEGMENTS];  // as last commanded
+  bool commanded;
 } tp_rig_model;
 
 tp_status tp_rig_model_save(const char *path, const tp_rig_model *model, tp_error *error);
@@ -40,12 +44,14 @@ tp_status tp_rig_model_suits(const tp_rig_model *model, const tp_rig *rig, const
                              tp_error *error);
 // Gives the arm the measured lag, and limits that its pressures reach.
 void tp_rig_model_narrow(const tp_rig_model *model, tp_arm *arm);
-// The least clearance for plans: two standard deviations of all that the rig can be off by.
+// The least clearance for plans: two standard deviations of all that the arm can be off by, and
+// one of the cloud's, whose nearest points already stand proud of their surface.
 float tp_rig_margin(const tp_rig_model *model, const tp_rig *rig);
 
-// Shares of the greatest pressure, which lie outside [0, 1] for a shape that is out of reach.
+// What the chambers must feel, as shares of the greatest pressure, which lie outside [0, 1] for a
+// shape that is out of reach.
 void tp_rig_model_pressures(const tp_rig_model *model, const float *rest_shape, float *shares);
-// Commands in kPa.
+// Commands in kPa. It forgets earlier commands.
 tp_actuation tp_rig_model_actuation(tp_rig_model *model);
 
 #endif

@@ -11,6 +11,7 @@ static const float kGravity = 9.81F;
 // The share of the shape error that is integrated each step, times the steps of delay. Up to about
 // 1 the loop settles with little overshoot.
 static const float kLoopGain = 0.7F;
+static const float kSlowStep = 0.005F, kLongestJointDelay = 3;  // rad, and control steps
 
 static void add_weight(const tp_arm *arm, const tp_pose *pose, const tp_twist *twists,
                        tp_place place, float mass, float *forces) {
@@ -113,12 +114,28 @@ void tp_estimate_config(const tp_arm *arm, const tp_state *state, float *config)
   }
 }
 
-static void integrate_error(tp_tracker *tracker, const tp_plan *plan, int frame,
+// From how far back along their motion the joints are. Near rest that says little.
+static void measure_delay(tp_tracker *tracker, const tp_plan *plan, int frame,
+                          const tp_state *state) {
+  const tp_arm *arm = tracker->arm;
+  float now[TP_MAX_DOF] = {0}, before[TP_MAX_DOF] = {0}, behind = 0, squares = 0;
+  tp_plan_at(plan, arm->dof, (float)frame, now);
+  tp_plan_at(plan, arm->dof, (float)(frame - 1), before);
+  for (int j = 0; j < arm->joint_count; j++) {
+    behind += (now[j] - state->joints[j]) * (now[j] - before[j]);
+    squares += (now[j] - before[j]) * (now[j] - before[j]);
+  }
+  const float change =
+      (behind - tracker->joint_delay * squares) / (squares + kSlowStep * kSlowStep);
+  tracker->joint_delay = tp_clamp(tracker->joint_delay + change / 2, 0, kLongestJointDelay);
+}
+
+static void integrate_error(tp_tracker *tracker, const tp_plan *plan, float frame,
                             const tp_state *state) {
   const tp_arm *arm = tracker->arm;
   float wanted[TP_MAX_DOF];
   float change[TP_MAX_DOF];
-  tp_plan_at(plan, arm->dof, (float)frame, wanted);
+  tp_plan_at(plan, arm->dof, frame, wanted);
   memcpy(wanted, state->joints, (size_t)arm->joint_count * sizeof(float));
   fit_change(arm, wanted, state, (tp_vec3){0}, change);
   for (int i = 0; i < 3 * arm->segment_count; i++) {
@@ -134,7 +151,9 @@ static void integrate_error(tp_tracker *tracker, const tp_plan *plan, int frame,
 tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
                            const tp_state *state, tp_vec3 offset) {
   const tp_arm *arm = tracker->arm;
-  if (tracker->feedback) integrate_error(tracker, plan, frame, state);
+  if (tracker->feedback && tracker->trails) measure_delay(tracker, plan, frame, state);
+  const float reached = (float)frame - tracker->joint_delay;
+  if (tracker->feedback) integrate_error(tracker, plan, reached, state);
   tp_command command = {0};
   float config[TP_MAX_DOF] = {0};
   tp_plan_at(plan, arm->dof, (float)(frame + 1), config);
@@ -143,7 +162,7 @@ tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
   // Each segment is told its shape as early as it is late.
   for (int s = arm->segment_count - 1; s >= 0; s--) {
     float ahead[TP_MAX_DOF] = {0};
-    tp_plan_at(plan, arm->dof, (float)frame + delay_of(&arm->segments[s]), ahead);
+    tp_plan_at(plan, arm->dof, reached + delay_of(&arm->segments[s]), ahead);
     const int first = arm->joint_count + 3 * s;
     for (int i = s == 0 ? 0 : first; i < first + 3; i++) config[i] = ahead[i] + tracker->trim[i];
   }

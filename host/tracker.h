@@ -24,6 +24,8 @@ typedef struct {
   const tp_arm *arm;
   tp_actuation actuation;
   bool feedback;
+  bool trails;        // the joints may, as real ones do; the soft arm then keeps in step with them
+  float joint_delay;  // control steps
   float trim[TP_MAX_DOF];  // the integrated shape error, added to the wanted shape
 } tp_tracker;
 

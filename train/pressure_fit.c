@@ -5,6 +5,7 @@
 
 #include "core/kinematics.h"
 #include "host/tip_sensing.h"
+#include "kernels/least_squares.h"
 #include "train/regression.h"
 
 enum {
@@ -16,7 +17,7 @@ enum {
 };
 
 static const float kLearningRate = 3e-3F;
-static const float kSpare = 0.03F;          // of the pressure, at either end, for feedback
+static const float kSpare = 0.05F;          // of the pressure, at either end, for feedback
 static const float kStrainShare = 0.0625F;  // of the strain's whole range, that plans use each way
 static const float kCurvatureStep = 0.1F, kLeastBend = 0.2F;  // 1/m, rad
 
@@ -30,6 +31,14 @@ float tp_exploring_spread(const tp_arm *arm) {
   for (int s = 0; s < arm->segment_count; s++)
     bend += arm->segments[s].command_curvature * arm->segments[s].length;
   return tp_min(TP_PI / bend, 1);
+}
+
+static float action_of(float share) {
+  return TP_PRESSURE_SPAN * (2 * share - 1);
+}
+
+static float share_of(float action) {
+  return (action / TP_PRESSURE_SPAN + 1) / 2;
 }
 
 // Each shape goes with the pressures of a delay before.
@@ -47,7 +56,7 @@ static void pair_up(const tp_arm *arm, const tp_pressure_sample *samples, const 
     const float *before = samples[(int)at].shares, *after = samples[(int)at + 1].shares;
     for (int i = 0; i < all->channels; i++) {
       const float share = before[i] + (at - floorf(at)) * (after[i] - before[i]);
-      all->actions[n * all->channels + i] = TP_PRESSURE_SPAN * (2 * share - 1);
+      all->actions[n * all->channels + i] = action_of(share);
     }
   }
 }
@@ -65,14 +74,55 @@ static void measure_columns(const pairs *all, tp_policy *network) {
   }
 }
 
+// A chamber's pressure is fitted by its backlashes' runs and a quadratic in the shape, which stands
+// in for the network. The runs are then taken out of what that has to learn.
+static void fit_hysteresis(pairs *all, const tp_policy *network, int channel, float *weights) {
+  enum { SHAPE = 3, TERMS = TP_BACKLASHES + (SHAPE + 1) * (SHAPE + 2) / 2 };
+  double sums[TERMS][TERMS + 1] = {0};
+  tp_chamber chamber = {0};
+  for (int n = 0; n < all->count; n++) {
+    chamber = tp_chamber_at(chamber, share_of(all->actions[n * all->channels + channel]));
+    float shape[SHAPE + 1] = {1}, terms[TERMS + 1];
+    for (int i = 0, at = channel / 3 * 3; i < SHAPE; i++, at++)
+      shape[i + 1] =
+          (all->shapes[n * all->channels + at] - network->mean[at]) / network->deviation[at];
+    memcpy(terms, chamber.runs, sizeof chamber.runs);
+    for (int i = 0, at = TP_BACKLASHES; i <= SHAPE; i++) {
+      for (int j = i; j <= SHAPE; j++) terms[at++] = shape[i] * shape[j];
+    }
+    terms[TERMS] = chamber.pressure;
+    for (int i = 0; i < TERMS; i++) {
+      for (int j = i; j <= TERMS; j++) sums[i][j] += (double)terms[i] * terms[j];
+    }
+  }
+  // A negative weight is no hysteresis, so each such one is held at zero in turn.
+  float solution[TERMS] = {0}, band[TERMS * TERMS] = {0}, total = 0;
+  for (int round = 0; round <= TP_BACKLASHES; round++) {
+    for (int i = 0; i < TERMS; i++) {
+      if (i < TP_BACKLASHES && solution[i] < 0) sums[i][i] = 1e12;
+      solution[i] = (float)sums[i][TERMS];
+      for (int j = i; j < TERMS; j++) band[i * TERMS + j - i] = (float)sums[i][j];
+    }
+    tp_band_solve(band, TERMS, TERMS, solution);
+  }
+  for (int k = 0; k < TP_BACKLASHES; k++) total += weights[k] = tp_max(solution[k], 0);
+  for (int k = 0; k < TP_BACKLASHES; k++)
+    weights[k] *= TP_MOST_HYSTERESIS / tp_max(total, TP_MOST_HYSTERESIS);
+  chamber = (tp_chamber){0};
+  for (float *action = all->actions + channel; action < all->actions + all->count * all->channels;
+       action += all->channels) {
+    chamber = tp_chamber_at(chamber, share_of(*action));
+    *action = action_of(tp_chamber_feels(chamber, weights));
+  }
+}
+
 static float test_error(const pairs *all, int first, const tp_rig_model *model) {
   double squares = 0;
   for (int n = first; n < all->count; n++) {
     float shares[MOST_CHANNELS];
     tp_rig_model_pressures(model, all->shapes + n * all->channels, shares);
     for (int i = 0; i < all->channels; i++) {
-      const double miss =
-          shares[i] - (all->actions[n * all->channels + i] / TP_PRESSURE_SPAN + 1) / 2;
+      const double miss = shares[i] - share_of(all->actions[n * all->channels + i]);
       squares += miss * miss;
     }
   }
@@ -135,12 +185,14 @@ static tp_status find_limits(const tp_arm *arm, const pairs *all, tp_rig_model *
   return TP_OK;
 }
 
-static tp_status train(const tp_robot *robot, const pairs *all, uint64_t seed, tp_rig_model *model,
+static tp_status train(const tp_robot *robot, pairs *all, uint64_t seed, tp_rig_model *model,
                        tp_error *error) {
   const tp_policy_shape shape = {all->channels, all->channels, {WIDTH, WIDTH}};
   const int learnt = all->count - all->count / TEST_SHARE;
   TP_TRY(tp_policy_create(TP_POLICY_PRESSURE, shape, robot, seed, &model->network, error));
   measure_columns(all, &model->network);
+  for (int i = 0; i < all->channels; i++)
+    fit_hysteresis(all, &model->network, i, model->hysteresis[i]);
   const tp_regression task = {learnt, all->shapes, all->actions, UPDATES, kLearningRate, seed};
   TP_TRY(tp_regress(&task, &model->network, error));
   tp_policy_set_fact(&model->network, "samples", all->count);
