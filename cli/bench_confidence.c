@@ -129,6 +129,6 @@ const cli_command cli_bench_confidence = {
     .name = "bench confidence",
     .usage = "[--episodes N]",
     .summary = "Set the confidence of plans against how often they run without contact",
-    .example = "thread bench confidence",
+    .example = "thread bench confidence --episodes 200",
     .run = run,
 };

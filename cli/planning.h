@@ -38,7 +38,7 @@ typedef struct {
   {"--constant-residual", "X,Y,Z", "an offset in metres, in place of the residual policy; 0,0,0 for none", \
    .numbers = &(planning)->constant_residual, .low = 3, .high = 3}
 #define CLI_SAFETY_OPTIONS(safety) \
-  {"--margin", "M", "the least clearance, in metres (default: 0.002)", .number = &(safety)->margin}, \
+  {"--margin", "M", "the least clearance, in metres (default: 0.002, or a rig's own)", .number = &(safety)->margin}, \
   {"--wall-thickness", "M", "the least thickness behind a seen surface (default: 0.02)", \
    .number = &(safety)->wall_thickness}, \
   {"--empty-world", NULL, "accept a cloud with no point within reach", .on = &(safety)->empty_world}

@@ -139,7 +139,10 @@ static tp_status run(cli_call *call, tp_error *error) {
       CLI_POLICY_OPTIONS(&work.planning),
       CLI_SAFETY_OPTIONS(&work.planning.settings.planner.safety),
       {0}};
+  float *margin = &work.planning.settings.planner.safety.margin;
+  *margin = NAN;
   TP_TRY(cli_parse(call, options, error));
+  if (isnan(*margin) && !work.rig.name) *margin = TP_DEFAULT_SAFETY.margin;
   TP_TRY(check_flags(call, &work, error));
   const tp_status status = (work.rig.name ? cli_run_on_rig : simulate)(call, &work, error);
   tp_episode_free(&work.episode);

@@ -77,6 +77,7 @@ typedef struct {
   float lower[TP_MAX_DOF], upper[TP_MAX_DOF];
   float max_speed[TP_MAX_DOF];
   float max_acceleration[TP_MAX_DOF];  // INFINITY where the robot states none
+  float slowing;  // the share of the tip's usual speed and acceleration that plans leave unused
   float home[TP_MAX_DOF];
 
   // Length along the centre line, at home, to the start of each piece; then the whole length.

@@ -48,7 +48,7 @@ static void draw_second_wall(tp_drawing *d) {
   *second = *first;
   second->distance += gap / cosf(first->lean) * cosf(first->yaw);
   second->offset += gap / cosf(first->lean) * sinf(first->yaw);
-  second->hole_count = 1;
+  while (second->hole_count > 1) second->holes[--second->hole_count] = (tp_hole){0};
   second->holes[0].y += shift.y;
   second->holes[0].z += shift.z - gap * tanf(first->lean);
   draw_opening(d, 0.07F, second->holes);

@@ -75,8 +75,8 @@ typedef enum {
   TP_FAMILY_POSTS,
   TP_FAMILY_SCALED,   // `position`, with holes of 1.3 to 5 times the soft arm's diameter
   TP_FAMILY_VARIED,   // the first ten and mixes of them, to train on
-  TP_FAMILY_CLUTTER,  // ducts, grilles, shelves, crates, bins and pipes
-  TP_FAMILY_UNSEEN,   // ladders, tables, hoops, louvres, doors and drums, for scoring alone
+  TP_FAMILY_CLUTTER,  // ducts, shelves, pipes, doors and other things with no wall
+  TP_FAMILY_UNSEEN,   // more such kinds, for scoring alone
   TP_FAMILY_COUNT,
 } tp_family;
 

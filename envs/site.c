@@ -2,16 +2,19 @@
 
 #include "envs/scan.h"
 
+void tp_site_panel(const tp_site *at, tp_vec3 centre, tp_vec3 rpy, tp_vec3 size) {
+  rpy.z += at->yaw;
+  tp_scene_add_solid(at->d->scene, tp_solid_at(tp_transform(&at->frame, centre), rpy, size, false));
+}
+
 void tp_site_box(const tp_site *at, tp_vec3 low, tp_vec3 high) {
-  const tp_vec3 centre = tp_transform(&at->frame, tp_lerp(low, high, 0.5F));
-  tp_scene_add_solid(at->d->scene,
-                     tp_solid_at(centre, tp_vec(0, 0, at->yaw), tp_sub(high, low), false));
+  tp_site_panel(at, tp_lerp(low, high, 0.5F), tp_vec(0, 0, 0), tp_sub(high, low));
 }
 
 void tp_site_bar(const tp_site *at, tp_vec3 centre, float roll, float radius, float length) {
-  tp_scene_add_solid(at->d->scene,
-                     tp_solid_at(tp_transform(&at->frame, centre), tp_vec(roll, 0, at->yaw),
-                                 tp_vec(2 * radius, 2 * radius, length), true));
+  tp_scene_add_solid(at->d->scene, tp_solid_at(tp_transform(&at->frame, centre),
+                                               tp_vec(remainderf(roll, 2 * TP_PI), 0, at->yaw),
+                                               tp_vec(2 * radius, 2 * radius, length), true));
 }
 
 float tp_site_gap(const tp_site *at, float low, float high) {

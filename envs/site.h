@@ -18,9 +18,14 @@ typedef tp_vec3 tp_site_kind(const tp_site *at);
 bool tp_draw_site(tp_drawing *d, tp_site_kind *const *kinds, int count);
 
 void tp_site_box(const tp_site *at, tp_vec3 low, tp_vec3 high);
+void tp_site_panel(const tp_site *at, tp_vec3 centre, tp_vec3 rpy, tp_vec3 size);
 // Across the way, and upright at a roll of 0.
 void tp_site_bar(const tp_site *at, tp_vec3 centre, float roll, float radius, float length);
 // A width for the arm to pass, which grows with its tip.
 float tp_site_gap(const tp_site *at, float low, float high);
+
+static inline float tp_site_floor(const tp_site *at) {
+  return -at->frame.origin.z;
+}
 
 #endif

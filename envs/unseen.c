@@ -1,93 +1,94 @@
 // The family `unseen`: kinds of scene on which nothing has been trained or tuned.
 #include "envs/site.h"
 
-// Of the floor, in the site's frame.
-static float floor_of(const tp_site *at) {
-  return -at->frame.origin.z;
-}
-
-static void add_panel(const tp_site *at, tp_vec3 centre, float pitch, float yaw, tp_vec3 size) {
-  tp_scene_add_solid(at->d->scene, tp_solid_at(tp_transform(&at->frame, centre),
-                                               tp_vec(0, pitch, at->yaw + yaw), size, false));
-}
-
-static tp_vec3 draw_ladder(const tp_site *at) {
-  const float half = tp_draw_between(at->d, 0.08F, 0.16F),
-              rung = tp_draw_between(at->d, 0.008F, 0.016F);
-  const float pitch = tp_site_gap(at, 0.06F, 0.11F) + 2 * rung;
-  tp_site_box(at, tp_vec(-0.025F, half, floor_of(at)), tp_vec(0.025F, half + 0.025F, 0.4F));
-  tp_site_box(at, tp_vec(-0.025F, -half - 0.025F, floor_of(at)), tp_vec(0.025F, -half, 0.4F));
-  for (int i = -2; i < 3; i++)
-    tp_site_bar(at, tp_vec(0, 0, ((float)i + 0.5F) * pitch), TP_PI / 2, rung, 2 * half);
-  return tp_vec(0.12F, tp_draw_between(at->d, -0.04F, 0.04F), 0);
-}
-
-// The way is between a table's top and the rail that joins its front legs.
-static tp_vec3 draw_table(const tp_site *at) {
-  const float half = tp_site_gap(at, 0.07F, 0.13F) / 2, side = tp_draw_between(at->d, 0.15F, 0.25F);
-  tp_site_box(at, tp_vec(-0.02F, -side - 0.04F, half), tp_vec(0.34F, side + 0.04F, half + 0.03F));
-  tp_site_box(at, tp_vec(0, -side, -half - 0.05F), tp_vec(0.02F, side, -half));
-  for (int leg = 0; leg < 4; leg++) {
-    const tp_vec3 top = tp_vec(leg < 2 ? 0.01F : 0.31F, leg % 2 ? side : -side, half);
-    tp_site_bar(at, tp_vec(top.x, top.y, (half + floor_of(at)) / 2), 0, 0.018F,
-                half - floor_of(at));
+// With no risers, so the way is between two treads.
+static tp_vec3 draw_stairs(const tp_site *at) {
+  const float tread = 0.025F, rise = tp_site_gap(at, 0.07F, 0.11F) + tread;
+  const float going = tp_draw_between(at->d, 0.04F, 0.07F),
+              half = tp_draw_between(at->d, 0.15F, 0.25F);
+  for (int i = -2; i < 3; i++) {
+    const float step = (float)i + 0.5F;
+    tp_site_panel(at, tp_vec(0.06F + step * going, 0, step * rise), tp_vec(0, 0, 0),
+                  tp_vec(0.09F, 2 * half, tread));
   }
-  return tp_vec(0.15F, tp_draw_between(at->d, -0.06F, 0.06F), -tp_draw_between(at->d, 0, 0.04F));
-}
-
-// Two rings on poles, one behind the other and not quite in line.
-static tp_vec3 draw_hoops(const tp_site *at) {
-  enum { SIDES = 10 };
-  const tp_vec3 second = tp_add(tp_vec(0.09F, 0, 0), tp_draw_sideways(at->d, 0, 0.02F));
-  for (int hoop = 0; hoop < 2; hoop++) {
-    const tp_vec3 centre = tp_scale(second, (float)hoop);
-    const float radius = tp_site_gap(at, 0.07F, 0.12F) / 2 + 0.008F, foot = centre.z - radius;
-    for (int i = 0; i < SIDES; i++) {
-      const float roll = 2 * TP_PI * (float)i / SIDES;
-      tp_site_bar(at, tp_along(centre, tp_vec(0, cosf(roll), sinf(roll)), radius), roll, 0.008F,
-                  0.7F * radius);
-    }
-    tp_site_bar(at, tp_vec(centre.x, centre.y, (foot + floor_of(at)) / 2), 0, 0.008F,
-                foot - floor_of(at));
+  for (int side = -1; side <= 1; side += 2) {
+    tp_site_panel(at, tp_vec(0.06F + going / 2, (float)side * (half + 0.012F), rise / 2),
+                  tp_vec(0, atan2f(going, rise), 0), tp_vec(0.1F, 0.024F, 5 * hypotf(going, rise)));
   }
-  return tp_scale(second, 1.6F);
+  return tp_vec(0.18F, tp_draw_between(at->d, -0.05F, 0.05F), 0);
 }
 
-static tp_vec3 draw_louvres(const tp_site *at) {
-  const float tilt = tp_draw_either_sign(at->d, 10 * TP_DEGREE, 30 * TP_DEGREE);
-  const float pitch = (tp_site_gap(at, 0.06F, 0.1F) + 0.008F) / cosf(tilt);
-  for (int i = -3; i < 3; i++)
-    add_panel(at, tp_vec(0.03F, 0, ((float)i + 0.5F) * pitch), tilt, 0,
-              tp_vec(0.07F, 0.6F, 0.008F));
-  return tp_vec(0.13F, 0, -0.08F * tanf(tilt));
-}
-
-// Two doors that have swung away from the robot, and left a gap between their edges.
-static tp_vec3 draw_doors(const tp_site *at) {
-  const float half = tp_site_gap(at, 0.06F, 0.11F) / 2 + 0.01F, width = 0.28F, height = 0.75F;
-  for (int door = 0; door < 2; door++) {
-    const float side = door ? 1 : -1, swing = tp_draw_between(at->d, 5 * TP_DEGREE, 25 * TP_DEGREE);
-    add_panel(at,
-              tp_vec(0.06F - width / 2 * sinf(swing), side * (half + width / 2 * cosf(swing)),
-                     floor_of(at) + height / 2),
-              0, side * swing, tp_vec(0.02F, width, height));
+// On a stand. The way is a fork's, between its blocks and its two decks of slats.
+static tp_vec3 draw_pallet(const tp_site *at) {
+  const float half = tp_site_gap(at, 0.06F, 0.1F) / 2, side = tp_draw_between(at->d, 0.05F, 0.1F);
+  for (int row = 0; row < 3; row++) {
+    const float x = 0.11F * (float)row;
+    tp_site_box(at, tp_vec(x, -0.3F, half), tp_vec(x + 0.08F, 0.3F, half + 0.018F));
+    tp_site_box(at, tp_vec(x, -0.3F, -half - 0.018F), tp_vec(x + 0.08F, 0.3F, -half));
   }
-  return tp_vec(0.15F, 0, 0);
+  tp_site_box(at, tp_vec(0, side, -half), tp_vec(0.3F, side + 0.07F, half));
+  tp_site_box(at, tp_vec(0, -side - 0.07F, -half), tp_vec(0.3F, -side, half));
+  tp_site_box(at, tp_vec(0.05F, -0.15F, tp_site_floor(at)), tp_vec(0.25F, 0.15F, -half - 0.018F));
+  return tp_vec(tp_draw_between(at->d, 0.1F, 0.17F), 0, 0);
 }
 
-static tp_vec3 draw_drums(const tp_site *at) {
-  const float half = tp_site_gap(at, 0.06F, 0.1F) / 2, height = 0.7F;
-  for (int drum = 0; drum < 2; drum++) {
-    const float radius = tp_draw_between(at->d, 0.08F, 0.16F);
-    tp_site_bar(at,
-                tp_vec(0.1F, (drum ? 1.0F : -1.0F) * (half + radius), floor_of(at) + height / 2), 0,
-                radius, height);
+// Branches at every angle, which leave one straight way clear.
+static tp_vec3 draw_thicket(const tp_site *at) {
+  const float half = tp_site_gap(at, 0.06F, 0.1F) / 2;
+  for (int i = 0; i < 16; i++) {
+    const float roll = tp_draw_between(at->d, 0, 2 * TP_PI),
+                radius = tp_draw_between(at->d, 0.004F, 0.014F);
+    const float away = half + radius + (i < 6 ? 0 : tp_draw_between(at->d, 0.02F, 0.15F));
+    tp_site_bar(at, tp_vec(tp_draw_between(at->d, 0, 0.12F), away * cosf(roll), away * sinf(roll)),
+                roll, radius, 0.45F);
   }
   return tp_vec(0.17F, 0, 0);
 }
 
+// Its sliding door is partly open, and the goal is behind the door.
+static tp_vec3 draw_cabinet(const tp_site *at) {
+  const float board = 0.018F, depth = 0.28F, half = tp_site_gap(at, 0.08F, 0.13F) / 2;
+  const float left = half, right = -0.3F, top = tp_draw_between(at->d, 0.1F, 0.2F), bottom = -0.14F;
+  tp_site_box(at, tp_vec(0, right, tp_site_floor(at)), tp_vec(depth, left, bottom));
+  tp_site_box(at, tp_vec(0, right, top), tp_vec(depth, left, top + board));
+  tp_site_box(at, tp_vec(0, left, tp_site_floor(at)), tp_vec(depth, left + board, top + board));
+  tp_site_box(at, tp_vec(0, right - board, tp_site_floor(at)), tp_vec(depth, right, top + board));
+  tp_site_box(at, tp_vec(depth, right, bottom), tp_vec(depth + board, left, top));
+  tp_site_box(at, tp_vec(0.01F, right, bottom), tp_vec(0.01F + board, -half, top));
+  return tp_vec(0.16F, -tp_draw_between(at->d, 0.03F, 0.07F), 0);
+}
+
+// The way is between two spokes.
+static tp_vec3 draw_wheel(const tp_site *at) {
+  enum { SPOKES = 7, RIM_PIECES = 14 };
+  const float spoke = 0.008F, turn = tp_draw_between(at->d, 0, TP_PI);
+  const float out = (tp_site_gap(at, 0.065F, 0.1F) / 2 + spoke) / sinf(TP_PI / SPOKES),
+              radius = out + 0.07F;
+  const tp_vec3 hub = tp_vec(0, -out * cosf(turn), -out * sinf(turn));
+  for (int i = 0; i < RIM_PIECES; i++) {
+    const float angle = turn + 2 * TP_PI * (float)i / RIM_PIECES;
+    const tp_vec3 way = tp_vec(0, cosf(angle), sinf(angle));
+    tp_site_bar(at, tp_along(hub, way, radius), angle, 0.016F, 0.48F * radius);
+    if (i % 2) tp_site_bar(at, tp_along(hub, way, radius / 2), angle + TP_PI / 2, spoke, radius);
+  }
+  return tp_vec(0.1F, 0, 0);
+}
+
+// Two boards that lean on each other, on a block.
+static tp_vec3 draw_tent(const tp_site *at) {
+  const float room = tp_site_gap(at, 0.075F, 0.12F) / 2, board = 0.012F;
+  const float length = tp_draw_between(at->d, 0.12F, 0.2F), slope = TP_PI / 6;
+  tp_site_box(at, tp_vec(-0.02F, -0.2F, tp_site_floor(at)), tp_vec(length + 0.02F, 0.2F, -room));
+  for (int side = -1; side <= 1; side += 2) {
+    const tp_vec3 outward = tp_vec(0, (float)side * cosf(slope), sinf(slope));
+    tp_site_panel(at, tp_along(tp_vec(length / 2, 0, 0), outward, room + board / 2),
+                  tp_vec((float)side * slope, 0, 0), tp_vec(length, board, 3.6F * room));
+  }
+  return tp_vec(length - 0.02F, 0, 0);
+}
+
 bool tp_draw_unseen(tp_drawing *d) {
-  static tp_site_kind *const kinds[] = {draw_ladder,  draw_table, draw_hoops,
-                                        draw_louvres, draw_doors, draw_drums};
+  static tp_site_kind *const kinds[] = {draw_stairs,  draw_pallet, draw_thicket,
+                                        draw_cabinet, draw_wheel,  draw_tent};
   return tp_draw_site(d, kinds, sizeof kinds / sizeof *kinds);
 }

@@ -78,7 +78,7 @@ void tp_loop_brake(tp_loop *run) {
   const tp_arm *arm = &run->control->robot->arm;
   tp_error ignored;
   tp_plan halted = {0};
-  if (!run->plan) return;
+  if (!run->plan || run->steps == 0) return;
   const int kept = run->frame > 0 ? run->frame : 0;
   bool recording = run->episode->frame_count == run->steps + 1;
   run->tracker.feedback = false;

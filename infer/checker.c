@@ -29,6 +29,7 @@ tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_s
     return TP_REJECT(error, "keep-out box %d is flat; give two opposite corners", i + 1);
   }
   checker->slowed = *robot;
+  checker->slowed.arm.slowing = safety->slowing;
   for (int i = 0; i < robot->arm.dof; i++) {
     checker->slowed.arm.max_speed[i] *= 1 - safety->slowing;
     checker->slowed.arm.max_acceleration[i] *= 1 - safety->slowing;

@@ -8,7 +8,7 @@
 #include "infer/planner_job.h"
 #include "infer/timing.h"
 
-enum { DEFAULT_CANDIDATES = 4, ROUNDS = 6, REFINED_PER_ROUND = 3, SEARCHES = 10 };
+enum { DEFAULT_CANDIDATES = 4, ROUNDS = 6, REFINED_PER_ROUND = 3, SEARCHES = 10, POLISHES = 4 };
 
 // How far from the goal a plan may end. m
 static const float kRefinedGoalTolerance = 0.002F;
@@ -175,6 +175,7 @@ static tp_status consider(tp_plan_job *job, tp_status status, tp_plan plan, bool
   job->report->refined++;
   float goal_error = NAN;
   if (status == TP_OK) status = check_candidate(planner, &plan, &goal_error, error);
+  job->nearly = status == TP_UNSAFE && plan.clearance > 0 && plan.clearance < 2 * plan.margin;
   if (status == TP_OK) {
     const tp_passage passage = tp_plan_passage(&planner->checker, &plan);
     if (!job->plan->configs || passage != TP_PASSAGE_UNPROVEN) {
@@ -192,11 +193,21 @@ static tp_status consider(tp_plan_job *job, tp_status status, tp_plan plan, bool
   return TP_OK;
 }
 
-static tp_status try_candidate(tp_plan_job *job, int path, tp_error *error) {
-  if (!job->planner->settings.no_refinement) tp_refiner_refine(&job->planner->refiner, path);
+static tp_status offer(tp_plan_job *job, int path, tp_error *error) {
   tp_plan plan = {0};
   const tp_status status = time_path(job->planner, path, &plan, error);
   return consider(job, status, plan, false, error);
+}
+
+// One that misses the margin but touches nothing is polished, and offered again.
+static tp_status try_candidate(tp_plan_job *job, int path, tp_error *error) {
+  tp_refiner *refiner = &job->planner->refiner;
+  if (job->planner->settings.no_refinement) return offer(job, path, error);
+  tp_refiner_refine(refiner, path);
+  TP_TRY(offer(job, path, error));
+  if (job->plan->configs || !job->nearly || job->polished++ >= POLISHES) return TP_OK;
+  tp_refiner_polish(refiner, path);
+  return offer(job, path, error);
 }
 
 // Refines and times the part of the searched way between two shares, and adds it to the plan.

@@ -28,6 +28,8 @@ typedef struct {
   float at_goal[TP_MAX_DOF];  // puts the tip on the goal, heedless of obstacles
   tp_plan *plan;              // the best that has passed, or empty
   tp_plan_report *report;
+  bool nearly;  // the latest candidate only just failed
+  int polished;
   tp_error rejection;  // of the last candidate that failed
 } tp_plan_job;
 

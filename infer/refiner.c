@@ -99,3 +99,16 @@ void tp_refiner_refine(tp_refiner *refiner, int path) {
   for (int i = 0; i < MOST_ITERATIONS && !refiner->states[path].done; i++)
     iterate(refiner, path, 1);
 }
+
+void tp_refiner_polish(tp_refiner *refiner, int path) {
+  tp_refinement *state = &refiner->states[path];
+  float configs[TP_PATH_FRAMES * TP_MAX_DOF];
+  tp_refiner_fetch(refiner, path, configs);
+  tp_refiner_seed(refiner, path, configs);
+  *state = (tp_refinement){.route = state->route};
+  refiner->backend->ops->upload(refiner->backend, batch_from(refiner, path).refinements, state,
+                                sizeof *state);
+  refiner->batch.task.exact = true;
+  tp_refiner_refine(refiner, path);
+  refiner->batch.task.exact = false;
+}

@@ -33,6 +33,8 @@ void tp_refiner_seed(tp_refiner *refiner, int path, const float *configs);
 void tp_refiner_rank(tp_refiner *refiner, const tp_route *routes, int count, int *order);
 // Refines one ranked path until it settles.
 void tp_refiner_refine(tp_refiner *refiner, int path);
+// Refines a refined path again, more slowly, for the last millimetre of a tight opening.
+void tp_refiner_polish(tp_refiner *refiner, int path);
 // The best that a ranked path has been: `configs` [TP_PATH_FRAMES, dof].
 void tp_refiner_fetch(tp_refiner *refiner, int path, float *configs);
 

@@ -7,6 +7,8 @@ static const float kFinestCell = 0.004F;
 static const float kCellsPerPoint = 16;  // at most, so that a sparse sheet has a coarse raster
 static const float kMostCells = 1U << 21U;
 static const float kRough = 0.015F;  // a tolerance that no sensor's noise explains
+static const float kMisfit = 5;      // pure noise gives 3.1
+static const float kWellInside = 0.015F, kDepthBin = 0.01F;
 static const float kHiddenPitch = 0.004F;
 static const float kBoreStretch =
     1.025F;  // a bore is seen at a slant, so its last point falls short
@@ -15,7 +17,8 @@ static const float kAligned = 0.94F;
 static const float kCrossing = 0.5F;
 
 enum { RASTER_MARGIN = 3, FIELD_MARGIN = 6 };  // cells
-enum { BALLS = 16 };                           // along each piece of the robot
+enum { FEWEST_PAIRS = 200 };
+enum { BALLS = 16 };  // along each piece of the robot
 
 typedef struct {
   const tp_survey *survey;
@@ -152,14 +155,21 @@ static void follow_rays(draft *d, const tp_view *view) {
       tp_ends_see_past(&d->ends, meet_face(d, view->origin, eye, i), 0);
   }
   if (eye.z <= d->front) return;
+  const tp_vec3 low = d->ends.bounds.low, high = d->ends.bounds.high;
   for (int i = view->first; i < view->first + view->count; ++i) {
     const tp_vec3 flat = d->survey->flat[i];
     if (is_behind(d, flat)) {
       const tp_vec3 place = meet_face(d, view->origin, eye, i);
       mark(&d->raster, place, TP_MARK_THROUGH);
       tp_ends_see_past(&d->ends, place, 0);
+      tp_ends_see_ray(&d->ends, place);
     } else if (flat.z > 3 * d->front && flat.z < eye.z) {
-      mark(&d->raster, meet_face(d, view->origin, eye, i), TP_MARK_SHADOW);
+      const tp_vec3 place = meet_face(d, view->origin, eye, i);
+      mark(&d->raster, place, TP_MARK_SHADOW);
+      tp_ends_see_ray(&d->ends, place);
+    } else if (flat.z < eye.z &&
+               (flat.x < low.x || flat.y < low.y || flat.x > high.x || flat.y > high.y)) {
+      tp_ends_see_ray(&d->ends, flat);
     }
   }
 }
@@ -307,11 +317,27 @@ static int openness(const tp_raster *raster, tp_window window) {
   return balance;
 }
 
-// Pipes or branches that lie roughly in a plane are only their points. Unlike a rough wall with a
-// doorway, they are seen through along more than one side.
+// Whether the face misses its points by far more than neighbouring ones miss each other.
+static bool is_misfit(const draft *d) {
+  const tp_raster *raster = &d->raster;
+  float sum = 0, pairs = 0;
+  for (int cell = 0; cell < raster->columns * raster->rows; ++cell) {
+    const int first = raster->first[cell], second = first ? raster->next[first - 1] : 0;
+    if (!second || raster->flat[first - 1].z < -d->front || raster->flat[second - 1].z < -d->front)
+      continue;
+    sum += fabsf(raster->flat[first - 1].z - raster->flat[second - 1].z);
+    ++pairs;
+  }
+  return pairs >= FEWEST_PAIRS && d->front * pairs > kMisfit * sum;
+}
+
+// Pipes or drums that lie roughly in a plane are only their points. Unlike a rough wall with a
+// doorway, they are seen past, or through along more than one side.
 static bool is_tangle(const draft *d) {
   const tp_raster *raster = &d->raster;
-  if (!raster->has_rays || d->front < kRough) return false;
+  if (!raster->has_rays || d->front < kRough / 2) return false;
+  if (tp_ends_show_an_object(&d->ends) && is_misfit(d)) return true;
+  if (d->front < kRough) return false;
   const int columns = raster->columns, rows = raster->rows;
   const tp_window sides[TP_SIDES] = {{0, 0, columns / 4, rows},
                                      {0, 0, columns, rows / 4},
@@ -320,6 +346,30 @@ static bool is_tangle(const draft *d) {
   int open_sides = 0;
   for (int side = 0; side < TP_SIDES; ++side) open_sides += openness(raster, sides[side]) > 0;
   return open_sides >= 2 && openness(raster, (tp_window){0, 0, columns, rows}) > 0;
+}
+
+// What looks like a deep bore may be a shelf behind a frame. The slab then stops at the depth where
+// rays are first seen to run inside it.
+static float deepest_solid(const draft *d, const tp_sheet *sheet, float least) {
+  enum { BINS = 26, WITNESSES = 12, TESTED = 4000 };
+  const tp_cloud *cloud = d->survey->cloud;
+  int inside[BINS] = {0};
+  for (const tp_view *view = cloud->views; view < cloud->views + cloud->view_count; ++view) {
+    const tp_vec3 eye = tp_face_flatten(&d->face, view->origin);
+    for (int i = view->first; eye.z > d->front && i < view->first + view->count;
+         i += view->count / TESTED + 1) {
+      const tp_vec3 flat = d->survey->flat[i];
+      for (int bin = (int)(least / kDepthBin) + 1; bin < BINS && flat.z < -kDepthBin * (float)bin;
+           ++bin) {
+        const tp_vec3 at = tp_lerp(eye, flat, (eye.z + kDepthBin * (float)bin) / (eye.z - flat.z));
+        inside[bin] += tp_sheet_sample(sheet, at.x, at.y).z < -kWellInside;
+      }
+    }
+  }
+  for (int bin = 0; bin < BINS; ++bin) {
+    if (inside[bin] >= WITNESSES) return kDepthBin * (float)bin;
+  }
+  return INFINITY;
 }
 
 static int finish_sheet(draft *d, tp_pool *pool, tp_built_sheet *built) {
@@ -332,7 +382,11 @@ static int finish_sheet(draft *d, tp_pool *pool, tp_built_sheet *built) {
   built->sheet.thickness = tp_max(survey->settings->wall_thickness, kBoreStretch * gaps.bore_depth);
   end_sheet(d, gaps.open_count, &built->sheet);
   store_field(&d->raster, &gaps, pool, built);
+  const float least = survey->settings->wall_thickness;
+  if (built->sheet.thickness > 2 * least && !pool->failed)
+    built->sheet.thickness = tp_min(built->sheet.thickness, deepest_solid(d, &built->sheet, least));
   store_openings(d, &gaps, pool, built);
+
   return claim_points(d, built);
 }
 

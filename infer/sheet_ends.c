@@ -14,7 +14,8 @@ static const float kShortSide = 0.5F;
 static const float kElbowRoom = 0.05F;  // that a sheet leaves the robot to move off in
 static const double kNever = 1e3;
 
-enum { FEWEST_STRETCHES = 10 };
+enum { FEWEST_STRETCHES = 10, FEWEST_PROOFS = 2 };
+static const float kLookedBin = 0.01F;
 
 static float past_side(const tp_ends *ends, int side, tp_vec3 point) {
   const tp_vec3 past =
@@ -56,6 +57,14 @@ void tp_ends_see_past(tp_ends *ends, tp_vec3 place, float parallax) {
   }
 }
 
+void tp_ends_see_ray(tp_ends *ends, tp_vec3 place) {
+  for (int side = 0; side < TP_SIDES; ++side) {
+    const float bin = past_side(ends, side, place) / kLookedBin;
+    tp_stretch *stretch = bin > 0 && bin < 32 ? stretch_at(ends, side, place) : NULL;
+    if (stretch) stretch->looked |= 1U << (unsigned)bin;
+  }
+}
+
 void tp_ends_see_point(tp_ends *ends, tp_vec3 point) {
   const float band = fabsf(point.z) / kBandDepth;
   if (!(band >= 1 && band < 4)) return;
@@ -87,10 +96,37 @@ void tp_ends_see_ball(tp_ends *ends, tp_vec3 centre, float radius) {
   if (room > 0) ends->to_body[side] = tp_min(tp_max(room - kElbowRoom, 0), ends->to_body[side]);
 }
 
+static int count_proofs(const tp_ends *ends, int side) {
+  int proofs = 0;
+  for (int k = 0; k < TP_SIDE_STRETCHES; ++k)
+    proofs += ends->stretches[side][k].farthest - ends->stretches[side][k].nearest > kPastWidth;
+  return proofs;
+}
+
+bool tp_ends_show_an_object(const tp_ends *ends) {
+  bool shown = false;
+  for (int side = 0; side < TP_SIDES; ++side) {
+    const bool opposite_too = count_proofs(ends, (side + 2) % TP_SIDES) >= FEWEST_PROOFS;
+    shown |= count_proofs(ends, side) >= FEWEST_PROOFS &&
+             (opposite_too || side_length(ends, (side + 1) % TP_SIDES) < kShortSide);
+  }
+  return shown;
+}
+
+// Three empty centimetres beside the sheet, with something beyond them: the sensor looked there.
+static bool shows_slit(const tp_ends *ends, uint32_t looked) {
+  for (unsigned first = 0; first < 4 && ends->spacing < kLookedBin; ++first) {
+    if ((looked >> first & 7U) == 0) return looked >> first != 0;
+  }
+  return false;
+}
+
 float tp_ends_overhang(const tp_ends *ends, int side, bool either_way) {
   const float length = side_length(ends, side);
   // On a short or sparsely sampled side, a stretch is too short to be judged alone.
   const int joined = (int)tp_clamp(1.5F * ends->spacing * TP_SIDE_STRETCHES / length, 1, 4);
+  // One return through a slit proves all of it, as it does a hole.
+  const bool proven = count_proofs(ends, side) >= FEWEST_PROOFS;
   int shown = 0;
   double clear_from[TP_SIDE_STRETCHES];
   for (int k = 0; k < TP_SIDE_STRETCHES; ++k) {
@@ -101,10 +137,12 @@ float tp_ends_overhang(const tp_ends *ends, int side, bool either_way) {
                          tp_max(one->farthest, all.farthest),
                          tp_min(one->first_clear, all.first_clear),
                          tp_max(one->last_clear, all.last_clear),
+                         all.looked | one->looked,
                          all.behind | one->behind,
                          all.before | one->before};
     }
     shown += all.farthest - all.nearest > kPastWidth || all.behind == kAllBands ||
+             (proven && shows_slit(ends, all.looked)) ||
              (either_way && length < kShortSide && all.before == kAllBands);
     const bool clear = !either_way && all.last_clear - all.first_clear > kPastWidth;
     clear_from[k] = clear ? all.first_clear : kNever;

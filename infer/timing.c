@@ -52,7 +52,8 @@ static void spline_at(const tp_arm *arm, const float *path, float at, float *con
 }
 
 static float acceleration_limit(const tp_arm *arm, int i) {
-  return i < arm->dof ? kLimitShare * arm->max_acceleration[i] : kTipAcceleration;
+  return i < arm->dof ? kLimitShare * arm->max_acceleration[i]
+                      : (1 - arm->slowing) * kTipAcceleration;
 }
 
 static float tip_speed_limit(const float *clearances, int step) {
@@ -107,8 +108,8 @@ static void limit_gain(const tp_arm *arm, const station *from, station *to) {
 
 static void schedule(const tp_arm *arm, const float *clearances, station *stations) {
   for (int step = 0; step <= STEPS; step++) {
-    stations[step].rate_squared =
-        fastest_rate_squared(arm, &stations[step], tip_speed_limit(clearances, step));
+    stations[step].rate_squared = fastest_rate_squared(
+        arm, &stations[step], (1 - arm->slowing) * tip_speed_limit(clearances, step));
   }
   stations[0].rate_squared = stations[STEPS].rate_squared = 0;
   for (int step = 0; step < STEPS; step++) limit_gain(arm, &stations[step], &stations[step + 1]);

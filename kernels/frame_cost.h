@@ -10,6 +10,9 @@
 
 // Refinement seeks this much more clearance than the margin. m
 #define TP_COMFORT 0.018F
+// The same for an exact task's second term, and what lengths count for in it.
+#define TP_CLOSE 0.003F
+#define TP_CLOSE_GAIN 2000.0F
 
 // Costs are in m^2; these weigh them against the path's smoothness.
 #define TP_POINT_WEIGHT (1.0F / (TP_COMFORT * TP_COMFORT))
@@ -32,6 +35,7 @@ typedef struct {
   tp_obstacles obstacles;
   tp_vec3 goal, direction;  // see tp_goal
   float floor, margin;
+  bool exact;  // also feel every point that is very close, and not only the thinned ones
 } tp_task;
 
 typedef struct {
@@ -136,20 +140,20 @@ TP_INLINE void tp_charge_sheets(const tp_frame_view *view, tp_vec3 point, float 
 }
 
 // Every nearby point pushes, not the nearest alone, which centres the body in a narrow opening.
-TP_INLINE void tp_charge_points(const tp_frame_view *view, tp_vec3 point, tp_place place,
-                                float reach) {
+TP_INLINE void tp_charge_index(const tp_frame_view *view, const tp_index *points, float gain,
+                               tp_vec3 point, tp_place place, float reach) {
   const tp_arm *arm = view->task->arm;
   tp_push push = {0, {0, 0, 0}, {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, reach};
-  tp_index_push(&view->task->obstacles.sparse, point, reach, &push);
+  tp_index_push(points, point, reach, &push);
   if (push.cost <= 0) return;
   tp_frame_cost *cost = view->cost;
   cost->clearance = tp_min(cost->clearance, push.nearest - tp_piece_radius(arm, place.piece));
   // Past a light touch the cost grows as its root. Otherwise frames would crowd outside a tight
   // hole, whose cost no path avoids, and leap through it unpriced.
   const float light_touch = 5e-9F;  // m^4
-  const float root = sqrtf(1 + push.cost / light_touch);
-  const float weight = TP_POINT_WEIGHT / root;
-  cost->model.cost += 2 * TP_POINT_WEIGHT * push.cost / (1 + root);
+  const float root = sqrtf(1 + gain * push.cost / light_touch);
+  const float weight = gain * TP_POINT_WEIGHT / root;
+  cost->model.cost += 2 * gain * TP_POINT_WEIGHT * push.cost / (1 + root);
   tp_vec3 columns[TP_MAX_DOF];
   const int count = tp_pose_jacobian(arm, &view->pose, view->twists, place, columns);
   for (int i = 0; i < count; i++) {
@@ -163,13 +167,22 @@ TP_INLINE void tp_charge_points(const tp_frame_view *view, tp_vec3 point, tp_pla
   }
 }
 
+TP_INLINE void tp_charge_points(const tp_frame_view *view, tp_vec3 point, tp_place place,
+                                float reach) {
+  const tp_obstacles *all = &view->task->obstacles;
+  const tp_index *const sets[] = {&all->sparse, &all->seen, &all->hidden};
+  for (int i = 0; i < (view->task->exact ? 3 : 1); i++)
+    tp_charge_index(view, sets[i], i ? TP_CLOSE_GAIN : 1, point, place,
+                    reach - (i ? TP_COMFORT - TP_CLOSE : 0));
+}
+
 TP_INLINE void tp_charge_obstacles(const tp_frame_view *view, bool last) {
   const tp_arm *arm = view->task->arm;
   for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
     const float radius = tp_piece_radius(arm, piece);
     const float reach = radius + view->task->margin + TP_COMFORT;
     const float length = tp_piece_length(arm, piece);
-    const int samples = (int)ceilf(length / (0.7F * radius));
+    const int samples = (int)ceilf(length / ((view->task->exact ? 0.3F : 0.7F) * radius));
     for (int k = piece < tp_piece_count(arm); k <= samples; k++) {
       const tp_place place = tp_place_on(piece, (float)k / (float)samples);
       const tp_vec3 point = tp_pose_point(arm, &view->pose, place);

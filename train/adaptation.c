@@ -5,12 +5,13 @@
 #include "train/regression.h"
 
 enum { FEWEST_STEPS = 20, AVERAGED_STEPS = 3 };
-static const float kLearningRate = 3e-4F;
-// Feedback removes the same error, so the whole of it would overshoot.
-static const float kErrorShare = 0.5F;
+static const float kLearningRate = 1e-3F;
+// Feedback removes the same error, so the whole of it would overshoot. It also hides the policy's
+// own biases, which must therefore fade.
+static const float kErrorShare = 0.5F, kOffsetShare = 0.3F;
 
 static tp_vec3 lesson_at(const tp_experience *experience, int step, int delay) {
-  tp_vec3 offset = experience->offsets[step];
+  tp_vec3 offset = tp_scale(experience->offsets[step], kOffsetShare);
   for (int i = 0; i < AVERAGED_STEPS; i++) {
     const float *error = &experience->observations[step + delay + i][TP_SEES_TIP_ERROR];
     offset = tp_along(offset, tp_vec(error[0], error[1], error[2]), kErrorShare / AVERAGED_STEPS);

@@ -54,5 +54,5 @@ tp_control tp_station_control(tp_station *station) {
 void tp_rig_safety(const tp_rig *rig, const tp_rig_model *model, tp_safety *safety) {
   safety->floor = rig->floor;
   safety->slowing = 1 - rig->limits.speed;
-  if (model) safety->margin = tp_max(safety->margin, tp_rig_margin(model, rig));
+  if (model) safety->margin = fmaxf(safety->margin, tp_rig_margin(model, rig));
 }

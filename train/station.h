@@ -32,7 +32,8 @@ void tp_station_close(tp_station *station);
 // The parts of a run that the rig decides, or the simulator.
 tp_control tp_simulated_control(const tp_robot *robot, tp_sim *sim);
 tp_control tp_station_control(tp_station *station);
-// Gives plans the rig's floor and speed, and at least its margin. `model` may be NULL.
+// Gives plans the rig's floor and speed, and its margin in place of NaN or a smaller one. With a
+// NULL `model` the margin stays.
 void tp_rig_safety(const tp_rig *rig, const tp_rig_model *model, tp_safety *safety);
 
 #endif

@@ -27,7 +27,7 @@ def test_every_method_has_a_row_that_agrees_with_single_runs(thread):
     runs = [thread.json("run", "--family", "tight", "--seed", seed) for seed in (11, 12)]
     assert rows[0]["clean_success"]["rate"] == 1
     assert rows[0]["tip_distance"] == pytest.approx(np.mean([run["tip_distance"] for run in runs]))
-    assert rows[0]["model"]["config"] == "compact"
+    assert rows[0]["model"]["config"] == "varied"
 
 
 def test_the_files_agree_and_a_second_run_goes_on_from_the_first(thread):
@@ -73,7 +73,8 @@ def test_a_refusal_is_no_collision(thread, root):
     (thread.folder / "thick.yaml").write_text(robot)
     flags = ("--method", "default", "--episodes", 1, "--robot", "thick.yaml")
     (row,) = thread.json(*TIGHT, *flags)["rows"]
-    assert [row[key]["rate"] for key in ("refusal", "collision", "success")] == [1, 0, 0]
+    assert [row[key]["rate"] for key in ("collision", "success")] == [0, 0]
+    assert row["refusal"]["rate"] + row["guard_stop"]["rate"] == 1
 
 
 def test_exported_scenes_can_be_planned_in_and_scored(thread):

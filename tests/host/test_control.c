@@ -87,9 +87,11 @@ static int close_rig(void **state) {
   return 0;
 }
 
+enum { BRAKING_STEPS = 8 };
+
 static tp_status drive(rig *r, tp_control control, tp_error *error) {
   control.robot = &r->robot;
-  control.driver = (tp_driver){&r->mock, mock_read, mock_send, mock_stop, NULL};
+  control.driver = (tp_driver){&r->mock, mock_read, mock_send, .stop = mock_stop};
   control.actuation = (tp_actuation){.command = weightless};
   control.most_steps = 256;
   tp_plan_report report;
@@ -119,7 +121,7 @@ static void a_jammed_joint_stops_the_arm(void **state) {
   r->mock.jams_at = 25;
   tp_error error;
   expect_failure(track(r, &error), TP_UNSAFE, "stopped: joint");
-  expect_between(r->mock.steps, 26, 28);
+  expect_between(r->mock.steps, 26, 28 + BRAKING_STEPS);
 }
 
 static void a_snagged_tip_stops_the_arm(void **state) {
@@ -127,7 +129,13 @@ static void a_snagged_tip_stops_the_arm(void **state) {
   r->mock.snags_at = 25;
   tp_error error;
   expect_failure(track(r, &error), TP_UNSAFE, "off its plan");
-  assert_int_equal(r->mock.steps, 26);
+  // It slows from the next step on, and ends at rest.
+  const tp_command *sent = r->episode.commands;
+  const int last = r->episode.frame_count - 2;
+  expect_between(last, 27, 26 + BRAKING_STEPS);
+  expect_between(sent[27].joints[0] - sent[26].joints[0], 0,
+                 0.9 * (sent[25].joints[0] - sent[24].joints[0]));
+  expect_near(sent[last].joints[0], sent[last - 1].joints[0], 0);
 }
 
 static void a_failed_device_stops_the_arm(void **state) {
@@ -143,7 +151,7 @@ static void a_garbled_state_stops_the_arm(void **state) {
   r->mock.garbles_at = 5;
   tp_error error;
   expect_failure(track(r, &error), TP_DEVICE, "not finite");
-  assert_int_equal(r->mock.steps, 5);
+  expect_between(r->mock.steps, 5, 5 + BRAKING_STEPS);
 }
 
 static void nothing_is_sent_for_a_plan_that_starts_elsewhere_or_is_too_fast(void **state) {
