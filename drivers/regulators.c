@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <modbus.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "core/bytes.h"
@@ -60,7 +61,9 @@ tp_status tp_regulators_set(tp_regulators *regulators, const float *pressures, t
 // Waits by the rig's clock, so that libmodbus need not. Returns how many bytes have come.
 static int await_bytes(const tp_link *link, int wanted, double deadline) {
   int waiting = 0;
-  while (ioctl(link->fd, FIONREAD, &waiting) == 0 && waiting < wanted &&
+  // A terminal hands on what it holds when it is polled.
+  while (poll(&(struct pollfd){.fd = link->fd, .events = POLLIN}, 1, 0) >= 0 &&
+         ioctl(link->fd, FIONREAD, &waiting) == 0 && waiting < wanted &&
          tp_now(link->clock) < deadline)
     tp_sleep(link->clock, kPollPeriod);
   return waiting;

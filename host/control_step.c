@@ -44,7 +44,7 @@ tp_status tp_loop_guard(const tp_loop *run, tp_error *error) {
   const tp_rig_limits *limits =
       run->control->live ? &run->control->live->limits : &kSimulatorLimits;
   float wanted[TP_MAX_DOF] = {0};
-  tp_plan_at(run->plan, robot->arm.dof, (float)run->frame, wanted);
+  tp_plan_at(run->plan, robot->arm.dof, (float)run->frame - run->tracker.joint_delay, wanted);
   for (int j = 0; j < robot->arm.joint_count; j++) {
     if (fabsf(run->state.joints[j] - wanted[j]) <= limits->joint_error) continue;
     return TP_FAIL(error, TP_UNSAFE, "off_plan",

@@ -14,8 +14,6 @@ static const struct {
               FACT(lag),         FACT(max_strain)};
 enum { FACTS = sizeof kFacts / sizeof *kFacts };
 
-static const float kLeastMargin = 0.001F;
-
 // A frame is stored as rows: its axes, then its origin.
 #define FRAME_SHAPE TP_H5_SHAPE(4, 3)
 
@@ -111,9 +109,8 @@ void tp_rig_model_narrow(const tp_rig_model *model, tp_arm *arm) {
 
 float tp_rig_margin(const tp_rig_model *model, const tp_rig *rig) {
   const tp_rig_errors *errors = &rig->errors;
-  const tp_vec3 deviations = {errors->sensor / 2, errors->registration,
-                              tp_max(errors->tracking, model->position_error)};
-  return tp_max(2 * tp_norm(deviations), kLeastMargin);
+  const float tracking = tp_max(errors->tracking, model->position_error);
+  return errors->sensor + 2 * hypotf(errors->registration, tracking);
 }
 
 // The tip's pose does not tell the segments' strains apart, so the network knows only their mean.

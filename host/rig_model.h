@@ -44,8 +44,8 @@ tp_status tp_rig_model_suits(const tp_rig_model *model, const tp_rig *rig, const
                              tp_error *error);
 // Gives the arm the measured lag, and limits that its pressures reach.
 void tp_rig_model_narrow(const tp_rig_model *model, tp_arm *arm);
-// The least clearance for plans: two standard deviations of all that the rig can be off by. The
-// cloud's noise counts half, since its nearest points already stand proud of their surface.
+// The least clearance for plans: two standard deviations of all that the arm can be off by, and one
+// of the cloud's, whose nearest points already stand proud of their surface.
 float tp_rig_margin(const tp_rig_model *model, const tp_rig *rig);
 
 // What the chambers must feel, as shares of the greatest pressure, which lie outside [0, 1] for a

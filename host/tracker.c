@@ -151,7 +151,7 @@ static void integrate_error(tp_tracker *tracker, const tp_plan *plan, float fram
 tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
                            const tp_state *state, tp_vec3 offset) {
   const tp_arm *arm = tracker->arm;
-  if (tracker->feedback && tracker->trails) measure_delay(tracker, plan, frame, state);
+  if (tracker->trails) measure_delay(tracker, plan, frame, state);
   const float reached = (float)frame - tracker->joint_delay;
   if (tracker->feedback) integrate_error(tracker, plan, reached, state);
   tp_command command = {0};

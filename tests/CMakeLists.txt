@@ -16,6 +16,8 @@ foreach(source ${tool_sources})
 endforeach()
 target_sources(echo_options PRIVATE ../cli/options.c ../cli/progress.c ../cli/ranks.c ../cli/report.c)
 
+add_library(example_driver MODULE ../examples/driver.c)
+
 # tests/LAYER/test_NAME.py becomes the test LAYER_NAME_py.
 find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH
   DOC "A Python with the packages of tests/requirements.txt")
