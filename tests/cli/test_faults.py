@@ -8,7 +8,7 @@ import pytest
 
 import rigs
 
-RUN = ("run", "--rig", "rig.yaml", "--family", "scaled", "--seed", "--yes", "-o", "episode.h5")
+RUN = ("run", "--rig", "rig.yaml", "--family", "scaled", "--seed", 3, "--yes", "-o", "episode.h5")
 AT = 6.5  # s from the first command, when the joints are moving
 PERIOD = 0.05
 PARTS = ["arm", "regulators", "tip_sensor"]

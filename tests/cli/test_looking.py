@@ -82,3 +82,20 @@ def test_a_concave_mesh_is_threaded_and_kept_in_the_episode(thread):
     with h5py.File(thread.folder / "episode.h5") as file:
         assert file["scene_triangles"].shape == (96, 3, 3)
     thread("view", "episode.h5", "-o", "episode.png", "--width", 320)
+
+
+@pytest.mark.parametrize(
+    "solids",
+    [
+        "boxes:\n  - {at: [0.8, 0.185, 0.375], rpy: [0, 0, 0.25], size: [0.02, 0.28, 0.75]}\n"
+        "  - {at: [0.8, -0.185, 0.375], rpy: [0, 0, -0.25], size: [0.02, 0.28, 0.75]}\n",
+        "cylinders:\n  - {at: [0.86, 0.16, 0.35], radius: 0.12, length: 0.7}\n"
+        "  - {at: [0.86, -0.14, 0.35], radius: 0.1, length: 0.7}\n",
+    ],
+    ids=["doors", "drums"],
+)
+def test_a_slit_with_only_sky_behind_it_is_open(thread, solids):
+    _, episode = run(
+        thread, f"walls: []\n{solids}goal: [0.93, 0, 0.42]\nscan_x: 0.4\n", "--no-camera"
+    )
+    assert np.abs(episode["backbone"][:, -1, 1]).max() < 0.05
