@@ -117,7 +117,7 @@ def serve(thread, name):
     x, y, z = GOALS[name]
     wall = f"{{distance: {0.86 * x}, holes: [{{y: {y}, z: {z}, diameter: 0.1}}]}}"
     (thread.folder / "scene.yaml").write_text(
-        f"walls: [{wall}]\ngoal: [{x}, {y}, {z}]\nscan_x: {x / 2}\n"
+        f"walls: [{wall}]\ngoal: [{x}, {y}, {z}]\nscan_x: {max(x - 0.42, 0.01)}\n"
     )
     return rigs.served(thread, name, "scene.yaml")
 
