@@ -26,7 +26,8 @@ include(cmake/Dependencies.cmake)
 
 # One static library a layer, from the C files of its folder.
 function(tp_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS
+    ${PROJECT_SOURCE_DIR}/${name}/*.c ${PROJECT_SOURCE_DIR}/${name}/perception/*.c)
   add_library(tp_${name} STATIC ${sources})
   target_link_libraries(tp_${name} PUBLIC ${ARGN})
   target_compile_options(tp_${name} PRIVATE $<$<BOOL:${TP_WERROR}>:-Werror>)
@@ -34,7 +35,7 @@ endfunction()
 
 tp_layer(core tp_dependencies)
 add_subdirectory(kernels)
-tp_layer(infer tp_kernels)
+tp_layer(infer tp_kernels PkgConfig::CURL)
 tp_layer(host tp_infer)
 tp_layer(envs tp_core)
 tp_layer(drivers tp_core PkgConfig::MODBUS)

@@ -5,11 +5,10 @@
 #include "train/tour.h"
 
 typedef struct {
-  const char *cloud_path;
   cli_numbers keep_out;
   cli_rig rig;
   tp_tour tour;
-  tp_cloud cloud;
+  cli_sight sight;
   cli_progress progress;
 } job;
 
@@ -34,14 +33,15 @@ static tp_status calibrate(cli_call *call, job *work, tp_error *error) {
   }
   rig->has_scene = false;  // an internal rig is taken to its empty room
   tour->safety.empty_world |= tp_rig_is_internal(file);
-  TP_TRY(cli_rig_cloud(call, rig, work->cloud_path, tour->safety.empty_world, &work->cloud, error));
+
   TP_TRY(cli_add_keep_out(&work->keep_out, &tour->safety.keep_out, error));
   tp_rig_safety(file, NULL, &tour->safety);
+  TP_TRY(cli_rig_sight(call, rig, &work->sight, &tour->safety, error));
   rig->output = file->calibration;
   rig->warning = "It pauses at each stop, and the soft arm swings through its whole range.";
   TP_TRY(cli_rig_open(call, rig, error));
   tour->station = &rig->station;
-  tour->cloud = &work->cloud;
+  tour->cloud = &work->sight.cloud;
   tour->seed = call->seed;
   tour->watcher = (tp_job_watcher){&work->progress, show_progress};
   const tp_status status = tp_calibrate(tour, &rig->model, error);
@@ -58,7 +58,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   job work = {.tour = {.safety = TP_DEFAULT_SAFETY, .samples = TP_USUAL_SAMPLES}};
   const cli_option options[] = {
       CLI_RIG_ARGUMENT(&work.rig),
-      {"--cloud", "FILE", "what stands round the arm", .input = &work.cloud_path},
+      CLI_CLOUD_OPTION(&work.sight, "what stands round the arm"),
       {"--samples", "N", "of the pressures, at 20 a second (default: 9536)",
        .integer = &work.tour.samples, .low = TP_FEWEST_SAMPLES, .high = TP_MOST_SAMPLES},
       {"--no-camera", NULL, "leave the camera's frame as the rig file has it",
@@ -69,7 +69,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = calibrate(call, &work, error);
-  tp_cloud_free(&work.cloud);
+  cli_sight_free(&work.sight);
   cli_rig_close(&work.rig);
   return status;
 }

@@ -2,30 +2,33 @@
 #include "cli/report.h"
 
 typedef struct {
-  const char *plan_path, *cloud_path, *robot_name;
+  const char *plan_path, *robot_name;
   tp_safety safety;  // the margin and the floor are NaN unless given
   cli_numbers keep_out;
   tp_uncertainty uncertainty;
   tp_robot robot;
   tp_plan plan;
-  tp_cloud cloud;
+  cli_sight sight;
   tp_backend *backend;
   tp_checker checker;
 } job;
 
 // A plan can ask for a wider margin than the usual, but only the user for a narrower one.
-static void settle_safety(job *work) {
-  const tp_safety usual = TP_DEFAULT_SAFETY;
-  if (isnan(work->safety.margin)) work->safety.margin = tp_max(work->plan.margin, usual.margin);
-  if (isnan(work->safety.floor)) work->safety.floor = work->plan.floor;
-  work->safety.keep_out = work->plan.keep_out;
+static tp_status read_scene(cli_call *call, job *work, tp_error *error) {
+  tp_safety *safety = &work->safety;
+  const bool given = !isnan(safety->margin);
+  if (!given) safety->margin = TP_DEFAULT_SAFETY.margin;
+  if (isnan(safety->floor)) safety->floor = work->plan.floor;
+  safety->keep_out = work->plan.keep_out;
+  TP_TRY(cli_read_sight(call, &work->sight, &work->robot.arm, safety, error));
+  if (!given) safety->margin = tp_max(work->plan.margin, safety->margin);
+  return TP_OK;
 }
 
 static tp_status check(cli_call *call, job *work, tp_error *error) {
   if (work->robot_name) TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
   TP_TRY(tp_plan_read(work->plan_path, &work->plan, &work->robot, error));
-  TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
-  settle_safety(work);
+  TP_TRY(read_scene(call, work, error));
   TP_TRY(cli_add_keep_out(&work->keep_out, &work->safety.keep_out, error));
   TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
   TP_TRY(tp_checker_open(work->backend, &work->robot, &work->safety, &work->checker, error));
@@ -33,9 +36,9 @@ static tp_status check(cli_call *call, job *work, tp_error *error) {
   cli_report_number(call, "margin", work->safety.margin, "%g m");
   cli_report_number(call, "floor", work->safety.floor, "%g m");
 
-  tp_status status = tp_checker_see(&work->checker, &work->cloud, work->plan.configs, error);
+  tp_status status = tp_checker_see(&work->checker, &work->sight.cloud, work->plan.configs, error);
   if (status != TP_OK) {
-    tp_error_prefix(error, "%s", work->cloud_path);
+    tp_error_prefix(error, "%s", work->sight.files.paths[0]);
     return status;
   }
   status = tp_check_plan(&work->checker, &work->plan, error);
@@ -53,7 +56,8 @@ static tp_status run(cli_call *call, tp_error *error) {
   work.safety.margin = work.safety.floor = NAN;
   const cli_option options[] = {
       {"PLAN.h5", .input = &work.plan_path, .required = true},
-      {"CLOUD", .input = &work.cloud_path, .required = true},
+      CLI_CLOUD_ARGUMENT(&work.sight),
+      CLI_SIGHT_OPTIONS(&work.sight),
       {"--robot", "NAME|FILE", "the robot (default: the plan's)", .input = &work.robot_name},
       {"--floor", "Z", "the floor's height, in metres (default: the plan's)",
        .number = &work.safety.floor},
@@ -65,7 +69,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   const tp_status status = check(call, &work, error);
   tp_checker_close(&work.checker);
   tp_backend_close(work.backend);
-  tp_cloud_free(&work.cloud);
+  cli_sight_free(&work.sight);
   tp_plan_free(&work.plan);
   tp_robot_free(&work.robot);
   return status;

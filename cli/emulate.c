@@ -1,6 +1,7 @@
 #include "cli/planning.h"
 #include "cli/report.h"
 #include "cli/rig.h"
+#include "envs/scan.h"
 
 static const double kTick = 0.0005;  // s
 
@@ -29,7 +30,7 @@ static tp_status name_files(job *work, tp_error *error) {
 static tp_status write_scan(cli_call *call, job *work, tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_path_format(path, error, "%s/emulated-scan.ply", work->folder));
-  TP_TRY(cli_rig_cloud(call, &work->rig, NULL, false, &work->scan, error));
+  TP_TRY(tp_scene_scan(&work->rig.scene, call->seed, &work->scan, error));
   TP_TRY(tp_cloud_write(path, &work->scan, error));
   cli_report_text(call, "cloud", path);
   cli_report_vec3(call, "goal", work->rig.scene.goal, "%g");

@@ -1,17 +1,11 @@
 #include "cli/file_kind.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "core/files.h"
 #include "core/hdf5.h"
 #include "core/text.h"
 #include "core/yaml.h"
-
-bool cli_ends_in(const char *path, const char *extension) {
-  const char *dot = strrchr(path, '.');
-  return dot && strcasecmp(dot, extension) == 0;
-}
 
 // A file made elsewhere may state no format.
 static tp_status kind_of_hdf5(const char *path, cli_file_kind *kind, tp_error *error) {
@@ -40,14 +34,15 @@ static tp_status kind_of_yaml(const char *path, cli_file_kind *kind, tp_error *e
   *kind = is_robot ? CLI_FILE_ROBOT : CLI_FILE_SCENE;
   if (tp_yaml_present(tp_yaml_get(root, "network"))) *kind = CLI_FILE_CONFIG;
   if (tp_yaml_present(tp_yaml_get(root, "calibration"))) *kind = CLI_FILE_RIG;
+  if (tp_yaml_present(tp_yaml_get(root, "views"))) *kind = CLI_FILE_CLOUD;
   return tp_yaml_close(&yaml);
 }
 
 tp_status cli_file_kind_of(const char *path, cli_file_kind *kind, tp_error *error) {
-  if (tp_h5_recognise(path) || cli_ends_in(path, ".h5") || cli_ends_in(path, ".hdf5")) {
+  if (tp_h5_recognise(path) || tp_path_ends_in(path, ".h5 .hdf5")) {
     return kind_of_hdf5(path, kind, error);
   }
-  if (cli_ends_in(path, ".yaml") || cli_ends_in(path, ".yml") || cli_ends_in(path, ".json")) {
+  if (tp_path_ends_in(path, ".yaml .yml .json")) {
     return kind_of_yaml(path, kind, error);
   }
   *kind = strpbrk(path, "/.") || tp_file_exists(path) ? CLI_FILE_CLOUD : CLI_FILE_ROBOT;

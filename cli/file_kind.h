@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "core/status.h"
+#include "core/files.h"
 
 typedef enum {
   CLI_FILE_CLOUD,  // and anything unknown, for the cloud reader to refuse
@@ -19,8 +19,6 @@ typedef enum {
   CLI_FILE_ROBOT,  // or a shipped robot's name
 } cli_file_kind;
 
-// In any letter case. `extension` includes the dot.
-bool cli_ends_in(const char *path, const char *extension);
 tp_status cli_file_kind_of(const char *path, cli_file_kind *kind, tp_error *error);
 
 #endif

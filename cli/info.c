@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "cli/file_kind.h"
 #include "cli/options.h"
 #include "cli/report.h"
@@ -18,14 +20,54 @@ static void report_start(cli_call *call, const tp_arm *arm, const float *config)
   cli_report_floats(call, "start_soft", config + arm->joint_count, 3 * arm->segment_count, "%g");
 }
 
-static tp_status describe_cloud(cli_call *call, const char *path, tp_error *error) {
+static tp_status describe_mesh(cli_call *call, const char *path, tp_error *error) {
+  tp_mesh mesh = {0};
+  tp_cloud loose = {0};
+  const tp_status status = tp_mesh_read_scene(path, &mesh, &loose, error);
+  tp_box bounds = tp_box_around(loose.points, loose.count);
+  for (int i = 0; i < mesh.count; i++)
+    bounds = tp_box_join(bounds, tp_box_around(mesh.triangles[i].corners, 3));
+  if (status == TP_OK) {
+    cli_report_text(call, "kind", "mesh");
+    cli_report_count(call, "triangles", mesh.count);
+    cli_report_count(call, "points", loose.count);
+    cli_report_vec3(call, "min", bounds.low, "%.4f");
+    cli_report_vec3(call, "max", bounds.high, "%.4f");
+  }
+  tp_mesh_free(&mesh);
+  tp_cloud_free(&loose);
+  return status;
+}
+
+static tp_status describe_views(cli_call *call, const char *path, tp_robot *robot,
+                                tp_error *error) {
+  tp_sources sources = {0};
+  if (robot->arm.dof == 0) TP_TRY(tp_robot_load(NULL, robot, error));
+  const tp_status status = tp_sources_read(path, &robot->arm, &sources, error);
+  int photographs = 0;
+  for (int i = 0; i < sources.count; i++) photographs += sources.all[i].image[0] != 0;
+  free(sources.all);
+  TP_TRY(status);
+  cli_report_text(call, "kind", "views");
+  cli_report_count(call, "views", sources.count);
+  cli_report_count(call, "photographs", photographs);
+  return TP_OK;
+}
+
+static tp_status describe_cloud(cli_call *call, const char *path, tp_robot *robot,
+                                tp_error *error) {
+  if (tp_is_mesh_file(path)) return describe_mesh(call, path, error);
+  if (tp_is_views_file(path)) return describe_views(call, path, robot, error);
+  const double began = tp_real_time();
   tp_cloud cloud;
   tp_cloud_facts facts;
   TP_TRY(tp_cloud_read_with_facts(path, &cloud, &facts, error));
+  cli_report_number(call, "read_ms", 1000 * (tp_real_time() - began), NULL);
   cli_report_text(call, "kind", "cloud");
   cli_report_text(call, "format", facts.format);
   cli_report_count(call, "points", cloud.count);
   cli_report_count(call, "not_finite", facts.stored_count - cloud.count);
+  if (facts.faces) cli_report_count(call, "faces", facts.faces);
   cli_report_doubles(call, "min", facts.min, 3, "%.4f");
   cli_report_doubles(call, "max", facts.max, 3, "%.4f");
   if (cloud.view_count > 0) cli_report_vec3(call, "sensor_origin", cloud.views[0].origin, "%g");
@@ -227,7 +269,7 @@ static tp_status describe_rig(cli_call *call, const char *path, tp_error *error)
 }
 
 static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
-  if (cli_ends_in(path, ".urdf") || cli_ends_in(path, ".xml"))
+  if (tp_path_ends_in(path, ".urdf") || tp_path_ends_in(path, ".xml"))
     return describe_rigid_model(call, path, error);
   cli_file_kind kind = CLI_FILE_CLOUD;
   TP_TRY(cli_file_kind_of(path, &kind, error));
@@ -251,7 +293,7 @@ static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_
     case CLI_FILE_ROBOT:
       return describe_robot(call, path, robot, error);
     default:
-      return describe_cloud(call, path, error);
+      return describe_cloud(call, path, robot, error);
   }
 }
 

@@ -9,13 +9,13 @@
 
 // In the order of the help.
 static const cli_command *const commands[] = {
-    &cli_plan,           &cli_check,        &cli_run,
-    &cli_view,           &cli_info,         &cli_doctor,
-    &cli_calibrate,      &cli_emulate,      &cli_teleop,
-    &cli_recover,        &cli_demos,        &cli_train_planner,
-    &cli_train_residual, &cli_train_bc,     &cli_train_rl,
-    &cli_train_bc_rl,    &cli_bench_tables, &cli_bench_speed,
-    &cli_bench_sac,      &cli_bench_prior,  &cli_bench_confidence,
+    &cli_plan,        &cli_check,     &cli_run,           &cli_view,
+    &cli_info,        &cli_cloud,     &cli_holes,         &cli_scan,
+    &cli_doctor,      &cli_calibrate, &cli_emulate,       &cli_teleop,
+    &cli_recover,     &cli_demos,     &cli_train_planner, &cli_train_residual,
+    &cli_train_bc,    &cli_train_rl,  &cli_train_bc_rl,   &cli_bench_tables,
+    &cli_bench_speed, &cli_bench_sac, &cli_bench_prior,   &cli_bench_confidence,
+    &cli_bench_holes,
 };
 
 enum { COMMAND_COUNT = sizeof commands / sizeof(cli_command *), HELP_SIZE = 4096 };

@@ -14,7 +14,7 @@
 #include "core/files.h"
 #include "core/text.h"
 
-enum { MAX_OPTIONS = 48, NUMBER_SIZE = 64 };
+enum { MAX_OPTIONS = 64, NUMBER_SIZE = 64 };
 
 // A command's own options, then the common ones.
 typedef struct {
@@ -106,6 +106,10 @@ static tp_status gather_positions(parser *parse, tp_error *error) {
   for (int i = 0; i < parse->count && poptPeekArg(parse->context); i++) {
     if (is_flag(&parse->options[i])) continue;
     parse->given[i] = original_of(parse->call, poptGetArg(parse->context));
+    cli_paths *inputs = parse->options[i].inputs;
+    if (inputs) inputs->paths[inputs->count++] = parse->given[i];
+    while (inputs && inputs->count < CLI_MAX_NUMBERS && poptPeekArg(parse->context))
+      inputs->paths[inputs->count++] = original_of(parse->call, poptGetArg(parse->context));
   }
   const char *stray = poptPeekArg(parse->context);
   return stray ? CLI_MISUSE(parse->call, error, "unexpected argument '%s'", stray) : TP_OK;
@@ -137,8 +141,8 @@ static tp_status take_number(const cli_call *call, const cli_option *option, con
   return TP_OK;
 }
 
-static tp_status take_numbers(const cli_call *call, const cli_option *option, const char *text,
-                              tp_error *error) {
+tp_status cli_parse_numbers(const cli_call *call, const cli_option *option, const char *text,
+                            tp_error *error) {
   cli_numbers *numbers = option->numbers;
   numbers->count = 0;
   for (const char *item = text;; item++) {
@@ -168,7 +172,7 @@ static tp_status take_value(const cli_call *call, const cli_option *option, cons
   if (!text)
     return option->required ? CLI_MISUSE(call, error, "%s is required", option->name) : TP_OK;
   if (option->integer || option->number) return take_number(call, option, text, error);
-  if (option->numbers) return take_numbers(call, option, text, error);
+  if (option->numbers) return cli_parse_numbers(call, option, text, error);
   if (option->on) *option->on = true;
   if (option->text) *option->text = text;
   if (option->input) *option->input = text;
@@ -179,7 +183,10 @@ static tp_status take_value(const cli_call *call, const cli_option *option, cons
 static tp_status check_output(const parser *parse, const char *path, tp_error *error) {
   for (int i = 0; i < parse->count; i++) {
     const cli_option *other = &parse->options[i];
-    if (other->input && *other->input && tp_same_file(*other->input, path)) {
+    bool same = other->input && *other->input && tp_same_file(*other->input, path);
+    for (int k = 0; other->inputs && k < other->inputs->count; k++)
+      same |= tp_same_file(other->inputs->paths[k], path);
+    if (same) {
       return TP_REJECT(error, "%s: the output would replace the input given as %s", path,
                        other->name);
     }

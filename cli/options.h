@@ -22,6 +22,11 @@ typedef struct {
 } cli_numbers;
 
 typedef struct {
+  int count;
+  const char *paths[CLI_MAX_NUMBERS];
+} cli_paths;
+
+typedef struct {
   const char *name;   // "--flag", or "WORD" for an argument that is known by its position
   const char *value;  // what the help calls a flag's value
   const char *help;
@@ -30,6 +35,7 @@ typedef struct {
   bool *on;
   const char **text;
   const char **input;   // a file that is read, or a shipped file's name
+  cli_paths *inputs;    // of the last argument, which takes all that are left
   const char **output;  // also spelt -o if named --output; must be writable, and no input
   int *integer;
   float *number;
@@ -41,6 +47,9 @@ typedef struct {
 
 // `options` ends with {0}. After --help this ends the program, so call it before anything else.
 tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error);
+// What cli_parse does for an option's `numbers`.
+tp_status cli_parse_numbers(const cli_call *call, const cli_option *option, const char *text,
+                            tp_error *error);
 // Bad usage. Adds where to find help.
 #define CLI_MISUSE(call, error, ...) \
   (tp_error_set(error, "bad_usage", __VA_ARGS__), cli_point_to_help(call, error), TP_BAD_INPUT)

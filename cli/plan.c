@@ -6,11 +6,11 @@
 #include "core/frames.h"
 
 typedef struct {
-  const char *cloud_path, *output, *after;
-  cli_numbers goal, direction, joints, soft;
+  const char *output, *after;
+  cli_numbers joints, soft;
   tp_uncertainty uncertainty;
   cli_planning planning;
-  tp_cloud cloud;
+  cli_sight sight;
   tp_plan plan;
 } job;
 
@@ -24,19 +24,10 @@ static tp_status read_start(cli_call *call, job *work, float *start, tp_error *e
     memcpy(start, tp_plan_end(&work->plan, arm->dof), (size_t)arm->dof * sizeof *start);
     return TP_OK;
   }
-  if (work->joints.count && work->joints.count != arm->joint_count) {
-    return CLI_MISUSE(call, error, "--joints has %d values, and %s has %d joints",
-                      work->joints.count, robot->name, arm->joint_count);
-  }
-  if (work->soft.count && work->soft.count != 3 * arm->segment_count) {
-    return CLI_MISUSE(call, error,
-                      "--soft has %d values, and %s needs %d: kx, ky and strain for each segment",
-                      work->soft.count, robot->name, 3 * arm->segment_count);
-  }
   memcpy(start, arm->home, sizeof arm->home);
-  memcpy(start, work->joints.values, (size_t)work->joints.count * sizeof(float));
-  memcpy(start + arm->joint_count, work->soft.values, (size_t)work->soft.count * sizeof(float));
-  return TP_OK;
+  TP_TRY(cli_take_config(call, "--joints", &work->joints, arm->joint_count, start, error));
+  return cli_take_config(call, "--soft", &work->soft, 3 * arm->segment_count,
+                         start + arm->joint_count, error);
 }
 
 static void report_assumptions(cli_call *call, const cli_planning *planning, const float *start) {
@@ -54,24 +45,29 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
   cli_planning *planning = &work->planning;
   float start[TP_MAX_DOF];
   planning->settings.no_residual = true;  // it acts only while a plan is followed
-  TP_TRY(cli_planning_open(call, planning, error));
-  if (!planning->agent.planner) {
+  if (!cli_has_goal(&work->sight)) return CLI_MISUSE(call, error, "--goal is required");
+  TP_TRY(cli_planning_load(planning, error));
+  const tp_method_traits traits = tp_method_traits_of(planning->settings.method);
+  if (traits.source != TP_SOURCE_PLANNER) {
     return CLI_MISUSE(call, error,
                       "the method %s makes no plan from a cloud; try it with `thread run`",
-                      planning->agent.traits.name);
+                      traits.name);
   }
   tp_goal goal;
-  TP_TRY(cli_read_goal(call, &work->goal, &work->direction, &goal, error));
   TP_TRY(read_start(call, work, start, error));
-  TP_TRY(tp_cloud_read(work->cloud_path, &work->cloud, error));
+  TP_TRY(cli_read_sight(call, &work->sight, &planning->robot.arm,
+                        &planning->settings.planner.safety, error));
+  TP_TRY(cli_find_goal(call, &work->sight, &goal, error));
+  TP_TRY(cli_planning_start(call, planning, error));
   report_assumptions(call, planning, start);
 
   const double began = omp_get_wtime();
 
   tp_plan_report report;
-  tp_status status = tp_planner_see(planning->agent.planner, &work->cloud, goal, start, error);
+  tp_status status =
+      tp_planner_see(planning->agent.planner, &work->sight.cloud, goal, start, error);
   if (status != TP_OK) {
-    tp_error_prefix(error, "%s", work->cloud_path);
+    tp_error_prefix(error, "%s", work->sight.files.paths[0]);
     return status;
   }
   const tp_plan_request request = {.start = start, .seed = call->seed};
@@ -99,16 +95,15 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
 static tp_status run(cli_call *call, tp_error *error) {
   job work = {.planning = CLI_PLANNING_DEFAULTS, .uncertainty = TP_USUAL_UNCERTAINTY};
   const cli_option options[] = {
-      {"CLOUD", .input = &work.cloud_path, .required = true},
-      {"--goal", "X,Y,Z", "where the tip ends, in metres in the base frame", .numbers = &work.goal,
-       .low = 3, .high = 3, .required = true},
-      CLI_DIRECTION_OPTION(&work.direction),
+      CLI_CLOUD_ARGUMENT(&work.sight),
+      CLI_GOAL_OPTIONS(&work.sight),
       {"--output", "PLAN.h5", "the plan to write", .output = &work.output, .required = true},
       {"--joints", "Q1,Q2,...", "the start's joints, in radians (default: home)",
        .numbers = &work.joints},
       {"--soft", "KX,KY,STRAIN,...", "the start's soft shape (default: straight)",
        .numbers = &work.soft},
       {"--after", "PLAN.h5", "start where this plan ends", .input = &work.after},
+      CLI_SIGHT_OPTIONS(&work.sight),
       CLI_KEEP_OUT_OPTION(&work.planning.keep_out),
       CLI_UNCERTAINTY_OPTIONS(&work.uncertainty),
       CLI_METHOD_OPTION(&work.planning),
@@ -119,15 +114,15 @@ static tp_status run(cli_call *call, tp_error *error) {
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = make_plan(call, &work, error);
   tp_plan_free(&work.plan);
-  tp_cloud_free(&work.cloud);
+  cli_sight_free(&work.sight);
   cli_planning_close(&work.planning);
   return status;
 }
 
 const cli_command cli_plan = {
     .name = "plan",
-    .usage = "CLOUD --goal X,Y,Z -o PLAN.h5",
-    .summary = "Plan a checked, timed motion to a goal, from a PLY or PCD cloud",
+    .usage = "CLOUD... --goal X,Y,Z|hole:N -o PLAN.h5",
+    .summary = "Plan a checked, timed motion to a goal, from a cloud, a mesh or images",
     .example = "thread plan scan.ply --goal 0.9,0.1,0.35 -o plan.h5",
     .run = run,
 };

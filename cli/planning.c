@@ -2,14 +2,6 @@
 
 #include "cli/report.h"
 
-tp_status cli_read_goal(const cli_call *call, const cli_numbers *point,
-                        const cli_numbers *direction, tp_goal *goal, tp_error *error) {
-  const float *at = point->values, *way = direction->values;
-  *goal = (tp_goal){{at[0], at[1], at[2]}, {way[0], way[1], way[2]}};
-  if (direction->count == 0 || tp_norm(goal->direction) > 1e-6F) return TP_OK;
-  return CLI_MISUSE(call, error, "--direction points nowhere");
-}
-
 tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error) {
   if (corners->count % 6 != 0 || zones->count + corners->count / 6 > TP_MAX_KEEP_OUT) {
     return TP_REJECT(error,

@@ -2,7 +2,7 @@
 #ifndef CLI_PLANNING_H_
 #define CLI_PLANNING_H_
 
-#include "cli/options.h"
+#include "cli/sight.h"
 #include "envs/scene.h"
 #include "host/agent.h"
 #include "infer/confidence.h"
@@ -44,9 +44,7 @@ typedef struct {
   {"--empty-world", NULL, "accept a cloud with no point within reach", .on = &(safety)->empty_world}
 #define CLI_FAMILY_OPTION(name) \
   {"--family", "NAME", "draw the scene from this family, by --seed", .text = (name)}
-#define CLI_DIRECTION_OPTION(values) \
-  {"--direction", "X,Y,Z", "the way that it then points (default: any)", .numbers = (values), \
-   .low = 3, .high = 3}
+
 #define CLI_FLOOR_OPTION(safety) \
   {"--floor", "Z", "the floor's height, in metres (default: 0)", .number = &(safety)->floor}
 #define CLI_KEEP_OUT_OPTION(corners) \
@@ -59,8 +57,6 @@ typedef struct {
    .number = &(uncertainty)->tracking, .high = 0.05}
 // clang-format on
 
-tp_status cli_read_goal(const cli_call *call, const cli_numbers *point,
-                        const cli_numbers *direction, tp_goal *goal, tp_error *error);
 // Adds the boxes of --keep-out.
 tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error);
 // Reports where a checked plan is least clear, and its confidence.

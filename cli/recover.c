@@ -20,7 +20,7 @@ static tp_status recover(cli_call *call, job *work, tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_path_format(path, error, "%s", work->output ? work->output : work->journal));
   if (!work->output) {
-    if (cli_ends_in(path, ".journal")) *strrchr(path, '.') = 0;
+    if (tp_path_ends_in(path, ".journal")) *strrchr(path, '.') = 0;
     if (tp_file_exists(path) && !work->cloud.points)
       return CLI_MISUSE(call, error, "%s exists; name the file to write with -o", path);
   }

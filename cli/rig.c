@@ -61,11 +61,31 @@ tp_status cli_rig_load_model(cli_rig *rig, tp_error *error) {
   return TP_OK;
 }
 
-tp_status cli_rig_cloud(const cli_call *call, const cli_rig *rig, const char *path,
-                        bool empty_world, tp_cloud *cloud, tp_error *error) {
-  if (path) return tp_cloud_read(path, cloud, error);
-  if (rig->has_scene) return tp_scene_scan(&rig->scene, call->seed, cloud, error);
-  if (empty_world) return TP_OK;
+tp_status cli_rig_prepare(cli_call *call, cli_rig *rig, const char *robot_name, tp_safety *safety,
+                          tp_error *error) {
+  if (robot_name) return CLI_MISUSE(call, error, "the rig names its robot, so leave out --robot");
+  TP_TRY(cli_rig_read(call, rig, false, error));
+  TP_TRY(cli_rig_load_model(rig, error));
+  tp_rig_safety(&rig->station.rig, &rig->model, safety);
+  return TP_OK;
+}
+
+tp_status cli_open_simulator(cli_call *call, cli_rig *rig, const char *robot_name, tp_sim **sim,
+                             tp_control *control, tp_error *error) {
+  TP_TRY(tp_robot_load(robot_name, &rig->robot, error));
+  TP_TRY(
+      cli_load_scene(call, rig->scene_path, rig->family_name, &rig->robot.arm, &rig->scene, error));
+  rig->has_scene = true;
+  TP_TRY(tp_sim_open(&rig->robot, &rig->scene, call->seed, sim, error));
+  *control = tp_simulated_control(&rig->robot, *sim);
+  return TP_OK;
+}
+
+tp_status cli_rig_sight(cli_call *call, const cli_rig *rig, cli_sight *sight, tp_safety *safety,
+                        tp_error *error) {
+  if (cli_has_files(sight)) return cli_read_sight(call, sight, &rig->robot.arm, safety, error);
+  if (rig->has_scene) return tp_scene_scan(&rig->scene, call->seed, &sight->cloud, error);
+  if (safety->empty_world) return TP_OK;
   return CLI_MISUSE(call, error,
                     "a rig moves only where it is checked: give --cloud, or --empty-world if "
                     "nothing but the floor is within its reach");

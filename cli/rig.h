@@ -2,7 +2,7 @@
 #ifndef CLI_RIG_H_
 #define CLI_RIG_H_
 
-#include "cli/options.h"
+#include "cli/sight.h"
 #include "train/station.h"
 
 // Starts zeroed, and must not move.
@@ -29,9 +29,16 @@ typedef struct {
 tp_status cli_rig_read(cli_call *call, cli_rig *rig, bool emulates, tp_error *error);
 // Reads the calibration, and narrows the station's robot.
 tp_status cli_rig_load_model(cli_rig *rig, tp_error *error);
-// Reads `path`. With none, scans an internal rig's scene, or leaves a world that may be empty so.
-tp_status cli_rig_cloud(const cli_call *call, const cli_rig *rig, const char *path,
-                        bool empty_world, tp_cloud *cloud, tp_error *error);
+// Both of those, for a command that takes --robot too; and then tp_rig_safety.
+tp_status cli_rig_prepare(cli_call *call, cli_rig *rig, const char *robot_name, tp_safety *safety,
+                          tp_error *error);
+// In place of a rig. It fills the rig's robot and scene alone.
+tp_status cli_open_simulator(cli_call *call, cli_rig *rig, const char *robot_name, tp_sim **sim,
+                             tp_control *control, tp_error *error);
+// As cli_read_sight. With no files, it scans an emulator's scene, or leaves a world empty that may
+// be.
+tp_status cli_rig_sight(cli_call *call, const cli_rig *rig, cli_sight *sight, tp_safety *safety,
+                        tp_error *error);
 tp_emulation cli_rig_emulation(const cli_call *call, const cli_rig *rig);
 // Opens the devices. From here on a signal stops the arm, and not the program.
 tp_status cli_rig_open(const cli_call *call, cli_rig *rig, tp_error *error);

@@ -28,11 +28,15 @@ static tp_status load_with_plan(cli_call *call, job *work, tp_error *error) {
 
 static tp_status load_with_planner(cli_call *call, job *work, tp_error *error) {
   work->planning.settings.planner.unchecked = true;
-  TP_TRY(cli_planning_open(call, &work->planning, error));
+  TP_TRY(cli_planning_load(&work->planning, error));
   TP_TRY(load_scene(call, work, error));
+  if (cli_has_files(&work->sight))
+    TP_TRY(cli_read_sight(call, &work->sight, &work->planning.robot.arm,
+                          &work->planning.settings.planner.safety, error));
+  TP_TRY(cli_planning_start(call, &work->planning, error));
   cli_report_text(call, "method", work->planning.agent.traits.name);
   cli_report_text(call, "backend", work->planning.backend->name);
-  if (work->cloud_path) return tp_cloud_read(work->cloud_path, &work->cloud, error);
+
   return TP_OK;
 }
 
@@ -82,20 +86,24 @@ tp_status cli_conclude_run(cli_call *call, const job *work, const tp_outcome *ou
 }
 
 static tp_status simulate(cli_call *call, job *work, tp_error *error) {
-  if (work->goal.count || work->direction.count || work->adapted_path || work->declared_open)
-    return CLI_MISUSE(call, error, "--goal, --direction, --adapt and --declare-open need --rig");
+  if (work->adapted_path || work->declared_open)
+    return CLI_MISUSE(call, error, "--adapt and --declare-open need --rig");
   TP_TRY(work->plan_path ? load_with_plan(call, work, error)
                          : load_with_planner(call, work, error));
+  const char *file = work->sight.files.paths[0];
+  tp_goal goal = {work->rig.scene.goal, work->rig.scene.direction};
+  TP_TRY(cli_find_goal(call, &work->sight, &goal, error));
   const tp_rollout rollout = {.robot = &work->planning.robot,
                               .scene = &work->rig.scene,
                               .seed = call->seed,
                               .agent = work->plan_path ? NULL : &work->planning.agent,
-                              .cloud = work->cloud_path ? &work->cloud : NULL,
+                              .cloud = file ? &work->sight.cloud : NULL,
+                              .goal = &goal,
                               .plan = work->plan_path ? &work->plan : NULL,
                               .looks = !work->no_camera};
   tp_outcome outcome;
   const tp_status status = tp_roll_out(&rollout, &work->episode, &outcome, error);
-  if (status == TP_BAD_INPUT && work->cloud_path) tp_error_prefix(error, "%s", work->cloud_path);
+  if (status == TP_BAD_INPUT && file) tp_error_prefix(error, "%s", file);
   TP_TRY(status);
   if (work->output) TP_TRY(cli_save_episode(work, rollout.robot, error));
   return cli_conclude_run(call, work, &outcome, error);
@@ -103,11 +111,12 @@ static tp_status simulate(cli_call *call, job *work, tp_error *error) {
 
 static tp_status check_flags(const cli_call *call, const job *work, tp_error *error) {
   const cli_planning *planning = &work->planning;
-  const bool plans = (work->cloud_path && !work->rig.name) || planning->settings.model_path ||
-                     planning->method_name || planning->settings.policy_path ||
-                     planning->constant_residual.count || planning->settings.planner.candidates ||
-                     planning->settings.planner.steps || work->goal.count ||
-                     work->direction.count || work->adapted_path;
+  const bool plans = (cli_has_files(&work->sight) && !work->rig.name) ||
+                     planning->settings.model_path || planning->method_name ||
+                     planning->settings.policy_path || planning->constant_residual.count ||
+                     planning->settings.planner.candidates || planning->settings.planner.steps ||
+                     cli_has_goal(&work->sight) || work->sight.direction.count ||
+                     work->adapted_path;
   if (!work->plan_path || !plans) return TP_OK;
   return CLI_MISUSE(call, error, "with --plan nothing is planned, so leave out %s planner's flags",
                     work->rig.name ? "the" : "--cloud and the");
@@ -118,21 +127,21 @@ static tp_status run(cli_call *call, tp_error *error) {
   const cli_option options[] = {
       {"SCENE.yaml", .input = &work.rig.scene_path},
       CLI_FAMILY_OPTION(&work.rig.family_name),
-      {"--cloud", "FILE", "plan from this cloud in place of the simulated scan",
-       .input = &work.cloud_path},
+      CLI_CLOUD_OPTION(&work.sight,
+                       "plan from this cloud, mesh or views file, and not the simulated scan"),
       {"--plan", "PLAN.h5", "track this plan", .input = &work.plan_path},
       {"--output", "EPISODE.h5", "the episode to write", .output = &work.output},
       {"--no-camera", NULL, "do not look through the tip's camera while moving",
        .on = &work.no_camera},
       {"--rig", "FILE", "drive this rig, in place of the simulator", .input = &work.rig.name},
-      {"--goal", "X,Y,Z", "where a rig's tip ends", .numbers = &work.goal, .low = 3, .high = 3},
-      CLI_DIRECTION_OPTION(&work.direction),
+      CLI_GOAL_OPTIONS(&work.sight),
       CLI_YES_OPTION(&work.rig),
       {"--declare-open", NULL, "let a rig enter an opening that the cloud does not prove",
        .on = &work.declared_open},
       {"--adapt", "POLICY.h5",
        "use this residual policy, at first the shipped one, and adapt it to the rig",
        .output = &work.adapted_path},
+      CLI_SIGHT_OPTIONS(&work.sight),
       CLI_KEEP_OUT_OPTION(&work.planning.keep_out),
       CLI_METHOD_OPTION(&work.planning),
       CLI_SAMPLING_OPTIONS(&work.planning),
@@ -148,7 +157,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   tp_episode_free(&work.episode);
   tp_plan_free(&work.plan);
   cli_rig_close(&work.rig);
-  tp_cloud_free(&work.cloud);
+  cli_sight_free(&work.sight);
   cli_planning_close(&work.planning);
   return status;
 }

@@ -7,12 +7,12 @@
 #include "train/rollout.h"
 
 typedef struct {
-  const char *cloud_path, *plan_path, *output, *adapted_path;
-  cli_numbers goal, direction;
+  const char *plan_path, *output, *adapted_path;
+
   bool no_camera, declared_open;
   cli_planning planning;
   cli_rig rig;  // in the simulator only its scene is used
-  tp_cloud cloud;
+  cli_sight sight;
   tp_plan plan;
   tp_episode episode;
 } cli_run_job;

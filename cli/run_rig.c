@@ -45,7 +45,7 @@ static tp_status take_plan(const cli_call *call, cli_run_job *work, drive *run, 
   }
   TP_TRY(tp_backend_open(call->device, call->threads, &planning->backend, error));
   TP_TRY(tp_checker_open(planning->backend, &planning->robot, safety, &run->checker, error));
-  TP_TRY(tp_checker_see(&run->checker, &work->cloud, plan->configs, error));
+  TP_TRY(tp_checker_see(&run->checker, &work->sight.cloud, plan->configs, error));
   TP_TRY(tp_slow_plan(&run->checker.slowed.arm, plan, error));
   const tp_status status = tp_check_plan(&run->checker, plan, error);
   if (status != TP_OK) tp_error_prefix(error, "%s, on this rig", work->plan_path);
@@ -60,7 +60,7 @@ static tp_status take_agent(cli_call *call, cli_run_job *work, tp_error *error) 
     return CLI_MISUSE(call, error, "the method %s makes no checked plan, so it may not drive a rig",
                       traits.name);
   }
-  if (!work->goal.count && !work->rig.has_scene)
+  if (!cli_has_goal(&work->sight) && !work->rig.has_scene)
     return CLI_MISUSE(call, error, "a rig needs --goal or --plan");
   if (work->adapted_path) {
     if (settings->policy_path || settings->constant_residual || !traits.feedback)
@@ -77,27 +77,24 @@ static tp_status load(cli_call *call, cli_run_job *work, drive *run, tp_error *e
   cli_rig *rig = &work->rig;
   cli_planning *planning = &work->planning;
   tp_safety *safety = &planning->settings.planner.safety;
-  if (planning->robot_name)
-    return CLI_MISUSE(call, error, "the rig names its robot, so leave out --robot");
-  TP_TRY(cli_rig_read(call, rig, false, error));
-  TP_TRY(cli_rig_load_model(rig, error));
-  TP_TRY(cli_rig_cloud(call, rig, work->cloud_path, safety->empty_world, &work->cloud, error));
+  TP_TRY(cli_rig_prepare(call, rig, planning->robot_name, safety, error));
+
   planning->robot_name = rig->station.rig.robot;
   TP_TRY(cli_planning_load(planning, error));
   planning->robot.arm = rig->narrowed.arm;
-  tp_rig_safety(&rig->station.rig, &rig->model, safety);
+
+  TP_TRY(cli_rig_sight(call, rig, &work->sight, safety, error));
   cli_report_text(call, "robot", rig->robot.name);
   cli_report_bool(call, "emulated", rig->model.emulated);
   cli_report_number(call, "margin", safety->margin, "%.4f m");
   return work->plan_path ? take_plan(call, work, run, error) : take_agent(call, work, error);
 }
 
-static tp_status set_up(const cli_call *call, cli_run_job *work, drive *run, tp_error *error) {
+static tp_status set_up(cli_call *call, cli_run_job *work, drive *run, tp_error *error) {
   cli_rig *rig = &work->rig;
   tp_goal goal = {work->plan.goal, work->plan.direction};
-  if (!work->plan_path) TP_TRY(cli_read_goal(call, &work->goal, &work->direction, &goal, error));
-  if (!work->plan_path && !work->goal.count)
-    goal = (tp_goal){rig->scene.goal, rig->scene.direction};
+  if (!work->plan_path) goal = (tp_goal){rig->scene.goal, rig->scene.direction};
+  TP_TRY(cli_find_goal(call, &work->sight, &goal, error));
   rig->scene.goal = goal.point;
   if (!work->output) {
     strftime(run->output, sizeof run->output, "episode-%Y%m%d-%H%M%S.h5",
@@ -110,7 +107,7 @@ static tp_status set_up(const cli_call *call, cli_run_job *work, drive *run, tp_
   tp_control *control = &run->control;
   *control = tp_station_control(&rig->station);
   control->agent = &work->planning.agent;
-  control->cloud = &work->cloud;
+  control->cloud = &work->sight.cloud;
   control->goal = goal.point;
   control->direction = goal.direction;
   control->seed = call->seed;

@@ -6,12 +6,12 @@
 #include "train/recording.h"
 
 typedef struct {
-  const char *robot_name, *cloud_path, *gamepad, *output;
+  const char *robot_name, *gamepad, *output;
   cli_numbers keep_out;
   tp_safety safety;
   cli_rig rig;  // in the simulator only its robot and scene are used
   tp_sim *sim;
-  tp_cloud cloud;
+  cli_sight sight;
   tp_backend *backend;
   tp_checker checker;
   cli_steering input;
@@ -23,27 +23,19 @@ typedef struct {
 
 static tp_status open_simulator(cli_call *call, job *work, tp_control *control, tp_error *error) {
   cli_rig *rig = &work->rig;
-  TP_TRY(tp_robot_load(work->robot_name, &rig->robot, error));
-  TP_TRY(
-      cli_load_scene(call, rig->scene_path, rig->family_name, &rig->robot.arm, &rig->scene, error));
-  rig->has_scene = true;
-  TP_TRY(cli_rig_cloud(call, rig, work->cloud_path, false, &work->cloud, error));
-  TP_TRY(tp_sim_open(&rig->robot, &rig->scene, call->seed, &work->sim, error));
-  *control = tp_simulated_control(&rig->robot, work->sim);
+  TP_TRY(cli_open_simulator(call, rig, work->robot_name, &work->sim, control, error));
+  TP_TRY(cli_rig_sight(call, rig, &work->sight, &work->safety, error));
   work->signal = cli_catch_signals();
   return TP_OK;
 }
 
 static tp_status open_rig(cli_call *call, job *work, tp_control *control, tp_error *error) {
   cli_rig *rig = &work->rig;
-  if (work->robot_name)
-    return CLI_MISUSE(call, error, "the rig names its robot, so leave out --robot");
-  TP_TRY(cli_rig_read(call, rig, false, error));
-  TP_TRY(cli_rig_load_model(rig, error));
-  if (!work->cloud_path && !rig->has_scene)
+  TP_TRY(cli_rig_prepare(call, rig, work->robot_name, &work->safety, error));
+  if (!cli_has_files(&work->sight) && !rig->has_scene)
     return CLI_MISUSE(call, error, "a demonstration on a rig needs its scene, as --cloud");
-  TP_TRY(cli_rig_cloud(call, rig, work->cloud_path, false, &work->cloud, error));
-  tp_rig_safety(&rig->station.rig, &rig->model, &work->safety);
+
+  TP_TRY(cli_rig_sight(call, rig, &work->sight, &work->safety, error));
   rig->output = work->output;
   rig->warning = "The soft arm fills to its working length, and then the robot follows you.";
   TP_TRY(cli_rig_open(call, rig, error));
@@ -71,7 +63,7 @@ static tp_status ready_pilot(const cli_call *call, job *work, const tp_control *
   TP_TRY(cli_add_keep_out(&work->keep_out, &work->safety.keep_out, error));
   TP_TRY(tp_backend_open(TP_DEVICE_CPU, call->threads, &work->backend, error));
   TP_TRY(tp_checker_open(work->backend, control->robot, &work->safety, &work->checker, error));
-  TP_TRY(tp_checker_see(&work->checker, &work->cloud, start, error));
+  TP_TRY(tp_checker_see(&work->checker, &work->sight.cloud, start, error));
   work->input =
       (cli_steering){arm->segment_count, work->rig.has_scene ? &work->rig.scene.goal : NULL,
                      .paces = control->sim != NULL};
@@ -85,7 +77,8 @@ static tp_status record(cli_call *call, job *work, tp_error *error) {
   TP_TRY((work->rig.name ? open_rig : open_simulator)(call, work, &control, error));
   TP_TRY(tp_check_recordings(work->output, robot, error));
   TP_TRY(ready_pilot(call, work, &control, error));
-  TP_TRY(tp_journal_open(work->output, robot, (tp_vec3){0}, &work->cloud, &work->journal, error));
+  TP_TRY(tp_journal_open(work->output, robot, (tp_vec3){0}, &work->sight.cloud, &work->journal,
+                         error));
   control.pilot = &work->pilot;
   control.journal = &work->journal;
   control.most_steps = 2 * TP_MAX_PLAN_FRAMES;
@@ -93,7 +86,8 @@ static tp_status record(cli_call *call, job *work, tp_error *error) {
   tp_status status = tp_control_run(&control, &work->episode, &(tp_plan_report){0}, error);
   int count = 0;
   if (status == TP_OK) {
-    status = tp_add_recording(work->output, robot, &work->episode, &work->cloud, &count, error);
+    status =
+        tp_add_recording(work->output, robot, &work->episode, &work->sight.cloud, &count, error);
     tp_journal_close(&work->journal, status == TP_OK || status == TP_UNSAFE);
   } else if (work->episode.frame_count > 1) {
     cli_note("\nTo keep the motion so far, give %s to 'thread recover'.", work->journal.path);
@@ -118,7 +112,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--gamepad", "DEVICE", "such as /dev/input/js0 (default: the keyboard)",
        .text = &work.gamepad},
       {"--rig", "FILE", "steer this rig, in place of the simulator", .input = &work.rig.name},
-      {"--cloud", "FILE", "the scene, which the arm is kept clear of", .input = &work.cloud_path},
+      CLI_CLOUD_OPTION(&work.sight, "the scene, which the arm is kept clear of"),
       CLI_YES_OPTION(&work.rig),
       CLI_ROBOT_OPTION(&work.robot_name),
       CLI_KEEP_OUT_OPTION(&work.keep_out),
@@ -132,7 +126,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   tp_plan_free(&work.pilot.plan);
   tp_checker_close(&work.checker);
   tp_backend_close(work.backend);
-  tp_cloud_free(&work.cloud);
+  cli_sight_free(&work.sight);
   tp_sim_close(work.sim);
   cli_rig_close(&work.rig);
   return status;

@@ -96,7 +96,7 @@ static tp_status load_replay(const char *path, cli_replay *replay, tp_error *err
 
 static tp_status write_picture(const cli_replay *replay, int width, const char *path,
                                tp_error *error) {
-  const bool animated = cli_ends_in(path, ".gif");
+  const bool animated = tp_path_ends_in(path, ".gif");
   if (width == 0) width = animated ? GIF_WIDTH : PNG_WIDTH;
   cli_renderer *renderer = NULL;
   tp_output output;
@@ -141,12 +141,12 @@ static tp_status run(cli_call *call, tp_error *error) {
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const char *output = given.output;
-  if (!cli_ends_in(output, ".png") && !cli_ends_in(output, ".gif")) {
+  if (!tp_path_ends_in(output, ".png") && !tp_path_ends_in(output, ".gif")) {
     return CLI_MISUSE(call, error, "%s: %sthe output's name must end in .png or .gif", output,
-                      cli_ends_in(output, ".html") ? "HTML replays are not available; " : "");
+                      tp_path_ends_in(output, ".html") ? "HTML replays are not available; " : "");
   }
-  const bool is_log = cli_ends_in(given.path, ".csv");
-  if (is_log && (given.cloud || given.robot || !cli_ends_in(output, ".png"))) {
+  const bool is_log = tp_path_ends_in(given.path, ".csv");
+  if (is_log && (given.cloud || given.robot || !tp_path_ends_in(output, ".png"))) {
     return CLI_MISUSE(call, error, "a training log is drawn as a .png, with no --cloud or --robot");
   }
   TP_TRY(is_log ? cli_write_curves(given.path, given.width, output, error)

@@ -10,6 +10,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(MODBUS REQUIRED IMPORTED_TARGET libmodbus)
 pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libturbojpeg)
+pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(CAIRO REQUIRED cairo)
 
 # MuJoCo's minor releases break its API, so the version is pinned.
@@ -30,7 +31,7 @@ endif()
 
 add_library(tp_dependencies INTERFACE)
 target_link_libraries(tp_dependencies INTERFACE
-  mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF PkgConfig::JPEG OpenMP::OpenMP_C
+  mujoco::mujoco HDF5::HDF5 PkgConfig::YAML PkgConfig::LZF PkgConfig::JPEG PNG::PNG PkgConfig::CJSON OpenMP::OpenMP_C
   Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Under ASan this header of MuJoCo's assumes Clang and a MuJoCo built with ASan, so it is left out.
@@ -39,7 +40,7 @@ if(TP_SANITIZE)
 endif()
 
 add_library(tp_cli_dependencies INTERFACE)
-target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::CJSON PkgConfig::POPT PNG::PNG GIF::GIF)
+target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::POPT GIF::GIF)
 # Only its headers: the library is loaded when a chart is drawn.
 target_include_directories(tp_cli_dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE_DIRS})
 

@@ -20,6 +20,7 @@ static tp_status read_any_format(tp_cloud_reader *reader) {
                    reader->path);
   }
   if (strncasecmp(start, "ply", 3) == 0) return tp_cloud_read_ply(reader);
+  if (strncmp(reader->at, "\x93NUMPY", 6) == 0) return tp_cloud_read_npy(reader);
   while (*start == '#') {
     start += strcspn(start, "\n");
     start += strspn(start, " \t\r\n");
@@ -28,12 +29,16 @@ static tp_status read_any_format(tp_cloud_reader *reader) {
       strncasecmp(start, "VERSION\t", 8) == 0 || strncmp(reader->at, "# .PCD", 6) == 0) {
     return tp_cloud_read_pcd(reader);
   }
+  if (tp_path_ends_in(reader->path, ".xyz .xyzn .xyzrgb .csv .tsv .txt .pts .asc"))
+    return tp_cloud_read_text(reader);
   return TP_FAIL(reader->error, TP_BAD_INPUT, "not_a_cloud",
-                 "%s: not a point cloud; it starts as neither PLY nor PCD does", reader->path);
+                 "%s: not a point cloud; it starts as no PLY, PCD or .npy file does, and is not "
+                 "named .xyz or .csv",
+                 reader->path);
 }
 
 static tp_status check_not_empty(const tp_cloud_reader *reader) {
-  if (reader->cloud->count > 0) return TP_OK;
+  if (reader->facts->min[0] < INFINITY) return TP_OK;
   if (reader->facts->stored_count == 0) {
     return TP_FAIL(reader->error, TP_BAD_INPUT, "empty_cloud",
                    "%s: the cloud is empty; its header declares no points", reader->path);
@@ -43,21 +48,62 @@ static tp_status check_not_empty(const tp_cloud_reader *reader) {
                  reader->facts->stored_count);
 }
 
-tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
-                                   tp_error *error) {
+tp_status tp_cloud_parse(const char *path, char *bytes, size_t size, tp_cloud *cloud,
+                         tp_cloud_facts *facts, tp_error *error) {
   *cloud = (tp_cloud){0};
   *facts = (tp_cloud_facts){.min = {INFINITY, INFINITY, INFINITY},
                             .max = {-INFINITY, -INFINITY, -INFINITY}};
-  char *data = NULL;
-  size_t size = 0;
-  TP_TRY(tp_file_read(path, MAX_FILE_BYTES, &data, &size, error));
-  tp_cloud_reader reader = {
-      .path = path, .at = data, .end = data + size, .cloud = cloud, .facts = facts, .error = error};
+  tp_cloud_reader reader = {.path = path,
+                            .at = bytes,
+                            .end = bytes + size,
+                            .cloud = cloud,
+                            .facts = facts,
+                            .error = error};
+  bytes[size] = 0;
   tp_status status = read_any_format(&reader);
-  free(data);
   if (status == TP_OK) status = check_not_empty(&reader);
   if (status != TP_OK) tp_cloud_free(cloud);
   return status;
+}
+
+tp_status tp_cloud_read_whole(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
+                              tp_error *error) {
+  char *bytes = NULL;
+  size_t size = 0;
+  *cloud = (tp_cloud){0};
+  TP_TRY(tp_file_read(path, MAX_FILE_BYTES, &bytes, &size, error));
+  const tp_status status = tp_cloud_parse(path, bytes, size, cloud, facts, error);
+  free(bytes);
+  return status;
+}
+
+static int compact_run(tp_vec3 *points, int first, int count, int kept) {
+  for (int i = first; i < first + count; i++) {
+    if (isnan(points[i].x)) continue;
+    if (kept != i) points[kept] = points[i];
+    kept++;
+  }
+  return kept;
+}
+
+int tp_cloud_compact(tp_cloud *cloud) {
+  int kept = cloud->view_count ? 0 : compact_run(cloud->points, 0, cloud->count, 0);
+  for (int i = 0; i < cloud->view_count; i++) {
+    tp_view *view = &cloud->views[i];
+    const int first = kept;
+    kept = compact_run(cloud->points, view->first, view->count, kept);
+    *view = (tp_view){view->origin, first, kept - first};
+  }
+  const int removed = cloud->count - kept;
+  cloud->count = kept;
+  return removed;
+}
+
+tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
+                                   tp_error *error) {
+  TP_TRY(tp_cloud_read_whole(path, cloud, facts, error));
+  tp_cloud_compact(cloud);
+  return TP_OK;
 }
 
 tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error) {

@@ -2,6 +2,8 @@
 #ifndef CORE_CLOUD_H_
 #define CORE_CLOUD_H_
 
+#include <stddef.h>
+
 #include "core/status.h"
 #include "core/vec3.h"
 
@@ -10,12 +12,23 @@ typedef struct {
   const char *format;  // such as "PLY binary_little_endian"; static
   int stored_count;    // with the points that are not finite
   double min[3], max[3];
+  int width;  // of a row, if the points are an image's; else 0
+  int faces;  // that a PLY file has besides
 } tp_cloud_facts;
 
-// Reads PLY or PCD and drops the points that are not finite. A file with none left is rejected.
+// Reads PLY, PCD, NumPy or rows of text, and drops the points that are not finite. A file with none
+// left is rejected.
 tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error);
 tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
                                    tp_error *error);
+// The same, but such points stay, as NaN.
+tp_status tp_cloud_read_whole(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
+                              tp_error *error);
+// That, from the file's bytes, which end with an extra NUL and are overwritten.
+tp_status tp_cloud_parse(const char *path, char *bytes, size_t size, tp_cloud *cloud,
+                         tp_cloud_facts *facts, tp_error *error);
+// Removes the points whose x is NaN, from the views too, and returns how many.
+int tp_cloud_compact(tp_cloud *cloud);
 // As binary PLY, with the views in comments.
 tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, tp_error *error);
 // Safe on a zeroed cloud and after a failed read.

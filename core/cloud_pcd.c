@@ -184,6 +184,7 @@ tp_status tp_cloud_read_pcd(tp_cloud_reader *reader) {
   TP_TRY(settle_table(reader, &header));
   TP_TRY(read_body(reader, &header));
   tp_cloud *cloud = reader->cloud;
+  reader->facts->width = header.height > 1 && header.width > 1 ? header.width : 0;
   if (header.has_view) {
     cloud->views = malloc(sizeof *cloud->views);
     if (!cloud->views) return TP_NO_MEMORY(reader->error);

@@ -1,10 +1,12 @@
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "core/cloud_reader.h"
 #include "core/files.h"
+#include "core/text.h"
 
-enum { MAX_ELEMENTS = 32 };
+enum { MAX_ELEMENTS = 32, MAX_VIEWS = 4096 };
 
 typedef struct {
   bool binary;
@@ -80,6 +82,37 @@ static tp_status take_property(tp_cloud_reader *reader, const tp_cloud_line *lin
   return take_type(reader, line->words[line->count - 2], &column->type);
 }
 
+// Ours are "view first N count N origin X Y Z" and "deviation D".
+static tp_status take_comment(tp_cloud_reader *reader, const tp_cloud_line *line) {
+  static const int places[] = {3, 5, 7, 8, 9};
+  tp_cloud *cloud = reader->cloud;
+  double values[5] = {0};
+  if (line->count == 3 && strcmp(line->words[1], "deviation") == 0 &&
+      tp_parse_number(line->words[2], values))
+    cloud->deviation = fabsf((float)values[0]);
+  bool is_view =
+      line->count == 10 && strcmp(line->words[1], "view") == 0 && cloud->view_count < MAX_VIEWS;
+  for (int i = 0; i < 5; i++)
+    is_view = is_view && tp_parse_number(line->words[places[i]], &values[i]) &&
+              fabs(values[i]) <= TP_CLOUD_MAX_ROWS;
+  if (!is_view) return TP_OK;
+  if (!cloud->views) cloud->views = malloc(MAX_VIEWS * sizeof *cloud->views);
+  if (!cloud->views) return TP_NO_MEMORY(reader->error);
+  cloud->views[cloud->view_count++] = (tp_view){
+      {(float)values[2], (float)values[3], (float)values[4]}, (int)values[0], (int)values[1]};
+  return TP_OK;
+}
+
+// Another program may have kept the comments and changed the points.
+static void drop_stale_views(tp_cloud *cloud) {
+  int next = 0;
+  for (int i = 0; next >= 0 && i < cloud->view_count; i++) {
+    const tp_view *view = &cloud->views[i];
+    next = view->first == next && view->count >= 0 ? next + view->count : -1;
+  }
+  if (next != cloud->count) cloud->view_count = 0;
+}
+
 static tp_status read_header(tp_cloud_reader *reader, ply_header *header) {
   tp_cloud_line line;
   TP_TRY(tp_cloud_header_line(reader, &line));
@@ -93,7 +126,9 @@ static tp_status read_header(tp_cloud_reader *reader, ply_header *header) {
       TP_TRY(take_element(reader, &line, header));
     } else if (strcasecmp(keyword, "property") == 0) {
       TP_TRY(take_property(reader, &line, header));
-    } else if (strncasecmp(keyword, "comment", 7) != 0 && strcasecmp(keyword, "obj_info") != 0) {
+    } else if (strncasecmp(keyword, "comment", 7) == 0) {
+      TP_TRY(take_comment(reader, &line));
+    } else if (strcasecmp(keyword, "obj_info") != 0) {
       return TP_CLOUD_REJECT_LINE(reader, "'%.32s' does not belong in a PLY header", keyword);
     }
   }
@@ -103,6 +138,8 @@ static tp_status read_header(tp_cloud_reader *reader, ply_header *header) {
 static tp_status find_vertices(tp_cloud_reader *reader, ply_header *header) {
   tp_cloud_table *vertices = NULL;
   for (int i = 0; i < header->table_count; i++) {
+    if (strcasecmp(header->tables[i].name, "face") == 0)
+      reader->facts->faces = header->tables[i].row_count;
     if (strcasecmp(header->tables[i].name, "vertex") != 0) continue;
     if (vertices) return TP_REJECT(reader->error, "%s: has two 'vertex' elements", reader->path);
     vertices = &header->tables[i];
@@ -119,6 +156,7 @@ tp_status tp_cloud_read_ply(tp_cloud_reader *reader) {
     TP_TRY(header.binary ? tp_cloud_read_binary_rows(reader, &header.tables[i])
                          : tp_cloud_read_text_rows(reader, &header.tables[i]));
   }
+  drop_stale_views(reader->cloud);
   return tp_cloud_expect_end(reader);
 }
 
@@ -132,6 +170,7 @@ tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, tp_error *erro
     fprintf(output.stream, "comment view first %d count %d origin %g %g %g\n", view->first,
             view->count, view->origin.x, view->origin.y, view->origin.z);
   }
+  if (cloud->deviation > 0) fprintf(output.stream, "comment deviation %g\n", cloud->deviation);
   fprintf(output.stream,
           "element vertex %d\nproperty float x\nproperty float y\nproperty float z\nend_header\n",
           cloud->count);

@@ -1,4 +1,4 @@
-// What the PLY and PCD readers share. Both formats are a text header that describes tables of rows.
+// What the readers of clouds share. Each format is a text header that describes tables of rows.
 #ifndef CORE_CLOUD_READER_H_
 #define CORE_CLOUD_READER_H_
 
@@ -47,6 +47,8 @@ typedef struct {
 
 tp_status tp_cloud_read_ply(tp_cloud_reader *reader);
 tp_status tp_cloud_read_pcd(tp_cloud_reader *reader);
+tp_status tp_cloud_read_npy(tp_cloud_reader *reader);
+tp_status tp_cloud_read_text(tp_cloud_reader *reader);
 
 #define TP_CLOUD_REJECT_LINE(reader, ...)                   \
   (tp_error_set((reader)->error, "bad_input", __VA_ARGS__), \
@@ -66,6 +68,10 @@ tp_status tp_cloud_read_binary_rows(tp_cloud_reader *reader, const tp_cloud_tabl
 // `data` holds the table a whole column after another.
 tp_status tp_cloud_read_columns(tp_cloud_reader *reader, const tp_cloud_table *table,
                                 const char *data);
+// Adds to a cloud that has room.
+void tp_cloud_keep(const tp_cloud_reader *reader, const double point[3]);
+// As strtod, but much faster where a space or a NUL follows.
+double tp_cloud_text_value(char *start, char **end);
 // Bytes a row, with every list empty.
 size_t tp_cloud_row_size(const tp_cloud_table *table);
 double tp_cloud_binary_value(const char *at, tp_cloud_type type, bool swapped);

@@ -1,9 +1,10 @@
-// The bodies of PLY and PCD files.
+// The bodies of cloud files.
 #include <float.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/box.h"
 #include "core/cloud_reader.h"
 
 static tp_status reserve_points(tp_cloud_reader *reader, const tp_cloud_table *table,
@@ -15,9 +16,11 @@ static tp_status reserve_points(tp_cloud_reader *reader, const tp_cloud_table *t
   return reader->cloud->points ? TP_OK : TP_NO_MEMORY(reader->error);
 }
 
-static inline void keep_if_finite(const tp_cloud_reader *reader, const double point[3]) {
-  if (!(fabs(point[0]) <= FLT_MAX && fabs(point[1]) <= FLT_MAX && fabs(point[2]) <= FLT_MAX))
+static inline void keep_point(const tp_cloud_reader *reader, const double point[3]) {
+  if (!(fabs(point[0]) <= FLT_MAX && fabs(point[1]) <= FLT_MAX && fabs(point[2]) <= FLT_MAX)) {
+    reader->cloud->points[reader->cloud->count++] = tp_vec(NAN, NAN, NAN);
     return;
+  }
   tp_cloud_facts *facts = reader->facts;
   for (int axis = 0; axis < 3; axis++) {
     if (point[axis] < facts->min[axis]) facts->min[axis] = point[axis];
@@ -25,6 +28,10 @@ static inline void keep_if_finite(const tp_cloud_reader *reader, const double po
   }
   reader->cloud->points[reader->cloud->count++] =
       tp_vec((float)point[0], (float)point[1], (float)point[2]);
+}
+
+void tp_cloud_keep(const tp_cloud_reader *reader, const double point[3]) {
+  keep_point(reader, point);
 }
 
 static tp_status reject_cut(const tp_cloud_reader *reader, const tp_cloud_table *table, int rows) {
@@ -81,6 +88,10 @@ static inline double parse_value(char *start, char **end) {
   return (*start == '-' ? -1 : 1) * ((double)digits / powers[places]);
 }
 
+double tp_cloud_text_value(char *start, char **end) {
+  return parse_value(start, end);
+}
+
 static void skip_spaces(tp_cloud_reader *reader) {
   while (is_space(*reader->at)) reader->at++;
 }
@@ -128,7 +139,7 @@ tp_status tp_cloud_read_text_rows(tp_cloud_reader *reader, const tp_cloud_table 
     double point[3] = {0};
     const tp_status status = take_text_row(reader, table, point);
     if (status != TP_OK) return reader->at == reader->end ? reject_cut(reader, table, row) : status;
-    if (table->holds_points) keep_if_finite(reader, point);
+    if (table->holds_points) keep_point(reader, point);
   }
   return TP_OK;
 }
@@ -184,6 +195,26 @@ size_t tp_cloud_row_size(const tp_cloud_table *table) {
   return size;
 }
 
+// The usual case, in a loop that keeps its bounds in registers.
+static void gather_floats(const tp_cloud_reader *reader, size_t rows, const char *const at[3],
+                          const size_t strides[3]) {
+  tp_vec3 *points = reader->cloud->points;
+  tp_box bounds = tp_box_empty();
+  for (size_t row = 0; row < rows; row++) {
+    float p[3];
+    for (int axis = 0; axis < 3; axis++)
+      memcpy(&p[axis], at[axis] + row * strides[axis], sizeof *p);
+    const bool finite = p[0] * 0 + p[1] * 0 + p[2] * 0 == 0;
+    points[row] = finite ? tp_vec(p[0], p[1], p[2]) : tp_vec(NAN, NAN, NAN);
+    if (finite) bounds = tp_box_add(bounds, tp_vec(p[0], p[1], p[2]));
+  }
+  reader->cloud->count = (int)rows;
+  memcpy(reader->facts->min, (double[]){bounds.low.x, bounds.low.y, bounds.low.z},
+         sizeof(double[3]));
+  memcpy(reader->facts->max, (double[]){bounds.high.x, bounds.high.y, bounds.high.z},
+         sizeof(double[3]));
+}
+
 // For a table without lists, where each coordinate lies at a constant stride.
 static void gather_points(const tp_cloud_reader *reader, const tp_cloud_table *table,
                           const char *data, bool by_column) {
@@ -199,11 +230,14 @@ static void gather_points(const tp_cloud_reader *reader, const tp_cloud_table *t
     }
     data += column_size(column) * (by_column ? (size_t)table->row_count : 1);
   }
-  for (size_t row = 0; row < (size_t)table->row_count; row++) {
+  bool floats = !reader->swapped;
+  for (int axis = 0; axis < 3; axis++) floats &= types[axis].kind == 'F' && types[axis].size == 4;
+  if (floats) gather_floats(reader, (size_t)table->row_count, at, strides);
+  for (size_t row = 0; !floats && row < (size_t)table->row_count; row++) {
     const double point[3] = {value_at(at[0] + row * strides[0], types[0], reader->swapped),
                              value_at(at[1] + row * strides[1], types[1], reader->swapped),
                              value_at(at[2] + row * strides[2], types[2], reader->swapped)};
-    keep_if_finite(reader, point);
+    keep_point(reader, point);
   }
 }
 
@@ -234,7 +268,7 @@ static tp_status walk_binary_rows(tp_cloud_reader *reader, const tp_cloud_table 
         point[column->axis] = value_at(reader->at, column->type, reader->swapped);
       reader->at += (size_t)size;
     }
-    if (table->holds_points) keep_if_finite(reader, point);
+    if (table->holds_points) keep_point(reader, point);
   }
   return TP_OK;
 }

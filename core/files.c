@@ -1,5 +1,6 @@
 #include "core/files.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -81,6 +82,14 @@ tp_status tp_path_format(char path[TP_PATH_SIZE], tp_error *error, const char *f
   const int length = vsnprintf(path, TP_PATH_SIZE, format, values);
   va_end(values);
   return length < TP_PATH_SIZE ? TP_OK : TP_REJECT(error, "%.200s...: the path is too long", path);
+}
+
+bool tp_path_ends_in(const char *path, const char *extensions) {
+  const char *dot = strrchr(path, '.');
+  char lower[16] = "";
+  for (size_t i = 0; dot && dot[i] && i + 1 < sizeof lower; i++)
+    lower[i] = (char)tolower((unsigned char)dot[i]);
+  return dot && !strchr(lower, ' ') && tp_word_index(extensions, lower) >= 0;
 }
 
 bool tp_is_folder(const char *path) {

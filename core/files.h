@@ -25,6 +25,8 @@ tp_status tp_path_absolute(const char *relative, char path[TP_PATH_SIZE], tp_err
 // As snprintf, but refuses a path that does not fit.
 tp_status tp_path_format(char path[TP_PATH_SIZE], tp_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+// In any letter case. `extensions` have their dots, and spaces between them.
+bool tp_path_ends_in(const char *path, const char *extensions);
 bool tp_is_folder(const char *path);
 // Makes a folder and its parents, unless they exist.
 tp_status tp_folder_make(const char *path, tp_error *error);

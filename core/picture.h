@@ -1,4 +1,4 @@
-// A colour image.
+// Colour and depth images.
 #ifndef CORE_PICTURE_H_
 #define CORE_PICTURE_H_
 
@@ -19,6 +19,19 @@ tp_status tp_picture_allocate(int width, int height, tp_picture *picture, tp_err
 // Also takes a camera's frames that leave out their Huffman tables.
 tp_status tp_picture_from_jpeg(const uint8_t *bytes, size_t size, tp_picture *picture,
                                tp_error *error);
+// PNG or JPEG. A JPEG's pixels are taken as stored, whatever way up its tags say it is.
+tp_status tp_picture_read(const char *path, tp_picture *picture, tp_error *error);
+tp_status tp_picture_write(const char *path, const tp_picture *picture, tp_error *error);
 void tp_picture_free(tp_picture *picture);
+
+// Distances along the optical axis, and 0 where there was no return.
+typedef struct {
+  int width, height;
+  uint16_t *values;  // [height, width], for the caller to free either way
+} tp_depth_picture;
+
+// As 16-bit grey PNG.
+tp_status tp_depth_read(const char *path, tp_depth_picture *depth, tp_error *error);
+tp_status tp_depth_write(const char *path, const tp_depth_picture *depth, tp_error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include "core/random.h"
 #include "envs/stretch.h"
 
-enum { VIEWS = 5, COLUMNS = 160, ROWS = 120, FIRST_STREAM = 0x5CA0 };
+enum { VIEWS = TP_SCAN_VIEWS, COLUMNS = 160, ROWS = 120, FIRST_STREAM = 0x5CA0 };
 
 #define FOCAL_LENGTH (COLUMNS / 2.0F)  // pixels: 90 degrees wide
 #define MAX_RANGE 1.5F
@@ -89,6 +89,39 @@ float tp_scene_ray(const tp_scene *scene, tp_vec3 origin, tp_vec3 direction) {
   return cast_ray(&from, direction);
 }
 
+// Waves of unrelated lengths, so that no two places look alike.
+static uint8_t shade_at(tp_vec3 place) {
+  static const tp_vec3 waves[] = {
+      {31, 47, -23}, {-67, 29, 83}, {101, -131, 59}, {-19, 173, 149}, {211, 97, -239}};
+  float shade = 175;
+  for (size_t i = 0; i < sizeof waves / sizeof *waves; i++)
+    shade += 13 * sinf(tp_dot(waves[i], place));
+  return isfinite(shade) ? (uint8_t)shade : 250;
+}
+
+tp_lens tp_scan_lens(void) {
+  return tp_ideal_lens(COLUMNS, ROWS, FOCAL_LENGTH);
+}
+
+tp_status tp_scene_depth(const tp_scene *scene, const tp_frame *camera, const tp_lens *lens,
+                         uint64_t seed, tp_depth_picture *depth, tp_error *error) {
+  const vantage from = vantage_of(scene, camera->origin);
+  tp_random random = tp_random_stream(seed, FIRST_STREAM);
+  *depth = (tp_depth_picture){lens->width, lens->height,
+                              calloc((size_t)lens->width * lens->height, sizeof(uint16_t))};
+  if (!depth->values) return TP_NO_MEMORY(error);
+  for (int row = 0; row < lens->height; row++) {
+    for (int column = 0; column < lens->width; column++) {
+      const tp_vec3 way = tp_unit(tp_lens_ray(lens, (float)column, (float)row));
+      const float range = cast_ray(&from, tp_rotate(camera, way));
+      if (range > MAX_RANGE) continue;
+      depth->values[row * lens->width + column] = (uint16_t)lrintf(
+          1000 * way.z * tp_max(range + RANGE_NOISE * tp_random_normal(&random), 0));
+    }
+  }
+  return TP_OK;
+}
+
 void tp_scene_photograph(const tp_scene *scene, const tp_frame *camera, float focal, tp_vec3 ball,
                          float ball_radius, tp_picture *picture) {
   const vantage from = vantage_of(scene, camera->origin);
@@ -103,7 +136,8 @@ void tp_scene_photograph(const tp_scene *scene, const tp_frame *camera, float fo
       const float along = tp_dot(to_ball, direction);
       const bool on_ball =
           along > 0 && along < range && tp_norm(tp_cross(to_ball, direction)) < ball_radius;
-      rgb[0] = rgb[1] = rgb[2] = on_ball ? 15 : (uint8_t)(240 - 100 * tp_min(range, 1));
+      rgb[0] = rgb[1] = rgb[2] =
+          on_ball ? 15 : shade_at(tp_along(camera->origin, direction, range));
     }
   }
 }
@@ -127,7 +161,7 @@ static __attribute__((flatten)) void add_view(const tp_scene *scene, const tp_fr
   cloud->views[cloud->view_count++] = (tp_view){camera->origin, first, cloud->count - first};
 }
 
-static tp_frame scan_camera(const tp_scan_rig *rig, int view) {
+tp_frame tp_scan_camera(const tp_scan_rig *rig, int view) {
   static const float places[VIEWS][2] = {
       {0, 0.38F}, {0.15F, 0.38F}, {-0.15F, 0.38F}, {0, 0.28F}, {0, 0.48F}};
   const tp_frame turn = tp_frame_at(tp_vec(0, 0, 0), tp_vec(0, 0, rig->yaw));
@@ -140,7 +174,7 @@ static tp_frame scan_camera(const tp_scan_rig *rig, int view) {
 
 tp_status tp_scene_check_scan(const tp_scene *scene, tp_error *error) {
   for (int v = 0; v < VIEWS; v++) {
-    const tp_vec3 origin = scan_camera(&scene->scan, v).origin;
+    const tp_vec3 origin = tp_scan_camera(&scene->scan, v).origin;
     bool blocked = tp_scene_distance(scene, origin) <= 0;
     for (const tp_wall *wall = scene->walls; wall < scene->walls + scene->wall_count; wall++) {
       const tp_frame frame = tp_wall_frame(wall);
@@ -169,7 +203,7 @@ tp_status tp_scene_scan(const tp_scene *scene, uint64_t seed, tp_cloud *cloud, t
   TP_TRY(tp_scene_check_scan(scene, error));
   TP_TRY(reserve_views(VIEWS, cloud, error));
   for (int v = 0; v < VIEWS; v++) {
-    const tp_frame camera = scan_camera(&scene->scan, v);
+    const tp_frame camera = tp_scan_camera(&scene->scan, v);
     add_view(scene, &camera, tp_random_stream(seed, FIRST_STREAM + v), cloud);
   }
   return TP_OK;

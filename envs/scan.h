@@ -3,7 +3,7 @@
 #define ENVS_SCAN_H_
 
 #include "core/cloud.h"
-#include "core/picture.h"
+#include "core/lens.h"
 #include "envs/scene.h"
 
 // The five views, with their origins. The seed draws the range noise.
@@ -13,8 +13,16 @@ tp_status tp_scene_scan(const tp_scene *scene, uint64_t seed, tp_cloud *cloud, t
 tp_status tp_scene_image(const tp_scene *scene, const tp_frame *camera, uint64_t seed,
                          tp_cloud *image, tp_error *error);
 
-// Fills an allocated picture as a pinhole camera sees the scene: light grey and darker with range,
-// with a black ball if `ball_radius` is positive.
+// The pose of one of the scan's five cameras, and the lens of each.
+enum { TP_SCAN_VIEWS = 5 };
+tp_frame tp_scan_camera(const tp_scan_rig *rig, int view);
+tp_lens tp_scan_lens(void);
+// Such a camera's image in whole millimetres, for a lens with no distortion.
+tp_status tp_scene_depth(const tp_scene *scene, const tp_frame *camera, const tp_lens *lens,
+                         uint64_t seed, tp_depth_picture *depth, tp_error *error);
+
+// Fills an allocated picture as a pinhole camera sees the scene: mottled light grey before a white
+// sky, with a black ball if `ball_radius` is positive.
 void tp_scene_photograph(const tp_scene *scene, const tp_frame *camera, float focal, tp_vec3 ball,
                          float ball_radius, tp_picture *picture);
 

@@ -283,9 +283,13 @@ static void stop(void *self) {
   (void)self;
 }
 
+tp_frame tp_sim_tip(const tp_sim *sim) {
+  return tp_physics_tip(&sim->physics, &sim->robot->arm);
+}
+
 static tp_status look(void *self, tp_cloud *image, tp_error *error) {
   const tp_sim *sim = self;
-  const tp_frame camera = tp_physics_tip(&sim->physics, &sim->robot->arm);
+  const tp_frame camera = tp_sim_tip(sim);
   tp_random random = tp_random_stream(sim->seed, (uint64_t)sim->frame_count);
   return tp_scene_image(&sim->scene, &camera, tp_random_bits(&random), image, error);
 }

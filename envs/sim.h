@@ -29,6 +29,7 @@ tp_status tp_sim_tick(tp_sim *sim, const double *velocities, const float *soft, 
 tp_status tp_sim_record(tp_sim *sim, tp_error *error);
 
 // For scoring and recording: no method may read these.
+tp_frame tp_sim_tip(const tp_sim *sim);
 void tp_sim_truth(const tp_sim *sim, tp_state *state);
 tp_score tp_sim_score(const tp_sim *sim);
 // The clock time spent so far in building MuJoCo's model and in its steps.

@@ -22,11 +22,11 @@ typedef enum {
   TP_SOURCE_PLANNER,
   TP_SOURCE_POLICY,  // acts step by step, with no plan
   TP_SOURCE_EXPERT,  // reads the true scene, so its plan is made outside and given
-} tp_source;
+} tp_method_source;
 
 typedef struct {
   const char *name;
-  tp_source source;
+  tp_method_source source;
   tp_planner_kind planner;
   bool feedback;  // on the soft arm's shape
   bool replans;

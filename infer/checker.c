@@ -61,16 +61,29 @@ static bool looks_like_millimetres(const tp_cloud *cloud, float reach) {
   return 2 * far > sampled;
 }
 
+tp_status tp_check_units(const tp_arm *arm, const tp_cloud *cloud, tp_error *error) {
+  const float reach = tp_reach_bound(arm);
+  if (!looks_like_millimetres(cloud, reach)) return TP_OK;
+  return TP_FAIL(error, TP_BAD_INPUT, "cloud_units",
+                 "most points lie over %.0f m from the base, so the cloud seems to be in "
+                 "millimetres; give --units mm",
+                 100 * reach);
+}
+
+tp_world_settings tp_survey_settings(const tp_arm *arm, const tp_safety *safety) {
+  tp_pose home;
+  tp_pose_arm(arm, arm->home, &home);
+  return (tp_world_settings){.reach = tp_reach_bound(arm) + TP_COMFORT,
+                             .floor = safety->floor,
+                             .wall_thickness = safety->wall_thickness,
+                             .viewpoint = home.bases[0].origin};
+}
+
 tp_status tp_checker_see(tp_checker *checker, const tp_cloud *cloud, const float *start,
                          tp_error *error) {
   const tp_arm *arm = &checker->robot->arm;
   const float reach = tp_reach_bound(arm);
-  if (looks_like_millimetres(cloud, reach)) {
-    return TP_FAIL(error, TP_BAD_INPUT, "cloud_units",
-                   "most points lie over %.0f m from the base, so the cloud seems to be in "
-                   "millimetres; give it in metres",
-                   100 * reach);
-  }
+  TP_TRY(tp_check_units(arm, cloud, error));
   tp_pose pose;
   tp_pose_arm(arm, start, &pose);
   const tp_world_settings settings = {.reach = reach + checker->safety.margin + TP_COMFORT,

@@ -31,6 +31,11 @@ typedef struct {
   tp_pool memory;
 } tp_checker;
 
+// Refuses a cloud that seems to be in millimetres.
+tp_status tp_check_units(const tp_arm *arm, const tp_cloud *cloud, tp_error *error);
+// For finding a cloud's surfaces and openings as the arm at home would.
+tp_world_settings tp_survey_settings(const tp_arm *arm, const tp_safety *safety);
+
 // The back end and the robot must outlive the checker. Close it even if this fails.
 tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_safety *safety,
                           tp_checker *checker, tp_error *error);

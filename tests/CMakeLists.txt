@@ -16,6 +16,15 @@ foreach(source ${tool_sources})
 endforeach()
 target_sources(echo_options PRIVATE ../cli/options.c ../cli/progress.c ../cli/ranks.c ../cli/report.c)
 
+# An ordinary build only compiles it.
+if(TP_FUZZ)
+  add_executable(fuzz fuzz/fuzz.c)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz OBJECT fuzz/fuzz.c)
+endif()
+target_link_libraries(fuzz PRIVATE tp_infer)
+
 add_library(example_driver MODULE ../examples/driver.c)
 
 # tests/LAYER/test_NAME.py becomes the test LAYER_NAME_py.

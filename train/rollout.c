@@ -13,8 +13,8 @@ static tp_status drive(const tp_rollout *rollout, tp_control control, const tp_c
                        tp_episode *episode, tp_outcome *outcome, tp_error *error) {
   control.agent = rollout->agent;
   control.cloud = cloud;
-  control.goal = rollout->scene->goal;
-  control.direction = rollout->scene->direction;
+  control.goal = rollout->goal ? rollout->goal->point : rollout->scene->goal;
+  control.direction = rollout->goal ? rollout->goal->direction : rollout->scene->direction;
   control.seed = rollout->seed;
   control.looks = rollout->looks;
   control.plan = rollout->plan;

@@ -13,6 +13,7 @@ typedef struct {
   tp_agent *agent;
   const tp_cloud *cloud;
   const tp_plan *plan;
+  const tp_goal *goal;    // that the agent is given, or NULL for the scene's, which the score takes
   bool looks, open_loop;  // see tp_control
   // For an episode on an emulated rig, through its drivers. `robot` is then narrowed.
   const tp_rig *rig;

@@ -42,6 +42,7 @@ typedef struct {
   int count;
   tp_view *views;  // none where the sensors' origins are unknown
   int view_count;
+  float deviation;  // of its surfaces, beyond a depth sensor's noise; twice this joins the margin
 } tp_cloud;
 
 #endif

@@ -145,7 +145,7 @@ REFUSALS = {
     "joint past a limit": (
         good, ["--joints", "0,-2,3.3,0,1,0"], 2, "start_past_limit", "elbow_joint is 3.3"),
     "bend past a limit": (good, ["--soft", "8,8,0,0,0,0"], 2, "start_past_limit", "curvature"),
-    "too few joints": (good, ["--joints", "0,1"], 2, "bad_usage", "6 joints"),
+    "too few joints": (good, ["--joints", "0,1"], 2, "bad_usage", "needs 6"),
     "goal in the wall": (good, ["--goal", "0.81,-0.2,0.35"], 3, "goal_blocked", "in a wall"),
     "goal in the floor": (good, ["--goal", "0.5,0,-0.1"], 3, "goal_blocked", "floor"),
     "goal out of reach": (good, ["--goal", "1.5,0.1,0.35"], 3, "goal_out_of_reach", "reach"),

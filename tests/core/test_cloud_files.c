@@ -93,7 +93,7 @@ static void each_mistake_has_its_own_message(void **state) {
       {PCD "POINTS 0\nDATA binary_compressed\n", "empty_cloud", "declares no points"},
       {PLY(2) "nan nan nan\n0 inf 0\n", "no_finite_points", "all 2 points are NaN"},
       {PLY(400000000) "1 2 3\n", "cut_off", "holds 1 of the 400000000 vertex rows"},
-      {"1 2 3\n", "not_a_cloud", "neither PLY nor PCD"},
+      {"1 2 3\n", "not_a_cloud", "not a point cloud"},
       {"ply\rformat ascii 1.0\r", "bad_input", "lines end in CR alone"},
       {PLY(-1), "bad_input", "scan:3: '-1' is not a count"},
       {PLY(2) "1 2 3\n\n1,5 2 3\n", "bad_input", "scan:10: '1,5' is not a number"},

@@ -41,10 +41,11 @@ def test_pymycobot_drives_the_emulator_with_our_drivers_bytes(thread):
         arm.send_angles(asked, move[16])
         arm.send_angles(asked, 100)
         rigs.wait_until(lambda: np.allclose(arm.get_angles(), degrees, atol=0.1))
+        truth = np.radians(degrees)
+        rigs.wait_until(lambda: np.allclose(rigs.Log(thread.folder).joints[-1], truth, atol=3e-3))
         arm.stop()
         arm.close()
     log = rigs.Log(thread.folder)
-    np.testing.assert_allclose(log.joints[-1], np.radians(degrees), atol=3e-3)
     assert {frame for frame in ours if frame[3] != 0x22} | {move} <= set(log.requests("arm"))
 
 

@@ -76,7 +76,7 @@ static void only_points_in_reach_and_off_the_floor_are_indexed(void **state) {
   tp_vec3 points[] = {{1, 0, 0.003F}, {1, 0, -0.5F}, {1, 0, 0.01F}, {2, 0, 1}, {3e38F, 0, 3e38F}};
   const tp_world_settings settings = usual_world_settings();
   tp_world world = {0};
-  expect_ok(tp_world_build(*state, &(tp_cloud){points, 5, NULL, 0}, &settings, &world, &error));
+  expect_ok(tp_world_build(*state, &(tp_cloud){points, .count = 5}, &settings, &world, &error));
   assert_int_equal(world.points_in_reach, 3);
   assert_int_equal(world.host.seen.count, 1);
   expect_near(tp_index_point(world.host.sparse.leaves, 0).z, 0.01F, 0);

@@ -1,0 +1,36 @@
+// From the files that show a scene to one clean cloud in the base frame.
+#ifndef INFER_PERCEPTION_GATHER_H_
+#define INFER_PERCEPTION_GATHER_H_
+
+#include "core/sources.h"
+#include "infer/checker.h"
+
+typedef struct {
+  const tp_arm *arm;
+  tp_safety safety;
+  bool raw;    // keep flying pixels and strays
+  bool crops;  // to `crop`
+  tp_box crop;
+  float voxel;              // m, in each of which one point is kept; or 0
+  const char *depth_model;  // for photographs; NULL takes the usual one
+  int threads;
+} tp_gathering;
+
+// How many points were read, and why each was left out.
+typedef struct {
+  int read, invalid, flying, body, cropped, thinned;
+} tp_gathered;
+
+// The caller frees the cloud either way.
+tp_status tp_gather(const tp_sources *sources, const tp_gathering *settings, tp_cloud *cloud,
+                    tp_gathered *counts, tp_error *error);
+// Adds one source's points, in its own frame and in metres, to a zeroed or earlier result. They
+// may hold NaN, are rows of `width` or with 0 in no order, and are overwritten.
+tp_status tp_gather_points(const tp_source *source, const tp_gathering *settings, tp_cloud *points,
+                           int width, tp_cloud *cloud, tp_gathered *counts, tp_error *error);
+
+static inline bool tp_is_mesh_file(const char *path) {
+  return tp_path_ends_in(path, ".stl .obj .glb .gltf .dae");
+}
+
+#endif

@@ -1,0 +1,80 @@
+#include "infer/perception/holes.h"
+
+#include <stdlib.h>
+
+#include "kernels/least_squares.h"
+
+enum { SECTORS = 24, ROUNDS = 4, FEWEST_POINTS = 12 };
+static const float kRimBand = 0.005F, kBoreSkin = 0.004F;  // m
+static const float kRoundness = 0.0015F;  // m, that a round bore's points stray at most
+
+// Noise makes the largest empty circle too small, so a seen bore that is round is fitted instead.
+static void fit_bore(const tp_cloud *cloud, tp_found_hole *hole) {
+  tp_frame frame = tp_frame_across(hole->centre, hole->axis);
+  float radius = hole->diameter / 2, stray = INFINITY;
+  for (int round = 0; round < ROUNDS; round++) {
+    tp_quadratic model = {0};
+    unsigned sectors = 0;
+    int count = 0;
+    for (const tp_vec3 *point = cloud->points; point < cloud->points + cloud->count; point++) {
+      const tp_vec3 at = tp_untransform(&frame, *point);
+      if (at.z < kBoreSkin || at.z > hole->depth - kBoreSkin) continue;
+      const float out = hypotf(at.x, at.y);
+      if (fabsf(out - radius) > kRimBand) continue;
+      tp_quadratic_add(&model, 3, (float[]){at.x / out, at.y / out, 1}, 3, out - radius, 1);
+      sectors |= 1U << (unsigned)((atan2f(at.y, at.x) + TP_PI) * (SECTORS / (2 * TP_PI)));
+      count++;
+    }
+    if (count < FEWEST_POINTS || __builtin_popcount(sectors) < SECTORS / 3) return;
+    stray = sqrtf(2 * model.cost / (float)count);
+    tp_band_solve(model.hessian, 3, 3, model.gradient);
+    frame.origin = tp_transform(&frame, tp_vec(model.gradient[0], model.gradient[1], 0));
+    radius += model.gradient[2];
+  }
+  if (!(stray <= kRoundness && tp_distance(frame.origin, hole->centre) <= kRimBand &&
+        fabsf(radius - hole->diameter / 2) <= kRimBand))
+    return;
+  hole->centre = frame.origin;
+  hole->diameter = 2 * radius;
+}
+
+static int better_first(const void *left, const void *right) {
+  const tp_found_hole *a = left, *b = right;
+  if (a->proven != b->proven) return a->proven ? -1 : 1;
+  return (a->diameter < b->diameter) - (a->diameter > b->diameter);
+}
+
+// The same hole, in a wall's back face.
+static bool is_exit(const tp_world *world, const tp_opening *opening) {
+  for (const tp_opening *other = world->openings; other < world->openings + world->opening_count;
+       other++) {
+    const tp_vec3 way = tp_sub(opening->centre, other->centre);
+    const float depth = -tp_dot(way, other->normal);
+    if (other->sheet != opening->sheet && depth > 0 &&
+        depth < world->host.sheets[other->sheet].thickness + kRimBand &&
+        tp_norm(tp_cross(way, other->normal)) < other->radius)
+      return true;
+  }
+  return false;
+}
+
+tp_status tp_find_holes(const tp_cloud *cloud, const tp_arm *arm, const tp_safety *safety,
+                        tp_holes *holes, tp_error *error) {
+  const tp_world_settings settings = tp_survey_settings(arm, safety);
+  tp_world world = {0};
+  const tp_status status = tp_world_survey(cloud, &settings, &world, error);
+  holes->count = 0;
+  for (int i = 0; status == TP_OK && i < world.opening_count; i++) {
+    const tp_opening *opening = &world.openings[i];
+    if (!(opening->radius >= kRimBand) || is_exit(&world, opening)) continue;
+    tp_found_hole *hole = &holes->all[holes->count++];
+    *hole = (tp_found_hole){
+        opening->centre,     tp_scale(opening->normal, -1),
+        2 * opening->radius, world.host.sheets[opening->sheet].thickness,
+        opening->proven,     opening->radius >= tp_tip_radius(arm) + safety->margin};
+    fit_bore(cloud, hole);
+  }
+  tp_world_free(&world);
+  qsort(holes->all, (size_t)holes->count, sizeof *holes->all, better_first);
+  return status;
+}

@@ -1,0 +1,91 @@
+#include "train/exploration.h"
+
+#include <string.h>
+
+#include "core/frames.h"
+#include "infer/reach.h"
+#include "infer/timing.h"
+
+enum { LEGS = TP_EXPLORED_VIEWS + 2, PARTS = 8 };
+
+// Ahead, to the left and up, in the arm's reach, from the tip at home. Neighbours differ in place,
+// and the first and the last are near any usual start.
+static const tp_vec3 kPlaces[LEGS - 1] = {{-0.1F, 0, 0},       {-0.1F, 0.11F, 0},
+                                          {-0.1F, 0, 0.075F},  {-0.1F, -0.11F, 0},
+                                          {-0.1F, 0, -0.075F}, {-0.1F, 0, 0}};
+static const float kReached = 0.01F;  // m
+
+static tp_status plan_legs(const tp_exploration *outing, const float *start, tp_plan *legs,
+                           tp_plan *whole, tp_error *error) {
+  tp_checker *checker = outing->checker;
+  const tp_arm *arm = &checker->slowed.arm;
+  tp_pose pose;
+  tp_pose_arm(arm, arm->home, &pose);
+  const tp_frame home = pose.bases[arm->segment_count],
+                 across = tp_frame_across(home.origin, home.z);
+  const float left = tp_dot(tp_cross(home.z, across.x), tp_vec(0, 0, 1)) < 0 ? -1 : 1;
+  for (int leg = 0; leg < LEGS; leg++) {
+    float to[TP_MAX_DOF] = {0};
+    memcpy(to, leg < LEGS - 1 ? arm->home : start, (size_t)arm->dof * sizeof *to);
+    // An arm that cannot get so far, or not clear of itself and the cloud, goes part of the way.
+    const tp_vec3 place = leg < LEGS - 1
+                              ? tp_vec(left * kPlaces[leg].y, left * kPlaces[leg].z, kPlaces[leg].x)
+                              : (tp_vec3){0};
+    for (int part = 1; leg < LEGS - 1 && part <= PARTS; part++) {
+      float next[TP_MAX_DOF];
+      memcpy(next, to, sizeof next);
+      const tp_vec3 point =
+          tp_transform(&across, tp_scale(place, tp_arm_reach(arm) * (float)part / PARTS));
+      if (tp_reach(arm, &(tp_tip_target){point, home.z, true}, next) > kReached ||
+          tp_check_pose(checker, next, error) != TP_OK)
+        break;
+      memcpy(to, next, sizeof next);
+    }
+    legs[leg] = (tp_plan){.goal = home.origin, .clearance = NAN};
+    TP_TRY(tp_time_move(arm, leg ? tp_plan_end(&legs[leg - 1], arm->dof) : start, to, 2, &legs[leg],
+                        error));
+    TP_TRY(tp_check_motion(checker, legs[leg].configs, legs[leg].frame_count, error));
+    TP_TRY(tp_plan_append(whole, &legs[leg], arm->dof, error));
+  }
+  return TP_OK;
+}
+
+static tp_status follow(const tp_exploration *outing, const tp_plan *leg, int view,
+                        tp_error *error) {
+  tp_control control = outing->control;
+  tp_live unasked = control.live ? *control.live : (tp_live){0};
+  unasked.confirm = NULL;
+  control.live = control.live ? &unasked : NULL;
+  control.truth = NULL;
+  control.plan = leg;
+  control.checker = outing->checker;
+  control.most_steps = TP_MAX_PLAN_FRAMES;
+  tp_episode episode = {0};
+  tp_status status = tp_control_run(&control, &episode, &(tp_plan_report){0}, error);
+  if (status == TP_OK && view < TP_EXPLORED_VIEWS) {
+    status = outing->capture(outing->self, view, &episode.states[episode.frame_count - 1], error);
+  }
+  tp_episode_free(&episode);
+  return status;
+}
+
+tp_status tp_explore(const tp_exploration *outing, tp_error *error) {
+  const tp_control *control = &outing->control;
+  tp_state state;
+  tp_status status = control->driver.read(control->driver.self, &state, error);
+  if (control->live) control->driver.stop(control->driver.self);
+  TP_TRY(status);
+  float start[TP_MAX_DOF];
+  tp_estimate_config(&control->robot->arm, &state, start);
+  TP_TRY(tp_checker_see(outing->checker, outing->cloud, start, error));
+  tp_plan legs[LEGS] = {0}, whole = {.clearance = NAN};
+  status = plan_legs(outing, start, legs, &whole, error);
+  if (status == TP_OK && control->live && control->live->confirm)
+    status = control->live->confirm(control->live->self, &whole, error);
+  for (int leg = 0; leg < LEGS; leg++) {
+    if (status == TP_OK) status = follow(outing, &legs[leg], leg, error);
+    tp_plan_free(&legs[leg]);
+  }
+  tp_plan_free(&whole);
+  return status;
+}
