@@ -67,9 +67,9 @@ def compare(folder: Path, count: int) -> None:
 def plan(folder: Path, count: int) -> None:
     path = folder / "wall.ply"
     open3d.t.io.write_point_cloud(str(path), wall(count))
-    began = time.perf_counter()
-    _, memory = thread("plan", path, "--goal", "0.9,0.1,0.35", "-o", os.devnull)
-    print(f"{count:>9} plan {time.perf_counter() - began:17.2f} s, {memory:.0f} MB")
+    rest = ("--goal", "0.9,0.1,0.35", "-o", os.devnull)
+    took = milliseconds(lambda cloud: thread("plan", cloud, *rest), path)
+    print(f"{count:>9} plan {took:19.0f} ms, {thread('plan', path, *rest)[1]:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -225,7 +225,9 @@ bool tp_face_fit_samples(const tp_fit_samples *samples, const tp_cloud *cloud, t
   tp_fit_samples before;
   set_aside(samples, fit, false, &before);
   tp_face_fit nearer;
-  if (before.own * 8 > samples->own && fit_largest_face(&before, &nearer)) {
+  // Depths in whole millimetres make the tail of a face's own noise a perfect plane.
+  if (before.own * 8 > samples->own && fit_largest_face(&before, &nearer) &&
+      tp_face_flatten(&fit->face, nearer.face.frame.origin).z > 2 * kLeastTolerance) {
     *fit = nearer;
     face_front(cloud, viewpoint, fit);
   }

@@ -60,7 +60,7 @@ TP_INLINE void tp_fit_step(const tp_fit_args *args, const tp_vec3 *target, const
 // Each frame starts from the one before, so the path stays on one branch of the kinematics.
 TP_INLINE void tp_fit_element(const tp_fit_args *args, int index) {
   const int dof = args->arm->dof;
- if (dof < 1) return;
+  if (dof < 1) return;
   const long first = (long)index * TP_PATH_FRAMES;
   float *config = args->paths + first * dof;
   for (int i = 0; i < dof; i++) config[i] = args->start[i];

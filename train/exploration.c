@@ -8,38 +8,48 @@
 
 enum { LEGS = TP_EXPLORED_VIEWS + 2, PARTS = 8 };
 
-// Ahead, to the left and up, in the arm's reach, from the tip at home. Neighbours differ in place,
-// and the first and the last are near any usual start.
-static const tp_vec3 kPlaces[LEGS - 1] = {{-0.1F, 0, 0},       {-0.1F, 0.11F, 0},
-                                          {-0.1F, 0, 0.075F},  {-0.1F, -0.11F, 0},
-                                          {-0.1F, 0, -0.075F}, {-0.1F, 0, 0}};
+// To the left and up, in the arm's reach. Neighbours differ in place, and the first and the last
+// are near any usual start.
+static const float kPlaces[LEGS - 1][2] = {{0, 0},      {0.11F, 0},   {0, 0.075F},
+                                           {-0.11F, 0}, {0, -0.075F}, {0, 0}};
+static const float kBack = 0.1F;      // likewise
 static const float kReached = 0.01F;  // m
+
+// Moves `config` to shift the tip by `way`. An arm that cannot get so far, or not clear of itself
+// and the cloud, goes part of the way.
+static void shift_tip(tp_checker *checker, tp_vec3 way, float *config) {
+  const tp_arm *arm = &checker->slowed.arm;
+  tp_pose pose;
+  tp_pose_arm(arm, config, &pose);
+  const tp_frame tip = pose.bases[arm->segment_count];
+  for (int part = 1; part <= PARTS; part++) {
+    float next[TP_MAX_DOF];
+    memcpy(next, config, sizeof next);
+    const tp_tip_target target = {tp_along(tip.origin, way, (float)part / PARTS), tip.z, true};
+    if (tp_reach(arm, &target, next) > kReached ||
+        tp_check_pose(checker, next, &(tp_error){0}) != TP_OK)
+      return;
+    memcpy(config, next, sizeof next);
+  }
+}
 
 static tp_status plan_legs(const tp_exploration *outing, const float *start, tp_plan *legs,
                            tp_plan *whole, tp_error *error) {
   tp_checker *checker = outing->checker;
   const tp_arm *arm = &checker->slowed.arm;
+  const float reach = tp_arm_reach(arm);
   tp_pose pose;
   tp_pose_arm(arm, arm->home, &pose);
   const tp_frame home = pose.bases[arm->segment_count],
                  across = tp_frame_across(home.origin, home.z);
-  const float left = tp_dot(tp_cross(home.z, across.x), tp_vec(0, 0, 1)) < 0 ? -1 : 1;
+  const float left = tp_dot(tp_cross(home.z, across.x), tp_vec(0, 0, 1)) < 0 ? -reach : reach;
   for (int leg = 0; leg < LEGS; leg++) {
     float to[TP_MAX_DOF] = {0};
     memcpy(to, leg < LEGS - 1 ? arm->home : start, (size_t)arm->dof * sizeof *to);
-    // An arm that cannot get so far, or not clear of itself and the cloud, goes part of the way.
-    const tp_vec3 place = leg < LEGS - 1
-                              ? tp_vec(left * kPlaces[leg].y, left * kPlaces[leg].z, kPlaces[leg].x)
-                              : (tp_vec3){0};
-    for (int part = 1; leg < LEGS - 1 && part <= PARTS; part++) {
-      float next[TP_MAX_DOF];
-      memcpy(next, to, sizeof next);
-      const tp_vec3 point =
-          tp_transform(&across, tp_scale(place, tp_arm_reach(arm) * (float)part / PARTS));
-      if (tp_reach(arm, &(tp_tip_target){point, home.z, true}, next) > kReached ||
-          tp_check_pose(checker, next, error) != TP_OK)
-        break;
-      memcpy(to, next, sizeof next);
+    if (leg < LEGS - 1) {
+      shift_tip(checker,
+                tp_rotate(&across, tp_vec(left * kPlaces[leg][0], left * kPlaces[leg][1], 0)), to);
+      shift_tip(checker, tp_scale(home.z, -kBack * reach), to);
     }
     legs[leg] = (tp_plan){.goal = home.origin, .clearance = NAN};
     TP_TRY(tp_time_move(arm, leg ? tp_plan_end(&legs[leg - 1], arm->dof) : start, to, 2, &legs[leg],

@@ -246,12 +246,12 @@ def test_the_study_of_holes(thread):
             "room_opening",
             (
                 "--pose",
-                "-0.6,0,1.3,0,0,0.7071,0.7071",
+                "-0.2,1.5,1.3,0,0,0.7071,0.7071",
                 "--from-sensor",
                 "--crop",
-                "0.2,-1.5,0.05,1.5,1.5,1.5",
+                "0.1,-1,0.05,1.5,1,1.5",
             ),
-            "0.6,0.2,0.5",
+            "0.5,0.4,0.7",
         ),
     ],
 )
@@ -261,3 +261,8 @@ def test_real_scenes_can_be_placed_cropped_and_planned_in(thread, root, name, fl
         pytest.skip("the public scans are not here")
     assert thread.json("cloud", path, *flags, "-o", "scene.ply")["points"] > 1000
     assert thread.json("plan", "scene.ply", "--goal", goal, "-o", "plan.h5")["clearance"] < 0.3
+
+
+def test_the_tail_of_whole_millimetre_depths_is_not_a_second_wall(thread):
+    rows = thread.json("bench", "holes", "--seed", 1000159, "--episodes", 1)["rows"]
+    assert [(row["found"], row["false_proofs"]) for row in rows] == [(1, 0)] * 10

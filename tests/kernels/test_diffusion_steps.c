@@ -60,7 +60,7 @@ static void timesteps_become_sinusoids(void **state) {
            .levels = device_put(backend, levels, sizeof levels), .features = features.device);
     for (int i = 0; i < features.count; i++) {
       const int level = i / (2 * half);
- const double angle = levels[level].timestep * exp(-log(1e4) * (i % half) / half);
+      const double angle = levels[level].timestep * exp(-log(1e4) * (i % half) / half);
       features.host[i] = i % (2 * half) < half ? sin(angle) : cos(angle);
     }
     expect_tensor(backend, features, 1e-7);

@@ -117,7 +117,8 @@ static void a_layer_and_its_norm_match_as_one(void **state) {
     if (i % 3 > 0) l.residual = tensor_random(backend, l.y.count, 1);
     if (i % 3 > 1) l.y = l.residual;
     const tensor gain = tensor_random(backend, width, 1);
-    const tensor normalised = i % 3 == 1 && l.residual.host ? l.residual : tensor_blank(backend, l.y.count);
+    const tensor normalised =
+        i % 3 == 1 && l.residual.host ? l.residual : tensor_blank(backend, l.y.count);
     TP_RUN(backend, linear_norm,
            {l.size.rows, l.size.inputs, width, l.x.device, l.weight.device, .bias = l.bias.device,
             .residual = l.residual.device, .y = l.y.device},
