@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(threadplan VERSION 0.1.0 LANGUAGES C)
+project(threadplan VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "Plans a hybrid rigid and soft arm through narrow openings")
+include(GNUInstallDirs)
 
 option(TP_TESTS "Build the tests" ON)
 option(TP_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TP_SANITIZE_THREADS "Build under ThreadSanitizer" OFF)
 option(TP_WERROR "Treat warnings in the source as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -15,11 +18,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_compile_definitions(_XOPEN_SOURCE=700 TP_VERSION="${PROJECT_VERSION}")
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-math-errno>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-math-errno;-fno-semantic-interposition>")
 if(TP_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
   add_link_options(-fsanitize=address,undefined)
+elseif(TP_SANITIZE_THREADS)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=thread;-g1>")
+  add_link_options(-fsanitize=thread)
 endif()
 
 include(cmake/Dependencies.cmake)
@@ -42,10 +48,22 @@ tp_layer(drivers tp_core PkgConfig::MODBUS)
 tp_layer(train tp_host tp_envs tp_drivers)
 add_subdirectory(train/mpi)
 
+tp_layer(api tp_train)
+
+# The command uses the layers' own functions too, so all are exported. Only include/ is an interface.
+set(layers tp_api tp_train tp_drivers tp_envs tp_host tp_infer tp_kernels tp_core)
+list(TRANSFORM layers REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+add_library(threadplan SHARED ${objects} ${TP_LEVEL_OBJECTS})
+target_link_libraries(threadplan PRIVATE tp_api)
+target_link_options(threadplan PRIVATE LINKER:-Bsymbolic,--exclude-libs,ALL)
+set_target_properties(threadplan PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(thread ${cli_sources})
-target_link_libraries(thread PRIVATE tp_train tp_cli_dependencies)
+target_link_libraries(thread PRIVATE threadplan tp_dependencies tp_cli_dependencies)
 target_compile_options(thread PRIVATE $<$<BOOL:${TP_WERROR}>:-Werror>)
+include(cmake/Embed.cmake)
+include(cmake/Install.cmake)
 
 if(TP_TESTS)
   enable_testing()

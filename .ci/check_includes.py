@@ -12,6 +12,7 @@ MAY_USE = {
     "envs": "core envs",
     "drivers": "core drivers",
     "train": "core kernels infer host envs drivers train",
+    "api": "core kernels infer host envs drivers train api",
     "cli": "core kernels infer host envs drivers train cli",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')

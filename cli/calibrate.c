@@ -24,13 +24,7 @@ static tp_status calibrate(cli_call *call, job *work, tp_error *error) {
   tp_tour *tour = &work->tour;
   const tp_rig *file = &rig->station.rig;
   TP_TRY(cli_rig_read(call, rig, false, error));
-  TP_TRY(tp_file_check_writable(file->calibration, error));
-  if (tp_file_exists(file->calibration)) {
-    tp_h5 earlier;
-    tp_h5_open(&earlier, file->calibration, TP_CALIBRATION_FORMAT, error);
-    if (!earlier.format[0]) tp_h5_reject(&earlier, "is not a calibration, so it is not replaced");
-    TP_TRY(tp_h5_close(&earlier));
-  }
+  TP_TRY(tp_rig_model_may_replace(file->calibration, error));
   rig->has_scene = false;  // an internal rig is taken to its empty room
   tour->safety.empty_world |= tp_rig_is_internal(file);
 

@@ -51,6 +51,7 @@ extern const cli_command cli_bench_prior;
 extern const cli_command cli_bench_confidence;
 extern const cli_command cli_info;
 extern const cli_command cli_view;
+extern const cli_command cli_export;
 extern const cli_command cli_cloud;
 extern const cli_command cli_holes;
 extern const cli_command cli_scan;

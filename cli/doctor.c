@@ -53,7 +53,7 @@ static tp_status examine(cli_call *call, cli_rig *rig, tp_error *error) {
   verdict all = {TP_OK, error};
   tp_error cause = {0};
   char finding[TP_FINDING_SIZE] = "", name[TP_HINT_SIZE];
-  for (int part = 0; !station->rig.library[0] && part <= TP_PART_SENSOR; part++) {
+  for (int part = 0; !station->rig.has_own_driver && part <= TP_PART_SENSOR; part++) {
     record(
         call, &all, tp_word_at(TP_PART_NAMES, part, name),
         tp_devices_examine(&station->rig, &rig->robot.arm, station->clock, part, finding, &cause),

@@ -16,7 +16,7 @@ static void report_holes(cli_call *call, const tp_holes *holes) {
     cJSON_AddItemToArray(rows, row);
     add_vector(row, "centre", hole->centre);
     add_vector(row, "axis", hole->axis);
-    add_vector(row, "goal", tp_hole_goal(hole));
+    add_vector(row, "goal", hole->goal);
     cJSON_AddNumberToObject(row, "diameter", hole->diameter);
     cJSON_AddNumberToObject(row, "depth", hole->depth);
     cJSON_AddBoolToObject(row, "fits", hole->fits);

@@ -13,6 +13,7 @@
 #include "cli/report.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "kernels/backend.h"
 
 enum { MAX_OPTIONS = 64, NUMBER_SIZE = 64 };
 
@@ -217,10 +218,8 @@ static tp_status take_seed(cli_call *call, const char *text, tp_error *error) {
 
 static tp_status take_device(cli_call *call, const char *name, const char *precision,
                              tp_error *error) {
-  static const tp_device_kind kinds[] = {TP_ANY_DEVICE, TP_CPU, TP_CUDA};
-  const int index = tp_word_index("auto cpu cuda", name);
-  if (index < 0) return CLI_MISUSE(call, error, "--device: '%s' is not auto, cpu or cuda", name);
-  call->device.kind = kinds[index];
+  if (tp_device_parse(name, &call->device, error) != TP_OK)
+    return CLI_MISUSE(call, error, "--device: '%s' is not auto, cpu or cuda", name);
   call->device.fp32 = strcmp(precision, "fp32") == 0;
   if (call->device.fp32 || strcmp(precision, "auto") == 0) return TP_OK;
   return CLI_MISUSE(call, error, "--precision: '%s' is not auto or fp32", precision);

@@ -75,7 +75,8 @@ static tp_status make_plan(cli_call *call, job *work, tp_error *error) {
   cli_report_number(call, "plan_ms", 1000 * (omp_get_wtime() - began), "%.1f");
   TP_TRY(status);
 
-  TP_TRY(tp_plan_write(work->output, &work->plan, &planning->robot, error));
+  TP_TRY(tp_plan_write_with(work->output, &work->plan, &planning->robot,
+                            (tp_backdrop){&work->sight.cloud, &report.candidates}, error));
   cli_report_number(call, "clearance", work->plan.clearance, "%.4f m");
   TP_TRY(cli_report_risk(call, tp_planner_checker(planning->agent.planner), &work->plan,
                          work->uncertainty, error));

@@ -3,16 +3,8 @@
 #include "cli/report.h"
 
 tp_status cli_add_keep_out(const cli_numbers *corners, tp_keep_out *zones, tp_error *error) {
-  if (corners->count % 6 != 0 || zones->count + corners->count / 6 > TP_MAX_KEEP_OUT) {
-    return TP_REJECT(error,
-                     "--keep-out takes six numbers for each box, and a plan has at most %d boxes",
-                     TP_MAX_KEEP_OUT);
-  }
-  for (const float *v = corners->values; v < corners->values + corners->count; v += 6) {
-    zones->boxes[zones->count++] =
-        tp_box_around((tp_vec3[]){{v[0], v[1], v[2]}, {v[3], v[4], v[5]}}, 2);
-  }
-  return TP_OK;
+  if (corners->count % 6 != 0) return TP_REJECT(error, "--keep-out takes six numbers for each box");
+  return tp_keep_out_add(zones, (const tp_vec3 *)corners->values, corners->count / 6, error);
 }
 
 tp_status cli_report_risk(cli_call *call, tp_checker *checker, const tp_plan *plan,

@@ -12,7 +12,6 @@
 #include "core/kinematics.h"
 #include "core/rotation.h"
 #include "envs/scan.h"
-#include "host/tip_sensing.h"
 
 enum { SIGNAL_POLL_MS = 50 };
 
@@ -32,13 +31,7 @@ const volatile sig_atomic_t *cli_catch_signals(void) {
 
 tp_status cli_rig_read(cli_call *call, cli_rig *rig, bool emulates, tp_error *error) {
   tp_rig *file = &rig->station.rig;
-  TP_TRY(tp_rig_read(rig->name, file, error));
-  TP_TRY(tp_robot_load(file->robot, &rig->robot, error));
-  rig->station.robot = &rig->robot;
-  if (rig->robot.arm.segment_count > TP_MOST_SENSED_SEGMENTS) {
-    return TP_REJECT(error, "%s: one tip sensor tells the shape of at most %d soft segments",
-                     rig->name, TP_MOST_SENSED_SEGMENTS);
-  }
+  TP_TRY(tp_station_read(&rig->station, rig->name, &rig->robot, error));
   const bool named = rig->scene_path || rig->family_name;
   if (!emulates && !tp_rig_is_internal(file)) {
     if (!named) return TP_OK;
@@ -51,14 +44,7 @@ tp_status cli_rig_read(cli_call *call, cli_rig *rig, bool emulates, tp_error *er
 }
 
 tp_status cli_rig_load_model(cli_rig *rig, tp_error *error) {
-  tp_station *station = &rig->station;
-  TP_TRY(tp_rig_model_load(station->rig.calibration, &rig->model, error));
-  TP_TRY(tp_rig_model_suits(&rig->model, &station->rig, &rig->robot, error));
-  rig->narrowed = rig->robot;
-  tp_rig_model_narrow(&rig->model, &rig->narrowed.arm);
-  station->robot = &rig->narrowed;
-  station->model = &rig->model;
-  return TP_OK;
+  return tp_station_load_model(&rig->station, &rig->model, &rig->narrowed, error);
 }
 
 tp_status cli_rig_prepare(cli_call *call, cli_rig *rig, const char *robot_name, tp_safety *safety,

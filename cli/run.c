@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/report.h"
+#include "envs/scan.h"
 
 typedef cli_run_job job;
 
@@ -72,15 +73,7 @@ tp_status cli_conclude_run(cli_call *call, const job *work, const tp_outcome *ou
     *error = outcome->cause;
     return TP_UNSAFE;
   }
-  if (score->collision) {
-    return TP_FAIL(error, TP_UNSAFE, "collision",
-                   "the arm collided; its tip ended %.1f mm from the goal",
-                   1000 * score->tip_distance);
-  }
-  if (!score->success) {
-    return TP_FAIL(error, TP_UNSAFE, "missed_goal", "the tip ended %.1f mm from the goal",
-                   1000 * score->tip_distance);
-  }
+  TP_TRY(tp_episode_verdict(&work->episode, error));
   cli_report_message(call, "The arm reached the goal%s", judged ? " with no collision" : "");
   return TP_OK;
 }
@@ -93,11 +86,13 @@ static tp_status simulate(cli_call *call, job *work, tp_error *error) {
   const char *file = work->sight.files.paths[0];
   tp_goal goal = {work->rig.scene.goal, work->rig.scene.direction};
   TP_TRY(cli_find_goal(call, &work->sight, &goal, error));
+  if (!file && work->output)
+    TP_TRY(tp_scene_scan(&work->rig.scene, call->seed, &work->sight.cloud, error));
   const tp_rollout rollout = {.robot = &work->planning.robot,
                               .scene = &work->rig.scene,
                               .seed = call->seed,
                               .agent = work->plan_path ? NULL : &work->planning.agent,
-                              .cloud = file ? &work->sight.cloud : NULL,
+                              .cloud = file || work->output ? &work->sight.cloud : NULL,
                               .goal = &goal,
                               .plan = work->plan_path ? &work->plan : NULL,
                               .looks = !work->no_camera};
@@ -105,6 +100,7 @@ static tp_status simulate(cli_call *call, job *work, tp_error *error) {
   const tp_status status = tp_roll_out(&rollout, &work->episode, &outcome, error);
   if (status == TP_BAD_INPUT && file) tp_error_prefix(error, "%s", file);
   TP_TRY(status);
+  work->episode.backdrop = (tp_backdrop){&work->sight.cloud, &outcome.report.candidates};
   if (work->output) TP_TRY(cli_save_episode(work, rollout.robot, error));
   return cli_conclude_run(call, work, &outcome, error);
 }

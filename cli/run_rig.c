@@ -37,12 +37,8 @@ static tp_status take_plan(const cli_call *call, cli_run_job *work, drive *run, 
   tp_plan *plan = &work->plan;
   TP_TRY(require_own_plan(work->plan_path, &planning->robot, error));
   TP_TRY(tp_plan_read(work->plan_path, plan, &planning->robot, error));
-  for (int i = 0; i < plan->keep_out.count; i++) {
-    const tp_box *box = &plan->keep_out.boxes[i];
-    const cli_numbers corners = {
-        6, {box->low.x, box->low.y, box->low.z, box->high.x, box->high.y, box->high.z}};
-    TP_TRY(cli_add_keep_out(&corners, &safety->keep_out, error));
-  }
+  TP_TRY(
+      tp_keep_out_add(&safety->keep_out, &plan->keep_out.boxes->low, plan->keep_out.count, error));
   TP_TRY(tp_backend_open(call->device, call->threads, &planning->backend, error));
   TP_TRY(tp_checker_open(planning->backend, &planning->robot, safety, &run->checker, error));
   TP_TRY(tp_checker_see(&run->checker, &work->sight.cloud, plan->configs, error));
@@ -145,6 +141,7 @@ static tp_status go(cli_call *call, cli_run_job *work, drive *run, tp_error *err
   score->success = episode->success;
   score->tip_distance = episode->tip_distance;
   outcome.cut_short = status != TP_OK;
+  episode->backdrop = (tp_backdrop){&work->sight.cloud, &outcome.report.candidates};
   TP_TRY(cli_save_episode(work, &work->rig.robot, error));
   tp_journal_close(&run->journal, true);
   cli_report_text(call, "episode", work->output);

@@ -44,9 +44,7 @@ static tp_status list_sources(const cli_call *call, cli_sight *sight, const tp_a
       return CLI_MISUSE(call, error,
                         "%s gives its views' units, poses and joints, so leave out those flags",
                         path);
-    TP_TRY(tp_path_format(source.path, error, "%s", path));
-    TP_TRY(tp_is_views_file(path) ? tp_sources_read(path, arm, &sight->sources, error)
-                                  : tp_sources_add(&sight->sources, &source, error));
+    TP_TRY(tp_sources_add_path(path, &source, arm, &sight->sources, error));
   }
   return TP_OK;
 }
@@ -127,7 +125,7 @@ tp_status cli_find_goal(cli_call *call, const cli_sight *sight, tp_goal *goal, t
   TP_TRY(
       tp_find_holes(&sight->cloud, sight->gathering.arm, &sight->gathering.safety, &holes, error));
   TP_TRY(choose_hole(call, sight, &holes, &chosen, error));
-  goal->point = tp_hole_goal(&holes.all[chosen]);
+  goal->point = holes.all[chosen].goal;
   cli_report_count(call, "hole", chosen + 1);
   cli_report_vec3(call, "goal", goal->point, "%.4f");
   return TP_OK;

@@ -2,12 +2,9 @@
 #ifndef CLI_VIEW_H_
 #define CLI_VIEW_H_
 
-#include "core/arm.h"
-#include "core/cloud.h"
+#include "core/episode.h"
 #include "core/files.h"
-#include "core/robot.h"
 #include "envs/physics.h"
-#include "threadplan/driver.h"
 
 // Whatever the file held. A scene or a robot has one frame.
 typedef struct {
@@ -16,7 +13,10 @@ typedef struct {
   bool has_goal;
   float floor;  // its height
   tp_cloud cloud;
-  tp_state *frames;
+  tp_candidates candidates;
+  tp_episode episode;  // of any other file, the frames alone
+  bool is_episode;
+  const tp_state *frames;  // the episode's
   int frame_count;
   char outcome[96];  // the last frame's caption
 } cli_replay;
@@ -26,6 +26,28 @@ typedef struct {
   int width, height;
   unsigned char *pixels;
 } cli_image;
+
+// view_shapes.c
+enum { CLI_LINK, CLI_FIXTURE, CLI_SOFT };  // and on, for each further segment
+enum { CLI_MAX_CAPSULES = TP_MAX_PIECES + TP_BACKBONE_POINTS };
+
+typedef struct {
+  tp_vec3 from, to;
+  float radius;
+  int kind;
+} cli_capsule;
+
+typedef void cli_edge_taker(void *self, tp_vec3 from, tp_vec3 to);
+
+// The links, the soft arm and then the fixtures. Returns how many, which is the same in any state.
+int cli_body_capsules(const tp_arm *arm, const tp_state *state, cli_capsule *body);
+// Three corners a triangle, for the caller to free.
+tp_status cli_wall_surface(const tp_wall *wall, tp_vec3 **corners, int *count, tp_error *error);
+void cli_wall_edges(const tp_scene *scene, cli_edge_taker *take, void *self);
+
+// view_page.c
+tp_status cli_write_page(const cli_replay *replay, const char *title, FILE *stream,
+                         tp_error *error);
 
 // view_stage.c, under tp_mujoco_guard. The model holds what stands still; the rest is drawn.
 tp_status cli_stage_build(const cli_replay *replay, const cli_image *size, tp_physics *stage,

@@ -21,55 +21,8 @@ static const float soft_colours[2][4] = {{0.93F, 0.42F, 0.10F, 1}, {1.00F, 0.68F
 static const float goal_colour[4] = {0.05F, 0.75F, 0.30F, 0.5F};
 static const float trace_colour[4] = {0.80F, 0.08F, 0.35F, 1};
 
-// Quadrilaterals that share no corners, so that each is shaded flat.
-typedef struct {
-  tp_vec3 *corners;
-  int count;
-} quads;
-
-static void add_quad(quads *mesh, tp_vec3 a, tp_vec3 b, tp_vec3 c, tp_vec3 d) {
-  const tp_vec3 triangles[6] = {a, b, c, a, c, d};
-  memcpy(mesh->corners + mesh->count, triangles, sizeof triangles);
-  mesh->count += 6;
-}
-
-// The surface between the wall's faces, seen from the left of the way from `a` to `b`.
-static void add_side(quads *mesh, float thickness, tp_vec3 a, tp_vec3 b) {
-  add_quad(mesh, a, tp_vec(thickness, a.y, a.z), tp_vec(thickness, b.y, b.z), b);
-}
-
-// Clockwise in y and z, as the holes' outlines are anticlockwise.
-static tp_vec3 wall_corner(const tp_wall *wall, int i) {
-  return tp_vec(0, (i % 4 < 2 ? -wall->width : wall->width) / 2,
-                (i + 1) % 4 < 2 ? 0 : wall->height);
-}
-
-static tp_vec3 outline_corner(const tp_outline *outline, int i) {
-  return tp_vec(0, (float)outline->y[i % outline->count], (float)outline->z[i % outline->count]);
-}
-
-// Only the outer surface: the faces between pieces would show through.
-static void add_wall_surface(const tp_wall *wall, const tp_wall_piece *pieces, int count,
-                             quads *mesh) {
-  const float back = wall->thickness;
-  for (const tp_wall_piece *p = pieces; p < pieces + count; p++) {
-    add_quad(mesh, tp_vec(0, p->left[0], p->z[0]), tp_vec(0, p->left[1], p->z[1]),
-             tp_vec(0, p->right[1], p->z[1]), tp_vec(0, p->right[0], p->z[0]));
-    add_quad(mesh, tp_vec(back, p->left[0], p->z[0]), tp_vec(back, p->right[0], p->z[0]),
-             tp_vec(back, p->right[1], p->z[1]), tp_vec(back, p->left[1], p->z[1]));
-  }
-  for (int i = 0; i < 4; i++) add_side(mesh, back, wall_corner(wall, i), wall_corner(wall, i + 1));
-  for (int h = 0; h < wall->hole_count; h++) {
-    tp_outline outline;
-    tp_hole_outline(&wall->holes[h], &outline);
-    for (int i = 0; i < outline.count; i++) {
-      add_side(mesh, back, outline_corner(&outline, i), outline_corner(&outline, i + 1));
-    }
-  }
-}
-
-static tp_status add_see_through(const tp_vec3 *corners, int count, const tp_frame *frame,
-                                 int number, mjSpec *spec, tp_error *error) {
+static tp_status add_see_through(const tp_vec3 *corners, int count, int number, mjSpec *spec,
+                                 tp_error *error) {
   int *faces = malloc(sizeof(int) * count);
   if (!faces) return TP_NO_MEMORY(error);
   for (int i = 0; i < count; i++) faces[i] = i;
@@ -86,22 +39,16 @@ static tp_status add_see_through(const tp_vec3 *corners, int count, const tp_fra
   geom->contype = geom->conaffinity = 0;
   mjs_setString(geom->meshname, name);
   memcpy(geom->rgba, wall_colour, sizeof wall_colour);
-  tp_frame_to_mujoco(frame, geom->pos, geom->quat);
+
   return TP_OK;
 }
 
 static tp_status add_wall(const tp_wall *wall, int number, tp_physics *stage, tp_error *error) {
+  tp_vec3 *corners = NULL;
   int count = 0;
-  free(stage->pieces);
-  TP_TRY(tp_wall_cut(wall, &stage->pieces, &count, error));
-  const size_t most = 6 * (size_t)(2 * count + 4 + wall->hole_count * TP_MAX_HOLE_SIDES);
-  quads surface = {.corners = malloc(sizeof(tp_vec3) * most)};
-  if (!surface.corners) return TP_NO_MEMORY(error);
-  add_wall_surface(wall, stage->pieces, count, &surface);
-  const tp_frame frame = tp_wall_frame(wall);
-  const tp_status status =
-      add_see_through(surface.corners, surface.count, &frame, number, stage->spec, error);
-  free(surface.corners);
+  TP_TRY(cli_wall_surface(wall, &corners, &count, error));
+  const tp_status status = add_see_through(corners, count, number, stage->spec, error);
+  free(corners);
   return status;
 }
 
@@ -129,8 +76,8 @@ tp_status cli_stage_build(const cli_replay *replay, const cli_image *size, tp_ph
   }
   const tp_mesh *mesh = &replay->scene.meshes.mesh;
   if (mesh->count > 1) {  // MuJoCo takes no fewer than four corners
-    const tp_frame base = tp_frame_identity();
-    TP_TRY(add_see_through((const tp_vec3 *)mesh->triangles, 3 * mesh->count, &base, TP_MAX_WALLS,
+
+    TP_TRY(add_see_through((const tp_vec3 *)mesh->triangles, 3 * mesh->count, TP_MAX_WALLS,
                            stage->spec, error));
   }
   TP_TRY(tp_physics_compile(stage, error));
@@ -183,28 +130,12 @@ static void draw_floor(mjvScene *scene, float z) {
   }
 }
 
-// Draws an edge of the front face, and its twin on the back.
-static void draw_wall_edge(mjvScene *scene, const tp_wall *wall, float width, tp_vec3 a,
-                           tp_vec3 b) {
-  const tp_frame frame = tp_wall_frame(wall);
-  for (int face = 0; face < 2; face++) {
-    a.x = b.x = face ? wall->thickness : 0;
-    draw_line(scene, width, tp_transform(&frame, a), tp_transform(&frame, b), edge_colour);
-  }
+static void draw_edge(void *scene, tp_vec3 from, tp_vec3 to) {
+  draw_line(scene, 1.25F, from, to, edge_colour);
 }
 
 static void draw_shapes(const tp_scene *shapes, mjvScene *scene) {
-  for (const tp_wall *wall = shapes->walls; wall < shapes->walls + shapes->wall_count; wall++) {
-    for (int i = 0; i < 4; i++)
-      draw_wall_edge(scene, wall, 1, wall_corner(wall, i), wall_corner(wall, i + 1));
-    for (int h = 0; h < wall->hole_count; h++) {
-      tp_outline rim;
-      tp_hole_outline(&wall->holes[h], &rim);
-      for (int i = 0; i < rim.count; i++) {
-        draw_wall_edge(scene, wall, 1.5F, outline_corner(&rim, i), outline_corner(&rim, i + 1));
-      }
-    }
-  }
+  cli_wall_edges(shapes, draw_edge, scene);
   for (int i = 0; i < tp_scene_solid_count(shapes); i++) {
     const tp_solid solid = tp_scene_solid(shapes, i);
     mjtNum size[3], position[3], quaternion[4], rotation[9];
@@ -235,42 +166,20 @@ static void draw_shadow(mjvScene *scene, float floor, float radius, tp_vec3 from
 }
 
 static void draw_arm(const cli_replay *replay, const tp_state *state, mjvScene *scene) {
-  const tp_arm *arm = &replay->robot.arm;
-  float config[TP_MAX_DOF] = {0};
-  memcpy(config, state->joints, sizeof(float) * arm->joint_count);
-  tp_pose pose;
-  tp_pose_arm(arm, config, &pose);
-  const int rigid = tp_rigid_pieces(arm);
-  for (int piece = 0; piece < rigid; piece++) {
-    const float radius = tp_piece_radius(arm, piece);
-    const float next_radius = tp_piece_radius(arm, piece + 1);
-    draw_between(scene, mjGEOM_CYLINDER, radius, pose.nodes[piece], pose.nodes[piece + 1],
-                 link_colour);
+  cli_capsule body[CLI_MAX_CAPSULES];
+  const int count = cli_body_capsules(&replay->robot.arm, state, body);
+  for (const cli_capsule *part = body; part < body + count; part++) {
+    const float *colour =
+        part->kind >= CLI_SOFT ? soft_colours[(part->kind - CLI_SOFT) % 2] : link_colour;
+    const bool fixture = part->kind == CLI_FIXTURE;
+    draw_between(scene, fixture ? mjGEOM_CAPSULE : mjGEOM_CYLINDER, part->radius, part->from,
+                 part->to, colour);
+    if (fixture) continue;
+    draw_shadow(scene, replay->floor, part->radius, part->from, part->to);
+    if (part->kind >= CLI_SOFT) draw_ball(scene, part->to, part->radius, colour);
     // A little proud of the links, or their facets would show through it.
-    draw_ball(scene, pose.nodes[piece + 1], 1.08F * tp_max(radius, next_radius), joint_colour);
-    draw_shadow(scene, replay->floor, radius, pose.nodes[piece], pose.nodes[piece + 1]);
-  }
-  const tp_vec3 *end = &state->backbone[TP_BACKBONE_POINTS - 1];
-  tp_frame *tip = &pose.bases[arm->segment_count];
-  tip->origin = *end;
-  tip->z = tp_unit(tp_sub(*end, end[-1]));
-  tip->y = tp_unit(tp_cross(tip->z, tip->x));
-  tip->x = tp_cross(tip->y, tip->z);
-  for (int piece = tp_piece_count(arm); piece < tp_body_pieces(arm); piece++) {
-    const tp_vec3 first = tp_pose_point(arm, &pose, tp_place_on(piece, 0));
-    draw_between(scene, mjGEOM_CAPSULE, tp_piece_radius(arm, piece), first,
-                 tp_pose_point(arm, &pose, tp_place_on(piece, 1)), link_colour);
-  }
-  tp_vec3 from = pose.nodes[rigid];
-  for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
-    const int piece = tp_backbone_place(arm, k).piece;
-    if (piece < rigid) continue;
-    const float radius = tp_piece_radius(arm, piece);
-    const float *colour = soft_colours[(piece - rigid) % 2];
-    draw_between(scene, mjGEOM_CYLINDER, radius, from, state->backbone[k], colour);
-    draw_ball(scene, state->backbone[k], radius, colour);
-    draw_shadow(scene, replay->floor, radius, from, state->backbone[k]);
-    from = state->backbone[k];
+    if (part->kind == CLI_LINK)
+      draw_ball(scene, part->to, 1.08F * tp_max(part->radius, part[1].radius), joint_colour);
   }
 }
 

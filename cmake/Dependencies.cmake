@@ -18,15 +18,17 @@ set(TP_MUJOCO_VERSION 3.12.0)
 find_package(mujoco ${TP_MUJOCO_VERSION} EXACT QUIET)
 if(NOT mujoco_FOUND)
   set(TP_MUJOCO_WHEEL ${PROJECT_SOURCE_DIR}/.deps/mujoco CACHE PATH "The unpacked MuJoCo wheel")
-  find_library(TP_MUJOCO_LIBRARY libmujoco.so.${TP_MUJOCO_VERSION} HINTS ${TP_MUJOCO_WHEEL})
+  find_library(TP_MUJOCO_LIBRARY libmujoco.so.${TP_MUJOCO_VERSION} HINTS ${TP_MUJOCO_WHEEL}
+    PATH_SUFFIXES mujoco)
   if(NOT TP_MUJOCO_LIBRARY)
     message(FATAL_ERROR "MuJoCo ${TP_MUJOCO_VERSION} was not found. Run scripts/build.sh, add its "
       "prefix to CMAKE_PREFIX_PATH, or set TP_MUJOCO_WHEEL to the mujoco folder of its wheel.")
   endif()
+  get_filename_component(mujoco_wheel ${TP_MUJOCO_LIBRARY} DIRECTORY)
   add_library(mujoco::mujoco SHARED IMPORTED)
   set_target_properties(mujoco::mujoco PROPERTIES
     IMPORTED_LOCATION ${TP_MUJOCO_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${TP_MUJOCO_WHEEL}/include)
+    INTERFACE_INCLUDE_DIRECTORIES ${mujoco_wheel}/include)
 endif()
 
 add_library(tp_dependencies INTERFACE)
@@ -43,9 +45,6 @@ add_library(tp_cli_dependencies INTERFACE)
 target_link_libraries(tp_cli_dependencies INTERFACE PkgConfig::POPT GIF::GIF)
 # Only its headers: the library is loaded when a chart is drawn.
 target_include_directories(tp_cli_dependencies SYSTEM INTERFACE ${CAIRO_INCLUDE_DIRS})
-
-set(TP_DATA_DIR ${PROJECT_SOURCE_DIR} CACHE PATH "Where the program finds configs/ and models/")
-set_property(SOURCE core/files.c APPEND PROPERTY COMPILE_DEFINITIONS TP_DATA_DIR="${TP_DATA_DIR}")
 
 # Only Assimp's headers: the library is loaded when a mesh is read.
 pkg_check_modules(ASSIMP REQUIRED assimp)

@@ -111,6 +111,17 @@ tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error) {
   return tp_cloud_read_with_facts(path, cloud, &facts, error);
 }
 
+tp_status tp_cloud_copy(const tp_cloud *cloud, tp_cloud *copy, tp_error *error) {
+  const size_t points = sizeof(tp_vec3) * cloud->count, views = sizeof(tp_view) * cloud->view_count;
+  *copy = *cloud;
+  copy->points = malloc(points + 1);
+  copy->views = malloc(views + 1);
+  if (!copy->points || !copy->views) return TP_NO_MEMORY(error);
+  if (points) memcpy(copy->points, cloud->points, points);
+  if (views) memcpy(copy->views, cloud->views, views);
+  return TP_OK;
+}
+
 void tp_cloud_free(tp_cloud *cloud) {
   free(cloud->points);
   free(cloud->views);

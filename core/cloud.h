@@ -27,6 +27,8 @@ tp_status tp_cloud_read_whole(const char *path, tp_cloud *cloud, tp_cloud_facts 
 // That, from the file's bytes, which end with an extra NUL and are overwritten.
 tp_status tp_cloud_parse(const char *path, char *bytes, size_t size, tp_cloud *cloud,
                          tp_cloud_facts *facts, tp_error *error);
+// The caller frees the copy either way.
+tp_status tp_cloud_copy(const tp_cloud *cloud, tp_cloud *copy, tp_error *error);
 // Removes the points whose x is NaN, from the views too, and returns how many.
 int tp_cloud_compact(tp_cloud *cloud);
 // As binary PLY, with the views in comments.

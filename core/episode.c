@@ -50,6 +50,14 @@ void tp_episode_conclude(tp_episode *episode, float near) {
   episode->success = !episode->stopped && episode->tip_distance <= near;
 }
 
+tp_status tp_episode_verdict(const tp_episode *episode, tp_error *error) {
+  if (episode->success && !episode->collision) return TP_OK;
+  return TP_FAIL(error, TP_UNSAFE, episode->collision ? "collision" : "missed_goal",
+                 "%s tip ended %.1f mm from the goal",
+                 episode->collision ? "the arm collided; its" : "the",
+                 1000 * episode->tip_distance);
+}
+
 static int command_count(const tp_episode *episode) {
   return episode->frame_count > 0 ? episode->frame_count - 1 : 0;
 }
@@ -109,6 +117,7 @@ tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp
   tp_h5_write_integer(&file, "success", episode->success);
   tp_h5_write_integer(&file, "collision", episode->collision);
   tp_h5_write_number(&file, "tip_distance", episode->tip_distance);
+  tp_h5_write_backdrop(&file, episode->backdrop);
   tp_h5_write_robot(&file, robot);
   return tp_h5_close(&file);
 }

@@ -10,7 +10,7 @@
 
 #define TP_EPISODE_FORMAT "thread.episode"
 
-// Every pointer is owned.
+// Every pointer is owned, but for the backdrop's.
 typedef struct {
   int frame_count;
   tp_state *states;      // [frame_count], as truly simulated, or on a real rig as sensed
@@ -23,7 +23,8 @@ typedef struct {
   tp_mesh scene_mesh;  // the triangles that the text leaves out
   bool success, collision;
   float tip_distance;
-  char *stopped;  // why it was cut short, or NULL
+  char *stopped;         // why it was cut short, or NULL
+  tp_backdrop backdrop;  // is written, and not read
 } tp_episode;
 
 // These grow a zeroed episode. The first state comes with no command, and each later one with the
@@ -36,6 +37,8 @@ tp_status tp_episode_add_plan(tp_episode *episode, const tp_plan *plan, int dof,
 
 // Sets `tip_distance` from the last state, and `success` if that is `near` and nothing stopped it.
 void tp_episode_conclude(tp_episode *episode, float near);
+// Fails with TP_UNSAFE if it collided or missed its goal.
+tp_status tp_episode_verdict(const tp_episode *episode, tp_error *error);
 
 tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp_robot *robot,
                            tp_error *error);

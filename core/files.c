@@ -210,11 +210,6 @@ tp_status tp_file_check_writable(const char *path, tp_error *error) {
   return TP_OK;
 }
 
-const char *tp_data_folder(void) {
-  const char *chosen = getenv("THREAD_DATA");
-  return chosen && chosen[0] ? chosen : TP_DATA_DIR;
-}
-
 static void shipped_path(tp_data_kind kind, const char *name, char path[TP_PATH_SIZE]) {
   snprintf(path, TP_PATH_SIZE, "%s/%s/%s%s", tp_data_folder(), kind.folder, name, kind.extension);
 }

@@ -54,7 +54,7 @@ typedef struct {
   const char *noun, *folder, *extension;
 } tp_data_kind;
 
-// Holds configs/ and models/: $THREAD_DATA, or else the folder chosen when this was built.
+// Holds configs/ and models/: $THREAD_DATA, the one installed with the library, or the source tree.
 const char *tp_data_folder(void);
 // Text with a slash or a dot is a path. Anything else names a shipped file, or failing that a file
 // in the working directory.

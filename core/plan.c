@@ -10,6 +10,17 @@
 #define TIME_TOLERANCE 2e-4       // s
 #define BACKBONE_TOLERANCE 2e-4F  // m
 
+tp_status tp_keep_out_add(tp_keep_out *zones, const tp_vec3 *corners, int boxes, tp_error *error) {
+  if (boxes < 0 || boxes > TP_MAX_KEEP_OUT - zones->count)
+    return TP_REJECT(error, "a plan has at most %d keep-out boxes", TP_MAX_KEEP_OUT);
+  for (const tp_vec3 *pair = corners; boxes-- > 0; pair += 2) {
+    if (!isfinite(tp_distance(pair[0], pair[1])))
+      return TP_REJECT(error, "a keep-out box has a corner that is not finite");
+    zones->boxes[zones->count++] = tp_box_around(pair, 2);
+  }
+  return TP_OK;
+}
+
 static const float *frame_of(const tp_plan *plan, const tp_arm *arm, int frame) {
   return plan->configs + (size_t)frame * arm->dof;
 }
@@ -21,16 +32,19 @@ static void write_times(tp_h5 *file, const char *group, int frames) {
   free(times);
 }
 
-// Central differences, and rest at both ends.
+float tp_plan_velocity(const tp_plan *plan, int dof, int frame, int coordinate) {
+  if (frame == 0 || frame == plan->frame_count - 1) return 0;
+  const float *value = plan->configs + (ptrdiff_t)frame * dof + coordinate;
+  return (float)((value[dof] - value[-dof]) / (2 * TP_CONTROL_PERIOD));
+}
+
 static void write_velocities(tp_h5 *file, const char *group, const tp_plan *plan,
                              const tp_arm *arm) {
   const tp_h5_shape shape = TP_H5_SHAPE(plan->frame_count, arm->joint_count);
   float *velocities = tp_h5_allocate(file, tp_h5_count(shape), sizeof *velocities);
-  for (int f = 1; velocities && f + 1 < plan->frame_count; f++) {
-    for (int j = 0; j < arm->joint_count; j++) {
-      const float change = frame_of(plan, arm, f + 1)[j] - frame_of(plan, arm, f - 1)[j];
-      velocities[f * arm->joint_count + j] = (float)(change / (2 * TP_CONTROL_PERIOD));
-    }
+  for (int f = 0; velocities && f < plan->frame_count; f++) {
+    for (int j = 0; j < arm->joint_count; j++)
+      velocities[f * arm->joint_count + j] = tp_plan_velocity(plan, arm->dof, f, j);
   }
   tp_h5_write_floats(file, tp_h5_join(group, "joint_velocities").text, shape, velocities);
   free(velocities);
@@ -73,8 +87,14 @@ void tp_h5_write_plan(tp_h5 *file, const char *group, const tp_plan *plan, const
 
 tp_status tp_plan_write(const char *path, const tp_plan *plan, const tp_robot *robot,
                         tp_error *error) {
+  return tp_plan_write_with(path, plan, robot, (tp_backdrop){0}, error);
+}
+
+tp_status tp_plan_write_with(const char *path, const tp_plan *plan, const tp_robot *robot,
+                             tp_backdrop backdrop, tp_error *error) {
   tp_h5 file;
   tp_h5_create(&file, path, TP_PLAN_FORMAT, error);
+  tp_h5_write_backdrop(&file, backdrop);
   tp_h5_write_plan(&file, "", plan, &robot->arm);
   tp_h5_write_robot(&file, robot);
   return tp_h5_close(&file);

@@ -115,7 +115,7 @@ static void read_limits(tp_yaml_node node, tp_rig *rig) {
   tp_rig_limits *limits = &rig->limits;
   tp_yaml_keys(node, "pressure speed joint_error tip_error corridor stale_after safe_state");
   limits->pressure = tp_yaml_float(tp_yaml_get(node, "pressure"), 1,
-                                   rig->library[0] ? 2000 : rig->regulators.full_pressure);
+                                   rig->has_own_driver ? 2000 : rig->regulators.full_pressure);
   limits->speed = tp_yaml_float_or(tp_yaml_get(node, "speed"), 0.05F, 1, 0.25F);
   limits->joint_error = tp_yaml_float_or(tp_yaml_get(node, "joint_error"), 0.001F, 0.5F, 0.04F);
   limits->tip_error = tp_yaml_float_or(tp_yaml_get(node, "tip_error"), 0.001F, 0.2F, 0.02F);
@@ -160,7 +160,10 @@ static void read_devices(tp_yaml_node root, const char *file, tp_rig *rig) {
     const tp_yaml_node other = tp_yaml_get(root, replaced[i]);
     if (tp_yaml_present(other)) tp_yaml_reject(other, "cannot stand beside `driver`");
   }
-  tp_yaml_keys(driver, "library argument");
+  rig->has_own_driver = true;
+  const bool supplied = tp_yaml_bool_or(tp_yaml_get(driver, "supplied"), false);
+  tp_yaml_keys(driver, supplied ? "supplied" : "library argument supplied");
+  if (supplied) return;
   read_path(tp_yaml_get(driver, "library"), file, rig->library);
   const tp_yaml_node argument = tp_yaml_get(driver, "argument");
   if (tp_yaml_present(argument)) read_text(argument, rig->argument, sizeof rig->argument);

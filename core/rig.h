@@ -4,6 +4,7 @@
 
 #include "core/files.h"
 #include "core/vec3.h"
+#include "threadplan/driver.h"
 
 enum { TP_ADDRESS_SIZE = 512, TP_MAX_FAULTS = 8 };
 
@@ -107,7 +108,10 @@ typedef struct {
 // Its paths are absolute.
 typedef struct {
   char robot[TP_PATH_SIZE], calibration[TP_PATH_SIZE];
-  // A user's driver, which stands in for the arm, the regulators and the tip sensor; or empty.
+  // A user's driver stands in for the arm, the regulators and the tip sensor. It is in a library,
+  // or if that is empty the program sets `driver`.
+  bool has_own_driver;
+  const tp_driver *driver;
   char library[TP_PATH_SIZE], argument[TP_ADDRESS_SIZE];
   tp_rig_arm arm;
   tp_rig_regulators regulators;

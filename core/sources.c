@@ -108,3 +108,10 @@ tp_status tp_sources_read(const char *path, const tp_arm *arm, tp_sources *sourc
   free(text);
   return status;
 }
+
+tp_status tp_sources_add_path(const char *path, tp_source *source, const tp_arm *arm,
+                              tp_sources *sources, tp_error *error) {
+  if (tp_is_views_file(path)) return tp_sources_read(path, arm, sources, error);
+  TP_TRY(tp_path_format(source->path, error, "%s", path));
+  return tp_sources_add(sources, source, error);
+}

@@ -33,6 +33,9 @@ tp_status tp_pose_parse(const float *values, tp_frame *pose, tp_error *error);
 // A views file, or a folder that holds views.yaml.
 bool tp_is_views_file(const char *path);
 tp_status tp_sources_add(tp_sources *sources, const tp_source *source, tp_error *error);
+// Adds the views that the path lists, or else the file itself, as `source` describes it.
+tp_status tp_sources_add_path(const char *path, tp_source *source, const tp_arm *arm,
+                              tp_sources *sources, tp_error *error);
 // Adds the views that such a file lists.
 tp_status tp_sources_read(const char *path, const tp_arm *arm, tp_sources *sources,
                           tp_error *error);

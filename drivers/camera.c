@@ -18,7 +18,7 @@ static bool parse(void *self, tp_link *link) {
   const size_t whole = head + 3 * (size_t)work->picture->width * (size_t)work->picture->height;
   for (int i = 0; i < link->count && work->received < whole; i++, work->received++) {
     if (work->received < head) {
-      work->wrong |= link->bytes[i] != work->header[work->received];
+      work->wrong |= link->bytes[i] != (uint8_t)work->header[work->received];
     } else {
       work->picture->rgb[work->received - head] = link->bytes[i];
     }

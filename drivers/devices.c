@@ -158,19 +158,32 @@ static tp_status open_library(const tp_rig *rig, tp_driver *driver, tp_error *er
   dlclose(library);
   if (!open_driver) return TP_REJECT(error, "%s: does not define tp_open_driver", rig->library);
   tp_error_set(error, "device_failed", "%s: failed to open", rig->library);
-  TP_TRY(open_driver(rig->argument, driver, error));
+  return open_driver(rig->argument, driver, error);
+}
+
+static tp_status open_own(const tp_rig *rig, tp_driver *driver, tp_error *error) {
+  if (rig->library[0]) {
+    TP_TRY(open_library(rig, driver, error));
+  } else if (rig->driver) {
+    *driver = *rig->driver;
+    driver->close = NULL;
+  } else {
+    return TP_REJECT(error, "the rig's driver is supplied by a program, and none was given");
+  }
   if (driver->read && driver->send && driver->stop && (driver->vent || !rig->limits.vents))
     return TP_OK;
   if (driver->close) driver->close(driver->self);
   *driver = (tp_driver){0};
-  return TP_REJECT(error, "%s: its driver must have read, send and stop%s", rig->library,
+  return TP_REJECT(error, "the rig's driver must have read, send and stop%s",
                    rig->limits.vents ? ", and for this safe state vent" : "");
 }
 
 tp_status tp_devices_open(const tp_rig *rig, const tp_arm *arm, tp_clock clock, tp_driver *driver,
                           tp_error *error) {
   *driver = (tp_driver){0};
-  if (rig->library[0]) return open_library(rig, driver, error);
+  if (rig->driver && (!rig->has_own_driver || rig->library[0]))
+    return TP_REJECT(error, "to supply a driver, the rig file needs `driver: {supplied: true}`");
+  if (rig->has_own_driver) return open_own(rig, driver, error);
   devices *all = make_devices(rig, clock);
   if (!all) return TP_NO_MEMORY(error);
   for (int part = 0; part < PART_COUNT; part++) {

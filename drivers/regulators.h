@@ -6,7 +6,7 @@
 
 typedef struct {
   tp_link link;
-  struct _modbus *modbus;
+  struct _modbus *modbus;  // NOLINT(bugprone-reserved-identifier)
   tp_rig_regulators settings;
   int channels;
   int function;                          // of the request that awaits its reply, or 0

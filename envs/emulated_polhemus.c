@@ -53,7 +53,9 @@ static uint8_t *put_item(const tp_emulated_polhemus *tracker, const tp_plant *pl
 
 static void send_record(tp_emulated_polhemus *tracker, const tp_plant *plant, char command) {
   uint8_t record[LONGEST] = {0}, *at = record + HEAD;
-  memcpy(record, tracker->settings.kind == TP_PATRIOT ? "PA" : "LY", 2);
+  const char *tag = tracker->settings.kind == TP_PATRIOT ? "PA" : "LY";
+  record[0] = (uint8_t)tag[0];
+  record[1] = (uint8_t)tag[1];
   record[2] = (uint8_t)tracker->settings.station;
   record[3] = (uint8_t)command;
   if (!tracker->binary) at = record + sprintf((char *)record, "%02d  ", tracker->settings.station);

@@ -2,7 +2,6 @@
 
 #include "core/frames.h"
 #include "host/control_loop.h"
-#include "host/probe.h"
 #include "infer/limits.h"
 
 enum { REPLAN_PERIOD = 32, LOOK_PERIOD = 4, LIVE_LEAD = 4 };
@@ -81,24 +80,6 @@ static tp_status start_foresight(tp_loop *run, tp_error *error) {
   return tp_foresight_start(foresight, run->frame, error);
 }
 
-static tp_status correct(tp_loop *run, tp_probe *probe, tp_error *error) {
-  const tp_control *control = run->control;
-  const tp_agent *agent = control->agent;
-  if (!agent->traits.residual) return TP_OK;
-  float observation[TP_RESIDUAL_OBSERVATIONS] = {0};
-  tp_residual_aim(&control->robot->arm, run->plan, run->frame, probe);
-  probe->effort = run->offset;
-  TP_TRY(tp_residual_act(&agent->residual, probe, &run->reading, observation, &run->offset, error));
-  if (run->tracker.feedback) run->offset = tp_scale(run->offset, TP_RESIDUAL_BESIDE_FEEDBACK);
-  if (!tp_planner_settings_of(agent->planner)->unchecked)
-    run->offset = tp_residual_check(tp_planner_checker(agent->planner), &run->state, run->offset);
-  tp_experience *experience = control->experience;
-  if (!experience || experience->count == TP_MAX_EXPERIENCE) return TP_OK;
-  memcpy(experience->observations[experience->count], observation, sizeof observation);
-  experience->offsets[experience->count++] = run->offset;
-  return TP_OK;
-}
-
 // Looks and replans if that is due, and finds the residual offset, as far as the method does each.
 // While another thread has the planner's world, a correction cannot be checked, and fades.
 static tp_status adapt(tp_loop *run, tp_error *error) {
@@ -108,14 +89,12 @@ static tp_status adapt(tp_loop *run, tp_error *error) {
     return TP_OK;
   }
   TP_TRY(take_foresight(run, error));
-  tp_probe probe = tp_probe_of(&control->robot->arm, &run->state, control->goal, TP_PROBE_MOVED);
-  tp_probe_survey(&tp_planner_checker(control->agent->planner)->world.host.seen, &probe,
-                  &run->reading);
-  if (control->live) TP_TRY(correct(run, &probe, error));
+  tp_probe probe = tp_loop_survey(run);
+  if (control->live) TP_TRY(tp_loop_correct(run, &probe, error));
   TP_TRY(start_foresight(run, error));
   if (control->live) return TP_OK;
   TP_TRY(take_foresight(run, error));
-  return correct(run, &probe, error);
+  return tp_loop_correct(run, &probe, error);
 }
 
 static tp_status take_next_plan(tp_loop *run, bool *more, tp_error *error) {

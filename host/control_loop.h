@@ -1,4 +1,4 @@
-// The control loop's state, which its three files share.
+// The control loop's state, which its files share.
 #ifndef HOST_CONTROL_LOOP_H_
 #define HOST_CONTROL_LOOP_H_
 
@@ -23,12 +23,16 @@ typedef struct {
 } tp_loop;
 
 // control_step.c
+tp_status tp_loop_require_finite(const tp_loop *run, tp_error *error);
 // Reads and records the state that `command` led to, or the first with NULL.
 tp_status tp_loop_sense(tp_loop *run, const tp_command *command, tp_error *error);
 // Records the rest of the plan that is now followed.
 tp_status tp_loop_record_plan(tp_loop *run, tp_error *error);
 // Fails if the arm is too far off its plan.
 tp_status tp_loop_guard(const tp_loop *run, tp_error *error);
+// Renews the reading. The probe is for the residual offset, which tp_loop_correct renews.
+tp_probe tp_loop_survey(tp_loop *run);
+tp_status tp_loop_correct(tp_loop *run, tp_probe *probe, tp_error *error);
 // One control step along the plan.
 tp_status tp_loop_advance(tp_loop *run, tp_error *error);
 // Brings the arm to rest on its plan, whatever fails meanwhile.

@@ -55,12 +55,7 @@ static tp_status confirm(tp_loop *run, const tp_plan *plan, const tp_checker *ch
                          tp_error *error) {
   const tp_control *control = run->control;
   const tp_live *live = control->live;
-  if (checker && !live->declared_open && tp_plan_passage(checker, plan) == TP_PASSAGE_UNPROVEN) {
-    return TP_FAIL(
-        error, TP_UNSAFE, "unproven_opening",
-        "the plan enters a gap in the cloud that may be only a dark patch; scan into it, "
-        "or if you know that it is open give --declare-open");
-  }
+  if (checker && !live->declared_open) TP_TRY(tp_require_proven(checker, plan, error));
   if (!tp_corridor_holds(&run->corridor, plan)) {
     if (live->confirm) TP_TRY(live->confirm(live->self, plan, error));
     TP_TRY(tp_corridor_add(&run->corridor, plan, error));

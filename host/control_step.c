@@ -1,6 +1,9 @@
 // One control step, its guards and its record.
+#include <string.h>
+
 #include "core/frames.h"
 #include "host/control_loop.h"
+#include "host/probe.h"
 #include "host/replan.h"
 
 // A real arm trails its commands, and must catch up before it is told to stop.
@@ -8,16 +11,19 @@ enum { HOLDING_STEPS = 2 };
 
 static const tp_rig_limits kSimulatorLimits = {.joint_error = 0.02F, .tip_error = 0.03F};
 
+tp_status tp_loop_require_finite(const tp_loop *run, tp_error *error) {
+  float sum = 0;
+  for (int j = 0; j < run->control->robot->arm.joint_count; j++) sum += run->state.joints[j];
+  for (int k = 0; k < TP_BACKBONE_POINTS; k++) sum += tp_norm(run->state.backbone[k]);
+  if (isfinite(sum)) return TP_OK;
+  return TP_FAIL(error, TP_DEVICE, "device_failed",
+                 "the robot reported a state that is not finite");
+}
+
 tp_status tp_loop_sense(tp_loop *run, const tp_command *command, tp_error *error) {
   const tp_control *control = run->control;
   TP_TRY(control->driver.read(control->driver.self, &run->state, error));
-  float sum = 0;
-  for (int j = 0; j < control->robot->arm.joint_count; j++) sum += run->state.joints[j];
-  for (int k = 0; k < TP_BACKBONE_POINTS; k++) sum += tp_norm(run->state.backbone[k]);
-  if (!isfinite(sum)) {
-    return TP_FAIL(error, TP_DEVICE, "device_failed",
-                   "the robot reported a state that is not finite");
-  }
+  TP_TRY(tp_loop_require_finite(run, error));
   if (!command) run->started = run->state.time;
   tp_state recorded = run->state;
   if (control->truth) control->truth(control->sim, &recorded);
@@ -60,6 +66,33 @@ tp_status tp_loop_guard(const tp_loop *run, tp_error *error) {
   return TP_FAIL(error, TP_UNSAFE, "off_plan",
                  "stopped: the tip is %.0f mm off its plan, so something may be in its way",
                  1000 * miss);
+}
+
+tp_probe tp_loop_survey(tp_loop *run) {
+  const tp_control *control = run->control;
+  const tp_probe probe =
+      tp_probe_of(&control->robot->arm, &run->state, control->goal, TP_PROBE_MOVED);
+  tp_probe_survey(&tp_planner_checker(control->agent->planner)->world.host.seen, &probe,
+                  &run->reading);
+  return probe;
+}
+
+tp_status tp_loop_correct(tp_loop *run, tp_probe *probe, tp_error *error) {
+  const tp_control *control = run->control;
+  const tp_agent *agent = control->agent;
+  if (!agent->traits.residual) return TP_OK;
+  float observation[TP_RESIDUAL_OBSERVATIONS] = {0};
+  tp_residual_aim(&control->robot->arm, run->plan, run->frame, probe);
+  probe->effort = run->offset;
+  TP_TRY(tp_residual_act(&agent->residual, probe, &run->reading, observation, &run->offset, error));
+  if (run->tracker.feedback) run->offset = tp_scale(run->offset, TP_RESIDUAL_BESIDE_FEEDBACK);
+  if (!tp_planner_settings_of(agent->planner)->unchecked)
+    run->offset = tp_residual_check(tp_planner_checker(agent->planner), &run->state, run->offset);
+  tp_experience *experience = control->experience;
+  if (!experience || experience->count == TP_MAX_EXPERIENCE) return TP_OK;
+  memcpy(experience->observations[experience->count], observation, sizeof observation);
+  experience->offsets[experience->count++] = run->offset;
+  return TP_OK;
 }
 
 tp_status tp_loop_advance(tp_loop *run, tp_error *error) {

@@ -58,6 +58,15 @@ static void read_model(tp_h5 *file, tp_rig_model *model) {
   if (!sound) tp_h5_reject(file, "is damaged; calibrate again");
 }
 
+tp_status tp_rig_model_may_replace(const char *path, tp_error *error) {
+  TP_TRY(tp_file_check_writable(path, error));
+  if (!tp_file_exists(path)) return TP_OK;
+  tp_h5 earlier;
+  tp_h5_open(&earlier, path, TP_CALIBRATION_FORMAT, error);
+  if (!earlier.format[0]) tp_h5_reject(&earlier, "is not a calibration, so it is not replaced");
+  return tp_h5_close(&earlier);
+}
+
 tp_status tp_rig_model_load(const char *path, tp_rig_model *model, tp_error *error) {
   memset(model, 0, sizeof *model);
   if (!tp_file_exists(path))

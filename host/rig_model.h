@@ -31,6 +31,8 @@ typedef struct {
   bool commanded;
 } tp_rig_model;
 
+// Fails unless the path can be written, and holds nothing but an earlier calibration.
+tp_status tp_rig_model_may_replace(const char *path, tp_error *error);
 tp_status tp_rig_model_save(const char *path, const tp_rig_model *model, tp_error *error);
 // Free it even if this fails. It must not move.
 tp_status tp_rig_model_load(const char *path, tp_rig_model *model, tp_error *error);

@@ -152,3 +152,10 @@ tp_status tp_check_openings(const tp_checker *checker, tp_vec3 goal, tp_error *e
   }
   return TP_OK;
 }
+
+tp_status tp_require_proven(const tp_checker *checker, const tp_plan *plan, tp_error *error) {
+  if (tp_plan_passage(checker, plan) != TP_PASSAGE_UNPROVEN) return TP_OK;
+  return TP_FAIL(error, TP_UNSAFE, "unproven_opening",
+                 "the plan enters a gap in the cloud that may be only a dark patch; scan into it, "
+                 "or if you know that it is open declare so (--declare-open)");
+}

@@ -9,6 +9,8 @@ typedef enum { TP_PASSAGE_NONE, TP_PASSAGE_PROVEN, TP_PASSAGE_UNPROVEN } tp_pass
 
 const char *tp_passage_name(tp_passage passage);
 tp_passage tp_plan_passage(const tp_checker *checker, const tp_plan *plan);
+// Fails with TP_UNSAFE if that is unproven.
+tp_status tp_require_proven(const tp_checker *checker, const tp_plan *plan, tp_error *error);
 
 // Fails with TP_UNSAFE if the tip cannot be at the goal, whatever the path. Else writes some
 // configuration that puts it there to `config` [dof], which on entry holds the start.

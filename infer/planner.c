@@ -22,6 +22,10 @@ const tp_planner_settings *tp_planner_settings_of(const tp_planner *planner) {
   return &planner->settings;
 }
 
+void tp_planner_uncheck(tp_planner *planner, bool unchecked) {
+  planner->settings.unchecked = unchecked && planner->settings.kind == TP_PLANNER_PAPER;
+}
+
 static bool same_shape(const tp_arm *a, const tp_arm *b) {
   if (a->dof != b->dof || a->joint_count != b->joint_count) return false;
   tp_pose poses[2];
@@ -43,7 +47,7 @@ static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp
   }
   const bool ours = settings->kind != TP_PLANNER_PAPER;
   if (settings->candidates == 0) settings->candidates = ours ? DEFAULT_CANDIDATES : 1;
-  settings->unchecked &= !ours;
+  tp_planner_uncheck(planner, settings->unchecked);
   settings->no_refinement |= !ours;
   if (settings->kind == TP_PLANNER_DEFAULT || settings->kind == TP_PLANNER_PAPER) {
     planner->model = model;
@@ -248,6 +252,21 @@ static tp_status try_search(tp_plan_job *job, tp_error *error) {
   return TP_OK;
 }
 
+static tp_status keep_candidates(tp_plan_job *job, int count, tp_error *error) {
+  tp_planner *planner = job->planner;
+  const tp_arm *arm = &planner->checker.robot->arm;
+  tp_candidates *kept = &job->report->candidates;
+  for (kept->count = 0; kept->count < count && kept->count < TP_MAX_KEPT_CANDIDATES;
+       kept->count++) {
+    float configs[TP_PATH_FRAMES * TP_MAX_DOF];
+    tp_refiner_fetch(&planner->refiner, kept->count, configs);
+    TP_TRY(planner->checker.backend->ops->finish(planner->checker.backend, error));
+    for (int frame = 0; frame < TP_PATH_FRAMES; frame++)
+      kept->tips[kept->count][frame] = tip_at(arm, configs + frame * arm->dof).origin;
+  }
+  return TP_OK;
+}
+
 // The first round trusts the network. Later ones each steer it through one of the openings.
 static tp_status run_round(tp_plan_job *job, int round, tp_route route, tp_error *error) {
   tp_planner *planner = job->planner;
@@ -259,6 +278,7 @@ static tp_status run_round(tp_plan_job *job, int round, tp_route route, tp_error
   int order[TP_MAX_CANDIDATES + 1];
   for (int path = 0; path < count; path++) routes[path] = route;
   tp_refiner_rank(&planner->refiner, routes, count, order);
+  if (!job->request->one_round) TP_TRY(keep_candidates(job, count, error));
   for (int place = 0; place < count && !satisfied(job); place++) {
     if (place >= refined && order[place] != straight) continue;
     TP_TRY(try_candidate(job, order[place], error));

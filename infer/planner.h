@@ -39,6 +39,7 @@ typedef struct {
   bool searched;       // whether the plan came from the search, and not from a seed
   int refined;         // candidates that were tried
   tp_passage passage;
+  tp_candidates candidates;  // unless the request was for one round
 } tp_plan_report;
 
 typedef struct tp_planner tp_planner;
@@ -59,6 +60,8 @@ tp_status tp_planner_see(tp_planner *planner, const tp_cloud *cloud, tp_goal goa
 tp_status tp_planner_plan(tp_planner *planner, const tp_plan_request *request, tp_plan *plan,
                           tp_plan_report *report, tp_error *error);
 
+// Changes the setting `unchecked`.
+void tp_planner_uncheck(tp_planner *planner, bool unchecked);
 tp_checker *tp_planner_checker(tp_planner *planner);
 const tp_planner_settings *tp_planner_settings_of(const tp_planner *planner);
 

@@ -18,6 +18,7 @@ function(tp_cpu_level name)
     target_compile_options(tp_cpu_${name} PRIVATE -Wno-pass-failed)
   endif()
   target_sources(tp_kernels PRIVATE $<TARGET_OBJECTS:tp_cpu_${name}>)
+  set(level_objects ${level_objects} $<TARGET_OBJECTS:tp_cpu_${name}> PARENT_SCOPE)
 endfunction()
 
 tp_cpu_level(baseline)
@@ -38,5 +39,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     target_include_directories(${level} SYSTEM PRIVATE ${TP_XSMM_INCLUDE})
   endforeach()
 endif()
+
+set(TP_LEVEL_OBJECTS ${level_objects} PARENT_SCOPE)
 
 add_subdirectory(cuda)

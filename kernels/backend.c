@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/text.h"
 #include "kernels/cpu/cpu.h"
 
 #define CUDA_DRIVER "libcuda.so.1"
@@ -30,6 +31,14 @@ static tp_status open_cuda(tp_device device, int threads, tp_backend **backend, 
   }
   TP_TRY(((tp_status(*)(tp_device, tp_backend **, tp_error *))entry)(device, backend, error));
   (*backend)->threads = threads;
+  return TP_OK;
+}
+
+tp_status tp_device_parse(const char *name, tp_device *device, tp_error *error) {
+  static const tp_device_kind kinds[] = {TP_ANY_DEVICE, TP_CPU, TP_CUDA};
+  const int index = tp_word_index("auto cpu cuda", name);
+  if (index < 0) return TP_REJECT(error, "the device '%s' is not auto, cpu or cuda", name);
+  device->kind = kinds[index];
   return TP_OK;
 }
 

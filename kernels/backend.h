@@ -10,6 +10,8 @@
 
 enum { TP_MAX_THREADS = 1024 };
 
+// Sets its kind, from "auto", "cpu" or "cuda".
+tp_status tp_device_parse(const char *name, tp_device *device, tp_error *error);
 // `threads` 0 takes every core that the process may use. TP_DEVICE_AUTO takes a GPU if one works,
 // and the CPU otherwise.
 tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, tp_error *error);

@@ -21,7 +21,7 @@ cmake -S "$built_at" -B "$built_at/$build_folder" -G Ninja --log-level=WARNING
 mapfile -t tests <"$build_folder/tests/device_tests.txt"
 build "$built_at/$build_folder" threadplan_cuda tp_cuda_shim thread "${tests[@]}"
 
-binaries=(thread libthreadplan_cuda.so tests/cuda_shim/libthreadplan_cuda.so "${tests[@]/#/tests/}")
+binaries=(thread libthreadplan.so.0 libthreadplan_cuda.so tests/cuda_shim/libthreadplan_cuda.so "${tests[@]/#/tests/}")
 binaries=("${binaries[@]/#/$build_folder/}")
 
 rm -rf "$bundle"
@@ -33,7 +33,7 @@ printf 'built_at=%s\nbuild_folder=%s\n' "$built_at" "$build_folder" >"$bundle/bu
 
 # glibc and CUDA must be the other machine's own.
 ldd "${binaries[@]}" |
-  awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|resolv|mvec|cuda|cudart|cublasLt)\.so/ { print $3 }' |
+  awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|resolv|mvec|cuda|cudart|cublasLt|threadplan)\.so/ { print $3 }' |
   sort -u | xargs cp -L -t "$bundle/lib"
 strip --strip-unneeded "${binaries[@]/#/$bundle/}"
 

@@ -78,9 +78,9 @@ install_python_packages() {
 
 fetch_mujoco() {
   say "Unpacking the wheel of MuJoCo $1 in .deps/mujoco"
-  rm -rf .deps/wheel .deps/mujoco
+  rm -rf .deps/wheel .deps/mujoco*
   pip_install --no-deps --no-compile --only-binary :all: --target .deps/wheel "mujoco==$1"
-  mv .deps/wheel/mujoco .deps/mujoco
+  mv .deps/wheel/mujoco* .deps/
   rm -rf .deps/wheel
 }
 

@@ -3,7 +3,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tp_test_support STATIC ${support_sources})
 target_link_libraries(tp_test_support PUBLIC
-  tp_train tp_cli_dependencies PkgConfig::CMOCKA)
+  threadplan tp_dependencies tp_cli_dependencies PkgConfig::CMOCKA)
 target_compile_definitions(tp_test_support PUBLIC
   TP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TP_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
@@ -12,7 +12,7 @@ file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.c)
 foreach(source ${tool_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE tp_train tp_cli_dependencies)
+  target_link_libraries(${name} PRIVATE threadplan tp_dependencies tp_cli_dependencies)
 endforeach()
 target_sources(echo_options PRIVATE ../cli/options.c ../cli/progress.c ../cli/ranks.c ../cli/report.c)
 
@@ -31,6 +31,10 @@ add_library(example_driver MODULE ../examples/driver.c)
 find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH
   DOC "A Python with the packages of tests/requirements.txt")
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+if(TP_SANITIZE)
+  # Python cannot load such a library, and a plain program cannot link to it.
+  list(FILTER python_tests EXCLUDE REGEX "^(python|install)/")
+endif()
 foreach(source ${python_tests})
   string(REGEX REPLACE "/test_(.*)\\.py$" "_\\1_py" name ${source})
   add_test(NAME ${name} COMMAND ${TP_TEST_PYTHON} -m pytest tests/${source}

@@ -7,6 +7,8 @@ import pytest
 pytest.register_assert_rewrite("programs", "rigs")
 from programs import BUILD, ROOT, Program  # noqa: E402
 
+os.environ["THREAD_LIBRARY"] = str(BUILD / "libthreadplan.so")
+
 
 @pytest.fixture
 def thread(tmp_path):

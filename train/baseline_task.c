@@ -32,7 +32,7 @@ tp_learning_settings tp_baseline_learning(tp_policy_kind kind) {
 
 // With no plan to track, the tracking term draws the tip to the goal from afar. The gated term is
 // then free to be sharp enough to tell 20 mm from 0.
-static tp_rewards rewards_of(const tp_baseline_settings *settings) {
+tp_rewards tp_baseline_rewards(const tp_baseline_settings *settings) {
   tp_rewards rewards = tp_paper_rewards();
   if (settings->paper_rewards) return rewards;
   const bool cloned = settings->kind == TP_POLICY_BC_RL;
@@ -42,6 +42,11 @@ static tp_rewards rewards_of(const tp_baseline_settings *settings) {
   rewards.bonus = 1;
 
   return rewards;
+}
+
+void tp_baseline_aim(const tp_arm *arm, const float *action, tp_probe *probe) {
+  probe->planned[TP_PROBE_TIP] = probe->goal;
+  if (action) probe->effort = tp_adapter_flange_step(arm, action);
 }
 
 static const tp_arm *arm_of(const tp_baseline_task *task) {
@@ -62,8 +67,7 @@ static tp_command command(void *self, const tp_sim_arm *arm, const float *action
 static bool describe(void *self, const tp_sim_arm *arm, tp_probe *probe, float *extras) {
   const tp_baseline_task *task = self;
   tp_reactive_rigid(arm_of(task), &arm->state, extras);
-  probe->planned[TP_PROBE_TIP] = probe->goal;
-  if (arm->action) probe->effort = tp_adapter_flange_step(arm_of(task), arm->action);
+  tp_baseline_aim(arm_of(task), arm->action, probe);
   return arm->steps <
          (task->settings.kind == TP_POLICY_BC ? CLONING_EPISODE_STEPS : LEARNING_EPISODE_STEPS);
 }
@@ -92,7 +96,7 @@ tp_status tp_baseline_task_open(tp_backend *backend, const tp_baseline_settings 
                             .observations = shape.observations,
                             .actions = shape.actions,
                             .extras = TP_RIGID_JOINTS + arm_of(task)->joint_count,
-                            .rewards = rewards_of(settings),
+                            .rewards = tp_baseline_rewards(settings),
                             .begin = begin,
                             .command = command,
                             .describe = describe,

@@ -71,7 +71,7 @@ static tp_status count_false(const tp_arm *arm, tp_scene scene, uint64_t seed, t
 
 static tp_status thread_first(tp_rollout rollout, const tp_holes *holes, tp_hole_tally *tally,
                               tp_error *error) {
-  const tp_goal goal = {.point = tp_hole_goal(&holes->all[0])};
+  const tp_goal goal = {.point = holes->all[0].goal};
   tp_episode episode = {0};
   tp_outcome outcome;
   rollout.goal = &goal;

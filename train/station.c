@@ -1,6 +1,27 @@
 #include "train/station.h"
 
 #include "drivers/devices.h"
+#include "host/tip_sensing.h"
+
+tp_status tp_station_read(tp_station *station, const char *name, tp_robot *robot, tp_error *error) {
+  TP_TRY(tp_rig_read(name, &station->rig, error));
+  TP_TRY(tp_robot_load(station->rig.robot, robot, error));
+  station->robot = robot;
+  if (robot->arm.segment_count <= TP_MOST_SENSED_SEGMENTS) return TP_OK;
+  return TP_REJECT(error, "%s: one tip sensor tells the shape of at most %d soft segments", name,
+                   TP_MOST_SENSED_SEGMENTS);
+}
+
+tp_status tp_station_load_model(tp_station *station, tp_rig_model *model, tp_robot *narrowed,
+                                tp_error *error) {
+  TP_TRY(tp_rig_model_load(station->rig.calibration, model, error));
+  TP_TRY(tp_rig_model_suits(model, &station->rig, station->robot, error));
+  *narrowed = *station->robot;
+  tp_rig_model_narrow(model, &narrowed->arm);
+  station->robot = narrowed;
+  station->model = model;
+  return TP_OK;
+}
 
 tp_status tp_station_prepare(tp_station *station, tp_emulation emulation, tp_error *error) {
   station->clock = tp_real_clock();

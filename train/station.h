@@ -20,6 +20,12 @@ typedef struct {
   tp_live live;  // the caller adds `confirm`
 } tp_station;
 
+// Fills the rig, and loads its robot for the caller to free.
+tp_status tp_station_read(tp_station *station, const char *name, tp_robot *robot, tp_error *error);
+// Then its calibration, likewise. The station's robot becomes `narrowed`, a borrowing copy.
+tp_status tp_station_load_model(tp_station *station, tp_rig_model *model, tp_robot *narrowed,
+                                tp_error *error);
+
 // Starts the emulator of an internal rig, and otherwise ignores `emulation`.
 tp_status tp_station_prepare(tp_station *station, tp_emulation emulation, tp_error *error);
 // Then opens the devices. The station must not move from here on.

@@ -2,6 +2,8 @@
 #ifndef THREADPLAN_TYPES_H_
 #define THREADPLAN_TYPES_H_
 
+#include <stdbool.h>
+
 enum { TP_MAX_JOINTS = 12, TP_MAX_SEGMENTS = 4, TP_BACKBONE_POINTS = 64 };
 
 #define TP_CONTROL_PERIOD 0.05  // s
@@ -38,11 +40,21 @@ typedef struct {
 
 // Points in the robot's base frame.
 typedef struct {
-  tp_vec3 *points;  // all finite
+  tp_vec3 *points;  // all finite, once the library has them
   int count;
   tp_view *views;  // none where the sensors' origins are unknown
   int view_count;
   float deviation;  // of its surfaces, beyond a depth sensor's noise; twice this joins the margin
 } tp_cloud;
+
+// An opening in a cloud.
+typedef struct {
+  tp_vec3 centre;  // on the front face
+  tp_vec3 axis;    // leading in
+  tp_vec3 goal;    // 0.08 past the far rim
+  float diameter;  // of the largest circle that fits
+  float depth;     // to the far rim
+  bool proven, fits;
+} tp_found_hole;
 
 #endif

@@ -5,6 +5,7 @@
 #include "kernels/least_squares.h"
 
 enum { SECTORS = 24, ROUNDS = 4, FEWEST_POINTS = 12 };
+static const float kPastTheRim = 0.08F;                    // m
 static const float kRimBand = 0.005F, kBoreSkin = 0.004F;  // m
 static const float kRoundness = 0.0015F;  // m, that a round bore's points stray at most
 
@@ -68,11 +69,14 @@ tp_status tp_find_holes(const tp_cloud *cloud, const tp_arm *arm, const tp_safet
     const tp_opening *opening = &world.openings[i];
     if (!(opening->radius >= kRimBand) || is_exit(&world, opening)) continue;
     tp_found_hole *hole = &holes->all[holes->count++];
-    *hole = (tp_found_hole){
-        opening->centre,     tp_scale(opening->normal, -1),
-        2 * opening->radius, world.host.sheets[opening->sheet].thickness,
-        opening->proven,     opening->radius >= tp_tip_radius(arm) + safety->margin};
+    *hole = (tp_found_hole){opening->centre,
+                            tp_scale(opening->normal, -1),
+                            .diameter = 2 * opening->radius,
+                            world.host.sheets[opening->sheet].thickness,
+                            opening->proven,
+                            opening->radius >= tp_tip_radius(arm) + safety->margin};
     fit_bore(cloud, hole);
+    hole->goal = tp_along(hole->centre, hole->axis, hole->depth + kPastTheRim);
   }
   tp_world_free(&world);
   qsort(holes->all, (size_t)holes->count, sizeof *holes->all, better_first);

@@ -126,7 +126,7 @@ static tp_status read_ports(tp_onnx *graph, tp_error *error) {
 tp_status tp_onnx_open(const char *path, int threads, tp_onnx **opened, tp_error *error) {
   tp_onnx *graph = *opened = calloc(1, sizeof *graph + strlen(path) + 1);
   if (!graph) return TP_NO_MEMORY(error);
-  graph->path = memcpy(graph + 1, path, strlen(path));
+  graph->path = memcpy(graph + 1, path, strlen(path) + 1);
   TP_TRY(load_library(graph, error));
   ORT(CreateEnv, FATAL_ONLY, "threadplan", &graph->env);
   ORT(DisableTelemetryEvents, graph->env);

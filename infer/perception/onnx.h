@@ -21,7 +21,7 @@ typedef struct {
 typedef struct tp_onnx tp_onnx;
 
 // Close it even if this fails. Closing takes NULL too.
-tp_status tp_onnx_open(const char *path, int threads, tp_onnx **graph, tp_error *error);
+tp_status tp_onnx_open(const char *path, int threads, tp_onnx **opened, tp_error *error);
 void tp_onnx_close(tp_onnx *graph);
 bool tp_onnx_takes(const tp_onnx *graph, const char *input);
 // The size of `pixel_values`, or else of the first input, along an axis, or `usual` where that is

@@ -16,21 +16,6 @@ from programs import BUILD
 READ, MOVE, STOP, VENT = range(4)
 
 
-def tip_of(joints):
-    """Rows: the axes and origin of a straight soft arm's end."""
-    pose = np.diag([-1.0, -1, 1, 1])
-    for angle, (d, a, alpha) in zip(joints, scans.DH, strict=True):
-        c, s, ca, sa = np.cos(angle), np.sin(angle), np.cos(alpha), np.sin(alpha)
-        pose = pose @ [
-            [c, -s * ca, s * sa, a * c],
-            [s, c * ca, -c * sa, a * s],
-            [0, sa, ca, d],
-            [0, 0, 0, 1],
-        ]
-    pose[:3, 3] += 0.3 * pose[:3, 2]
-    return pose[:3].T
-
-
 def control(listener, fault, received):
     link, _ = listener.accept()
     joints = np.array(scans.HOME)
@@ -42,7 +27,9 @@ def control(listener, fault, received):
             if kind == MOVE and failing != "jam":
                 joints = np.array(values[:6])
             reply = np.r_[
-                time.monotonic() - 5 * (failing == "stale"), joints, tip_of(joints).ravel()
+                time.monotonic() - 5 * (failing == "stale"),
+                joints,
+                scans.straight_tip(joints)[:3].T.ravel(),
             ]
             reply[-1] += np.nan if failing == "absurd" else 0
             if kind == READ:
@@ -61,12 +48,7 @@ def control(listener, fault, received):
 )
 def test_every_guard_applies(thread, fault, code, status):
     driver = {"library": str(BUILD / "tests" / "libexample_driver.so"), "argument": "socket"}
-    replaced = dict.fromkeys(["arm", "regulators", "tip_sensor", "emulator"])
-    limits = rigs.PATIENT | {"joint_error": 0.2, "speed": 0.5, "safe_state": "vent"}
-    rigs.calibrated(thread.folder, "ur5", limits, driver=driver, **replaced)
-    with h5py.File(thread.folder / "calibration.h5", "r+") as file:
-        file.attrs["emulated"] = 0
-        file["frames/source"][:] = file["frames/sensor"][:] = np.eye(4, 3)
+    rigs.with_own_driver(thread.folder, driver, {"speed": 0.5, "safe_state": "vent"})
     with h5py.File(thread.folder / "plan.h5", "w") as file:
         turn = 0.2 * (1 - np.cos(np.linspace(0, np.pi, 31)))
         file["joints"], file["soft"] = (

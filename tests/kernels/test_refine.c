@@ -28,7 +28,7 @@ static void fit_recovers(tp_backend *backend, tp_robot robot) {
   enum { COUNT = 3 };
   const tp_arm *arm = &robot.arm;
   static tp_vec3 backbones[COUNT * TP_PATH_FRAMES][TP_BACKBONE_POINTS];
-  float start[TP_MAX_DOF], end[TP_MAX_DOF], path[COUNT * MOST_FLOATS];
+  float start[TP_MAX_DOF], end[TP_MAX_DOF], path[COUNT * MOST_FLOATS] = {0};
   config_near_home(arm, 9, 0.3F, 0.3F, start);
   for (int c = 0; c < COUNT; c++) {
     config_near_home(arm, (uint64_t)c, 0.5F, 0.5F, end);

@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
 import yaml
 
@@ -111,3 +112,12 @@ class Log:
             ]
             joints = [np.frombuffer(data, ">f8") for _, data in moves]
         return np.array([at for at, _ in moves]), np.array(joints)
+
+
+def with_own_driver(folder, driver, limits):
+    """A calibrated UR5, whose tip sensor gives the tip in the base frame."""
+    replaced = dict.fromkeys(["arm", "regulators", "tip_sensor", "emulator"])
+    calibrated(folder, "ur5", PATIENT | {"joint_error": 0.2} | limits, driver=driver, **replaced)
+    with h5py.File(folder / "calibration.h5", "r+") as file:
+        file.attrs["emulated"] = 0
+        file["frames/source"][:] = file["frames/sensor"][:] = np.eye(4, 3)

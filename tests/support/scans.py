@@ -96,3 +96,18 @@ def wall_clearance(plan, holes):
     off = np.maximum(np.abs(points[:, 0] - 0.81) - 0.01, 0)
     inside = [size / 2 - np.hypot(points[:, 1] - y, points[:, 2] - z) for y, z, size, *_ in holes]
     return np.min(np.hypot(off, np.maximum(np.max(inside, axis=0), 0)) - radii)
+
+
+def straight_tip(joints):
+    """The pose [4, 4] of a straight soft arm's end."""
+    pose = np.diag([-1.0, -1, 1, 1])
+    for angle, (d, a, alpha) in zip(joints, DH, strict=True):
+        c, s, ca, sa = np.cos(angle), np.sin(angle), np.cos(alpha), np.sin(alpha)
+        pose = pose @ [
+            [c, -s * ca, s * sa, a * c],
+            [s, c * ca, -c * sa, a * s],
+            [0, sa, ca, d],
+            [0, 0, 0, 1],
+        ]
+    pose[:3, 3] += 0.3 * pose[:3, 2]
+    return pose

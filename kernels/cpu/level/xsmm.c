@@ -2,6 +2,7 @@
 // its own registry of kernels takes longer to start than a plan does, and locks 10 MB of memory.
 #include <libxsmm_cpuid.h>
 #include <libxsmm_generator.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -54,16 +55,18 @@ static kernel generate(const tp_product *p) {
 }
 
 static kernel find_kernel(const tp_product *p) {
+  static pthread_mutex_t generating = PTHREAD_MUTEX_INITIALIZER;
   const uint64_t shape = shape_of(p);
   const uint64_t home = shape * 0x9E3779B97F4A7C15ULL >> (64U - SLOT_BITS);
   for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
     const uint64_t i = (home + probe) % SLOTS;
     if (slots[i].shape == 0) {
-#pragma omp critical(tp_xsmm)
+      pthread_mutex_lock(&generating);
       if (slots[i].shape == 0) {
         slots[i].code = generate(p);
         slots[i].shape = shape;
       }
+      pthread_mutex_unlock(&generating);
     }
     if (slots[i].shape == shape) return slots[i].code;
   }

@@ -1,0 +1,45 @@
+// What the public interface's files share.
+#ifndef API_CONTEXT_H_
+#define API_CONTEXT_H_
+
+#include <locale.h>
+
+#include "host/follower.h"
+#include "threadplan/threadplan.h"
+#include "train/station.h"
+
+struct tp_context {
+  tp_robot robot;
+  tp_robot planned;            // a borrowing copy, within a rig's calibrated range
+  tp_agent_settings settings;  // its margin is the user's own
+  char model_path[TP_PATH_SIZE];
+  bool raw;
+  tp_backend *backend;
+  tp_agent agent;
+  tp_cloud cloud;
+  tp_plan latest;         // that was planned,
+  tp_plan_report report;  // and how
+  tp_follower follower;
+
+  bool has_rig;
+  tp_station station;
+  tp_rig_model rig_model;
+};
+
+// Files are read and written between these two, since HDF5 may take one thread at a time, and the
+// program's locale may write 0.5 with a comma.
+locale_t api_enter_files(void);
+void api_leave_files(locale_t outer);
+
+tp_robot_facts api_robot_facts(const tp_robot *robot);
+// For the present rig and a cloud of this deviation.
+tp_safety api_safety(const tp_context *context, float deviation);
+// Opens the agent again, with that safety. Call it among files.
+tp_status api_reopen_agent(tp_context *context, float deviation, tp_error *error);
+// Fails unless the context can plan: it has a planner, a scene, and on a rig a calibration.
+tp_status api_require_planner(const tp_context *context, tp_error *error);
+tp_status api_check_request(const tp_context *context, const tp_request *request, tp_error *error);
+// A borrowing view, of frames that are finite and not too many.
+tp_status api_plan_of(const tp_motion *motion, int dof, tp_plan *plan, tp_error *error);
+
+#endif

@@ -1,0 +1,121 @@
+#include "threadplan/rig.h"
+
+#include "api/context.h"
+#include "envs/score.h"
+#include "infer/timing.h"
+#include "train/tour.h"
+
+typedef struct {
+  const tp_operator *person;
+  tp_station station;
+  tp_scene scene;  // of an internal emulator
+  tp_journal journal;
+  tp_episode episode;
+} outing;
+
+static tp_status confirm(void *self, const tp_plan *plan, tp_error *error) {
+  const tp_operator *person = ((outing *)self)->person;
+  const tp_motion motion = {plan->frame_count, plan->configs, plan->goal, plan->direction,
+                            plan->clearance,   NAN,           false};
+  if (person->confirm(person->self, &motion)) return TP_OK;
+  return TP_FAIL(error, TP_UNSAFE, "not_confirmed", "the plan was not confirmed");
+}
+
+static tp_status connect(const tp_context *context, bool with_scene, uint64_t seed, outing *out,
+                         tp_error *error) {
+  if (!context->has_rig) return TP_REJECT(error, "the context's settings name no rig");
+  if (!out->person->confirm) return TP_REJECT(error, "a rig moves only with a `confirm`");
+  tp_station *station = &out->station;
+  const char *scene = station->rig.emulator.scene;
+  with_scene &= scene[0] != 0;
+  station->rig.driver = out->person->driver;
+  station->signal = out->person->stop;
+  locale_t outer = api_enter_files();
+  const tp_status status =
+      with_scene ? tp_scene_read(scene, &context->robot.arm, &out->scene, error) : TP_OK;
+  api_leave_files(outer);
+  TP_TRY(status);
+  TP_TRY(tp_station_open(
+      station, (tp_emulation){&context->robot, with_scene ? &out->scene : NULL, .seed = seed},
+      error));
+  station->live.self = out;
+  station->live.confirm = confirm;
+  station->live.declared_open = out->person->declared_open;
+  return TP_OK;
+}
+
+static tp_status keep_calibration(tp_context *context, const tp_rig_model *model, tp_error *error) {
+  tp_station *station = &context->station;
+  TP_TRY(tp_rig_model_save(station->rig.calibration, model, error));
+  tp_rig_model_free(&context->rig_model);
+  station->model = NULL;
+  station->robot = &context->robot;
+  TP_TRY(tp_station_load_model(station, &context->rig_model, &context->planned, error));
+  return api_reopen_agent(context, context->cloud.deviation, error);
+}
+
+tp_status tp_rig_calibrate(tp_context *context, const tp_operator *person, int samples,
+                           tp_error *error) {
+  if (samples != 0 && (samples < TP_FEWEST_SAMPLES || samples > TP_MOST_SAMPLES))
+    return TP_REJECT(error, "take from %d to %d samples", TP_FEWEST_SAMPLES, TP_MOST_SAMPLES);
+  outing out = {person, .station = {context->station.rig, &context->robot}};
+  const tp_tour tour = {&out.station, &context->cloud,
+                        api_safety(context, context->cloud.deviation),
+                        .samples = samples ? samples : TP_USUAL_SAMPLES};
+  tp_rig_model model = {0};
+  locale_t outer = api_enter_files();
+  tp_status status =
+      context->has_rig ? tp_rig_model_may_replace(out.station.rig.calibration, error) : TP_OK;
+  api_leave_files(outer);
+  if (status == TP_OK) status = connect(context, false, 0, &out, error);
+  if (status == TP_OK) status = tp_calibrate(&tour, &model, error);
+  tp_station_close(&out.station);
+  outer = api_enter_files();
+  if (status == TP_OK) status = keep_calibration(context, &model, error);
+  api_leave_files(outer);
+  tp_rig_model_free(&model);
+  return status;
+}
+
+static tp_status drive(tp_context *context, const tp_request *request, const char *path,
+                       outing *out, tp_error *error) {
+  TP_TRY(api_check_request(context, request, error));
+  TP_TRY(tp_file_check_writable(path, error));
+  TP_TRY(connect(context, true, request->seed, out, error));
+  TP_TRY(tp_journal_open(path, &context->robot, request->goal, NULL, &out->journal, error));
+  tp_control control = tp_station_control(&out->station);
+  control.agent = &context->agent;
+  control.cloud = &context->cloud;
+  control.goal = request->goal;
+  control.direction = request->direction;
+  control.seed = request->seed;
+  control.looks = true;
+  control.most_steps = 2 * TP_MAX_PLAN_FRAMES;
+  control.journal = &out->journal;
+  tp_episode *episode = &out->episode;
+  const tp_status status = tp_control_run(&control, episode, &context->report, error);
+  tp_plan_free(&context->latest);
+  if (episode->frame_count < 2) return status;
+
+  tp_episode_conclude(episode, TP_SUCCESS_DISTANCE);
+  episode->collision = control.sim && tp_sim_score(control.sim).collision;
+  episode->backdrop = (tp_backdrop){&context->cloud, &context->report.candidates};
+  locale_t outer = api_enter_files();
+  const tp_status written = tp_episode_write(path, episode, &context->robot, error);
+  api_leave_files(outer);
+  TP_TRY(written);
+  tp_journal_close(&out->journal, true);
+  TP_TRY(status);
+  return tp_episode_verdict(episode, error);
+}
+
+tp_status tp_rig_run(tp_context *context, const tp_operator *person, const tp_request *request,
+                     const char *episode, tp_error *error) {
+  outing out = {person, .station = context->station};
+  const tp_status status = drive(context, request, episode, &out, error);
+  tp_journal_close(&out.journal, out.episode.frame_count < 2);
+  tp_station_close(&out.station);
+  tp_episode_free(&out.episode);
+  tp_scene_free(&out.scene);
+  return status;
+}

@@ -1,0 +1,26 @@
+#ifndef API_SIMULATOR_H_
+#define API_SIMULATOR_H_
+
+#include "api/context.h"
+#include "threadplan/simulator.h"
+#include "train/rollout.h"
+
+struct tp_simulator {
+  tp_robot robot;
+  bool ready;  // the last reset succeeded
+  tp_scene scene;
+  uint64_t seed;
+  tp_cloud scan;
+  tp_sim *sim;     // NULL once a whole episode has been run
+  tp_state state;  // as last sensed
+  tp_episode episode;
+  tp_outcome outcome;  // of a whole episode
+
+  // Of an environment.
+  tp_pool memory;
+  tp_index index;
+  tp_adapter adapter;
+  tp_reading reading;
+};
+
+#endif

@@ -1,0 +1,203 @@
+// The replay page: cli/page/, with the replay inside it. Lengths there are in 0.01 mm.
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/view.h"
+#include "core/frames.h"
+#include "host/adapter.h"
+#include "infer/index_build.h"
+
+extern const char cli_replay_html[], cli_viewer_js[], cli_replay_js[];
+
+enum { MOST_FRAMES = 2000, MOST_POINTS = 60000, MOST_TRIANGLES = 200000 };
+static const float kUnit = 1e-5F, kFarthest = 0.1F, kSampling = 0.002F, kOnFloor = 0.005F;  // m
+
+typedef struct {
+  const cli_replay *replay;
+  FILE *stream;
+  bool has_shapes;
+  tp_index cloud;  // if it has none
+} page;
+
+// No `<` is left, so nothing in it can end the script.
+static void put_text(FILE *stream, const char *key, const char *text) {
+  fprintf(stream, "\"%s\":\"", key);
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+    fprintf(stream, *at < ' ' || strchr("<\"\\", *at) ? "\\u%04x" : "%c", *at);
+  fputs("\",\n", stream);
+}
+
+static long units(float length) {
+  return lroundf(tp_clamp(length, -1000, 1000) / kUnit);
+}
+
+// Each list ends in a comma, which a JavaScript array allows.
+static void put_point(FILE *stream, tp_vec3 point) {
+  fprintf(stream, "%ld,%ld,%ld,", units(point.x), units(point.y), units(point.z));
+}
+
+static void put_points(FILE *stream, const tp_vec3 *points, int count, int stride) {
+  fputc('[', stream);
+  for (int i = 0; i < count; i += stride) put_point(stream, points[i]);
+  fputs("],", stream);
+}
+
+static void put_edge(void *stream, tp_vec3 from, tp_vec3 to) {
+  put_point(stream, from);
+  put_point(stream, to);
+}
+
+static tp_status put_scene(const cli_replay *replay, FILE *stream, tp_error *error) {
+  const tp_scene *scene = &replay->scene;
+  fputs("triangles:[", stream);
+  for (int w = 0; w < scene->wall_count; w++) {
+    tp_vec3 *corners = NULL;
+    int count = 0;
+    TP_TRY(cli_wall_surface(&scene->walls[w], &corners, &count, error));
+    for (int i = 0; i < count; i++) put_point(stream, corners[i]);
+    free(corners);
+  }
+  const tp_mesh *mesh = &scene->meshes.mesh;
+  for (int i = 0; i < mesh->count; i += 1 + mesh->count / MOST_TRIANGLES) {
+    for (int k = 0; k < 3; k++) put_point(stream, mesh->triangles[i].corners[k]);
+  }
+  fputs("],\nedges:[", stream);
+  cli_wall_edges(scene, put_edge, stream);
+  fputs("],\nsolids:[", stream);
+  for (int i = 0; i < tp_scene_solid_count(scene); i++) {
+    const tp_solid solid = tp_scene_solid(scene, i);
+    const tp_frame *frame = &solid.frame;
+    const tp_vec3 half = tp_scale(solid.size, 0.5F);
+    fprintf(stream, "{round:%d,frame:", solid.round);
+    put_points(stream,
+               (tp_vec3[]){tp_scale(frame->x, half.x), tp_scale(frame->y, half.y),
+                           tp_scale(frame->z, half.z), frame->origin},
+               4, 1);
+    fputs("},", stream);
+  }
+  fputs("],\ncloud:", stream);
+  put_points(stream, replay->cloud.points, replay->cloud.count,
+             1 + replay->cloud.count / MOST_POINTS);
+  fputs("\ncandidates:[", stream);
+  for (int i = 0; i < replay->candidates.count; i++)
+    put_points(stream, replay->candidates.tips[i], TP_PATH_FRAMES, 1);
+  fprintf(stream, "],\nfloor:%ld,goal:", units(replay->floor));
+  put_points(stream, &scene->goal, replay->has_goal, 1);
+  return TP_OK;
+}
+
+static float distance_from(const page *all, tp_vec3 point, float limit) {
+  return all->has_shapes ? tp_scene_distance(&all->replay->scene, point)
+                         : tp_index_nearest(&all->cloud, point, limit).distance;
+}
+
+// Lowers `*least` to the body's clearance if that is less, and then sets the place on its surface.
+static void approach(const page *all, const tp_state *state, float *least, tp_vec3 *place) {
+  cli_capsule body[CLI_MAX_CAPSULES];
+  const int count = cli_body_capsules(&all->replay->robot.arm, state, body);
+  for (const cli_capsule *part = body; part < body + count; part++) {
+    const float length = tp_clamp(tp_distance(part->from, part->to), 1e-6F, 10);
+    const float limit = part->radius + 2 * kFarthest;
+    for (float along = 0, next = 0; along < length; along = next) {
+      const tp_vec3 point = tp_lerp(part->to, part->from, along / length);
+      const float centre = tp_min(distance_from(all, point, limit), limit);
+      next = along + tp_max(centre - part->radius - *least, kSampling);
+      if (!(centre - part->radius < *least)) continue;
+      *least = centre - part->radius;
+      float slope[3];
+      for (int axis = 0; axis < 3; axis++) {
+        const tp_vec3 step = tp_scale(tp_vec(axis == 0, axis == 1, axis == 2), 1e-4F);
+        slope[axis] = distance_from(all, tp_add(point, step), limit) - centre;
+      }
+      *place = tp_along(point, tp_unit(tp_vec(slope[0], slope[1], slope[2])), -part->radius);
+    }
+  }
+}
+
+// The backbone that the plan then in force asked for.
+static void put_planned(const cli_replay *replay, int frame, FILE *stream) {
+  const tp_episode *episode = &replay->episode;
+  int latest = 0;
+  while (latest + 1 < episode->plan_count && episode->plan_starts[latest + 1] <= frame) latest++;
+  float config[TP_MAX_DOF] = {0};
+  tp_plan_at(&episode->plans[latest], replay->robot.arm.dof,
+             (float)(frame - episode->plan_starts[latest]), config);
+  const tp_state planned = tp_ideal_state(&replay->robot.arm, config);
+  fputs("planned:", stream);
+  put_points(stream, planned.backbone, TP_BACKBONE_POINTS, 1);
+}
+
+// Where frames are left out, each that is kept has the least clearance since the one before.
+static void put_frames(const page *all) {
+  const cli_replay *replay = all->replay;
+  FILE *stream = all->stream;
+  const bool measures = all->has_shapes || all->cloud.count > 0;
+  const int last = replay->frame_count - 1, stride = 1 + last / MOST_FRAMES;
+  cli_capsule body[CLI_MAX_CAPSULES];
+  const int count = cli_body_capsules(&replay->robot.arm, replay->frames, body);
+  fputs("\nparts:[", stream);
+  for (int i = 0; i < count; i++)
+    fprintf(stream, "{radius:%ld,kind:%d},", units(body[i].radius), body[i].kind);
+  fputs("],frames:[", stream);
+  float least = kFarthest;
+  tp_vec3 place = {0};
+  for (int frame = 0; frame <= last; frame++) {
+    const tp_state *state = &replay->frames[frame];
+    if (measures) approach(all, state, &least, &place);
+    if (frame % stride != 0 && frame != last) continue;
+    fprintf(stream, "\n{time:%.3f,ends:[", state->time);
+    cli_body_capsules(&replay->robot.arm, state, body);
+    for (int i = 0; i < count; i++) put_edge(stream, body[i].from, body[i].to);
+    fputs("],tip:", stream);
+    put_points(stream, &state->backbone[TP_BACKBONE_POINTS - 1], 1, 1);
+    if (measures) fprintf(stream, "clearance:%ld,closest:", units(least));
+    if (measures) put_points(stream, &place, least < kFarthest, 1);
+    if (replay->episode.plan_count > 0) put_planned(replay, frame, stream);
+    fputs("},", stream);
+    least = kFarthest;
+  }
+  fputs("],", stream);
+}
+
+static tp_status index_cloud(page *all, tp_pool *pool, tp_error *error) {
+  const tp_cloud *cloud = &all->replay->cloud;
+  tp_vec3 *points = tp_pool_take(pool, (size_t)cloud->count, sizeof *points);
+  TP_TRY(tp_pool_status(pool, error));
+  int count = 0;
+  for (int i = 0; i < cloud->count; i++) {
+    if (cloud->points[i].z > all->replay->floor + kOnFloor) points[count++] = cloud->points[i];
+  }
+  all->cloud = tp_index_build(points, count, pool);
+  return tp_pool_status(pool, error);
+}
+
+static tp_status put_replay(page *all, const char *title, tp_error *error) {
+  const cli_replay *replay = all->replay;
+  const tp_episode *episode = &replay->episode;
+  FILE *stream = all->stream;
+  fprintf(stream, "%s<script>\n%s\n%s\nshowReplay({\n", cli_replay_html, cli_viewer_js,
+          cli_replay_js);
+  put_text(stream, "title", title);
+  put_text(stream, "outcome", replay->outcome);
+  put_text(stream, "stopped", episode->stopped ? episode->stopped : "");
+  fprintf(stream, "unit:%g,collided:%d,failed:%d,hasShapes:%d,points:%d,\n", kUnit,
+          episode->collision, replay->is_episode && (!episode->success || episode->collision),
+          all->has_shapes, replay->cloud.count);
+  TP_TRY(put_scene(replay, stream, error));
+  put_frames(all);
+  fputs("\n});\n</script>\n", stream);
+  return TP_OK;
+}
+
+tp_status cli_write_page(const cli_replay *replay, const char *title, FILE *stream,
+                         tp_error *error) {
+  const tp_scene *scene = &replay->scene;
+  page all = {
+      replay, stream,
+      .has_shapes = scene->wall_count + tp_scene_solid_count(scene) + scene->meshes.mesh.count > 0};
+  tp_pool pool = {0};
+  tp_status status = all.has_shapes ? TP_OK : index_cloud(&all, &pool, error);
+  if (status == TP_OK) status = put_replay(&all, title, error);
+  tp_pool_release(&pool);
+  return status;
+}

@@ -1,0 +1,13 @@
+# Compiles each file of cli/page/ into the command: replay.js becomes the string cli_replay_js.
+file(GLOB page_files CONFIGURE_DEPENDS cli/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(page_source "")
+foreach(page_file ${page_files})
+  get_filename_component(name ${page_file} NAME)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${page_file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  string(APPEND page_source "const char cli_${name}[] = {${bytes}0};\n")
+endforeach()
+file(CONFIGURE OUTPUT page_files.c CONTENT "${page_source}")
+target_sources(thread PRIVATE ${PROJECT_BINARY_DIR}/page_files.c)

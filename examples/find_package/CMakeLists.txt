@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(plan LANGUAGES C)
+find_package(threadplan 0.1 REQUIRED)
+add_executable(plan plan.c)
+target_link_libraries(plan PRIVATE threadplan::threadplan)

@@ -1,0 +1,27 @@
+// The control loop's step, guard and correction, for a caller that has a loop of its own.
+#ifndef HOST_FOLLOWER_H_
+#define HOST_FOLLOWER_H_
+
+#include "host/control_loop.h"
+
+// Starts zeroed, and must not move.
+typedef struct {
+  tp_control control;
+  tp_loop loop;  // whose plan is NULL unless one is being followed
+  tp_plan plan;
+  bool declared_open;
+  tp_status verdict;  // to be given once the arm has braked
+  tp_error cause;
+} tp_follower;
+
+// Checks the plan and copies it. The agent has a planner, and must outlive the following.
+tp_status tp_follower_begin(tp_follower *follower, tp_agent *agent, const tp_cloud *cloud,
+                            const tp_plan *plan, bool declared_open, tp_error *error);
+// Shows the agent this cloud, and brakes unless the rest of the plan passes. Idle, it does nothing.
+void tp_follower_see(tp_follower *follower, const tp_cloud *cloud);
+// Allocates nothing.
+tp_status tp_follower_step(tp_follower *follower, const tp_state *state, tp_command *command,
+                           bool *done, tp_error *error);
+void tp_follower_end(tp_follower *follower);
+
+#endif

@@ -1,0 +1,113 @@
+"""Scoring your own planner or policy on the benchmark's scenes, beside the shipped methods."""
+
+from collections.abc import Callable, Iterable
+from ctypes import c_double
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._library import Floats, Name, library
+from .batch import ACTS, Batch
+from .errors import UnsafeError
+from .planner import Planner
+from .simulator import Result, Simulator, Task
+from .values import Plan
+
+FIRST_SCORING_SEED = 1_000_000
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    family: str
+    results: tuple[Result, ...] = field(repr=False)
+
+    def rate(self, of: str = "clean_success") -> tuple[float, float, float]:
+        """The share of the episodes with that attribute of a Result, and its 95% interval."""
+        hits, interval = sum(getattr(result, of) for result in self.results), (c_double * 2)()
+        library.tp_share_interval(hits, len(self.results), interval)
+        return hits / len(self.results), interval[0], interval[1]
+
+    @property
+    def tip_distance(self) -> float:
+        return sum(result.tip_distance for result in self.results) / len(self.results)
+
+
+def _row(name: str, family: str, episodes: int, run: Callable[[int], Result]) -> Row:
+    if episodes < 1:
+        raise ValueError("a row needs at least one episode")
+    return Row(name, family, tuple(run(FIRST_SCORING_SEED + i) for i in range(episodes)))
+
+
+def score_method(
+    method: str, family: str, episodes: int = 300, *, robot: Name | None = None
+) -> Row:
+    """A shipped method, as `thread bench tables --family` runs it."""
+    simulator, planner = Simulator(robot), Planner(robot, method=method)
+
+    def run(seed: int) -> Result:
+        simulator.reset(family, seed)
+        return simulator.run(planner)
+
+    return _row(method, family, episodes, run)
+
+
+def score_planner(
+    plan: Callable[[Task], Plan | ArrayLike],
+    family: str,
+    episodes: int = 300,
+    *,
+    name: str = "yours",
+    robot: Name | None = None,
+) -> Row:
+    """`plan` gives configurations [F, dof], which are tracked, or refuses with UnsafeError."""
+    simulator = Simulator(robot)
+
+    def run(seed: int) -> Result:
+        task = simulator.reset(family, seed)
+        try:
+            configs = plan(task)
+        except UnsafeError:
+            return replace(simulator.result(), stopped=True, success=False)
+        return simulator.track(configs)
+
+    return _row(name, family, episodes, run)
+
+
+def score_policy(
+    act: Callable[[Floats], ArrayLike],
+    family: str,
+    episodes: int = 300,
+    *,
+    name: str = "yours",
+    robot: Name | None = None,
+) -> Row:
+    """`act` maps an observation of Thread-v0 to an action, for a whole episode."""
+    batch = Batch(1, family, robot, threads=1)
+
+    def run(seed: int) -> Result:
+        observations, _, diverged = batch.step(seed)
+        for _ in range(batch.most_steps):
+            if not diverged[0]:
+                observations, _, diverged = batch.step(ACTS, np.atleast_2d(act(observations[0])))
+        return batch.simulators[0].result()
+
+    return _row(name, family, episodes, run)
+
+
+def table(rows: Iterable[Row]) -> str:
+    """In Markdown."""
+    lines = [
+        "| Method | Scenes | Episodes | Clean success % | Success % | Collision % | Tip mm |",
+        "|---" * 7 + "|",
+    ]
+    for row in rows:
+        rates = [row.rate(of) for of in ("clean_success", "success", "collision")]
+        shares = [
+            f"{100 * rate:.1f} ({100 * low:.1f} to {100 * high:.1f})" for rate, low, high in rates
+        ]
+        name = " ".join(row.name.replace("|", r"\|").split())
+        cells = [name, row.family, str(len(row.results)), *shares, f"{1000 * row.tip_distance:.1f}"]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)

@@ -1,0 +1,161 @@
+"""Planning, checking and following motions."""
+
+import os
+from ctypes import byref, c_bool, c_int, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _library as c
+from . import values
+from ._handle import Handle
+from ._library import Floats, Name, library
+from .values import Cloud, Command, Hole, Plan, State
+
+MOST_HOLES = 64
+
+
+class Planner(Handle):
+    """A robot, a model and a scene. The arguments are the command's flags, with its defaults."""
+
+    def __init__(
+        self,
+        robot: Name | None = None,
+        *,
+        model: Name | None = None,
+        method: str | None = None,
+        device: str | None = None,
+        rig: Name | None = None,
+        threads: int | None = None,
+        candidates: int | None = None,
+        steps: int | None = None,
+        margin: float | None = None,
+        floor: float | None = None,
+        wall_thickness: float | None = None,
+        keep_out: ArrayLike | None = None,
+        empty_world: bool = False,
+        raw: bool = False,
+    ) -> None:
+        settings = library.tp_default_settings()
+        names = {"robot": robot, "model": model, "method": method, "device": device, "rig": rig}
+        given = {key: c.encode(name) for key, name in names.items()}
+        numbers = {
+            "threads": threads,
+            "candidates": candidates,
+            "steps": steps,
+            "margin": margin,
+            "floor": floor,
+            "wall_thickness": wall_thickness,
+        }
+        for key, value in (given | numbers | {"empty_world": empty_world, "raw": raw}).items():
+            if value is not None:
+                setattr(settings, key, value)
+        if keep_out is not None:
+            boxes = c.floats(keep_out, "keep_out", -1, 2, 3)
+            settings.keep_out, settings.keep_out_count = boxes.ctypes.data, len(boxes)
+        super().__init__(library.tp_open, library.tp_close, settings)
+        self.robot = values.robot_from(library.tp_robot_of(self._handle))
+
+    def set_cloud(self, cloud: Cloud | ArrayLike | Name) -> None:
+        """Replaces the scene with points [N, 3] in the base frame, or with a file."""
+        if isinstance(cloud, str | os.PathLike):
+            self._call(library.tp_load_cloud, c.encode(cloud))
+        else:
+            self._call(library.tp_set_cloud, values.cloud_to(cloud))
+
+    def add_cloud(self, cloud: Cloud | ArrayLike) -> None:
+        self._call(library.tp_add_cloud, values.cloud_to(cloud))
+
+    def holes(self) -> list[Hole]:
+        """The scene's openings: proven ones first, and then the wider."""
+        found, count = (c.Hole * MOST_HOLES)(), c_int()
+        self._call(library.tp_list_holes, found, MOST_HOLES, byref(count))
+        return [
+            Hole(
+                np.array(h.centre),
+                np.array(h.axis),
+                np.array(h.goal),
+                h.diameter,
+                h.depth,
+                h.proven,
+                h.fits,
+            )
+            for h in found[: count.value]
+        ]
+
+    def plan(
+        self,
+        goal: ArrayLike,
+        *,
+        start: ArrayLike | None = None,
+        direction: ArrayLike | None = None,
+        seed: int = 0,
+    ) -> Plan:
+        """From `start` [dof], by default home. Raises UnsafeError if there is no safe plan."""
+        request = c.Request(
+            c.vec3(goal, "the goal"), c.vec3(direction, "the direction"), None, c.seed_of(seed)
+        )
+        if start is not None:
+            start = c.floats(start, "the start", self.robot.dof)
+            request.start = start.ctypes.data
+        return self._take(library.tp_plan_motion, request)
+
+    def load(self, path: Name) -> Plan:
+        """Reads a plan's file, and checks it."""
+        return self._take(library.tp_load_motion, c.encode(path))
+
+    def _take(self, function: Any, argument: object) -> Plan:
+        motion = c.Motion()
+        self._call(function, argument, motion)
+        try:
+            return values.plan_from(motion, self.robot)
+        finally:
+            library.tp_motion_free(byref(motion))
+
+    def _motion(self, plan: Plan | ArrayLike) -> Any:
+        motion = values.motion_to(plan, self.robot)
+        if not isinstance(plan, Plan) and motion.frame_count:
+            motion.goal = c.vec3(self.backbone(motion.kept[-1])[-1], "the goal")
+        return motion
+
+    def check(self, plan: Plan | ArrayLike) -> Plan:
+        """Applies the planner's check to anyone's configurations [F, dof]."""
+        motion = self._motion(plan)
+        self._call(library.tp_check, motion)
+        return values.plan_from(motion, self.robot)
+
+    def save(self, plan: Plan | ArrayLike, path: Name) -> None:
+        """As .h5, as .csv, or as a ROS 2 JointTrajectory in .yaml."""
+        self._call(library.tp_save_motion, self._motion(plan), c.encode(path))
+
+    def backbone(self, configs: ArrayLike) -> Floats:
+        """From [..., dof] to [..., 64, 3]."""
+        leading = np.shape(configs)[:-1]
+        rows = c.floats(configs, "the configuration", *leading, self.robot.dof)
+        points = np.empty((*leading, c.BACKBONE_POINTS, 3), np.float32)
+        library.tp_backbones(
+            self._handle,
+            c_void_p(rows.ctypes.data),
+            rows.size // self.robot.dof,
+            c_void_p(points.ctypes.data),
+        )
+        return points
+
+    def configuration(self, state: State) -> Floats:
+        """The configuration nearest to a sensed arm: where its next plan starts."""
+        config = np.empty(self.robot.dof, np.float32)
+        library.tp_configuration(
+            self._handle, byref(values.state_to(state, self.robot)), c_void_p(config.ctypes.data)
+        )
+        return config
+
+    def follow(self, plan: Plan | ArrayLike, *, declared_open: bool = False) -> None:
+        """Checks a plan, and readies `step` for it."""
+        self._call(library.tp_follow, self._motion(plan), c_bool(declared_open))
+
+    def step(self, state: State) -> tuple[Command, bool]:
+        """The next command, and whether it is the last. If this raises, stop the robot."""
+        command, done = c.Command(), c_bool()
+        self._call(library.tp_step, values.state_to(state, self.robot), command, byref(done))
+        return values.command_from(command, self.robot), done.value

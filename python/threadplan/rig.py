@@ -1,0 +1,139 @@
+"""Moving a rig under all of the guards, with the shipped drivers or one written in Python."""
+
+import ctypes
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _library as c
+from . import values
+from ._library import Name, library
+from .errors import ThreadError
+from .planner import Planner
+from .values import Command, Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    time: float  # time.monotonic() at the oldest of these
+    joints: ArrayLike
+    tip: ArrayLike  # [4, 4], the tip sensor's pose in the frame of its source
+
+
+class Driver(Protocol):
+    """No call may block for a control period, and an exception stops the robot. It may `vent()`."""
+
+    def read(self) -> Reading: ...
+
+    def send(self, command: Command) -> None:
+        """If no other follows, the arm must come to rest at this one."""
+
+    def stop(self) -> None:
+        """Holds the joints. It may come at any time, and more than once."""
+
+
+class Rig:
+    """`planner` was made with `rig=`. The arm moves only if `confirm` returns True."""
+
+    def __init__(
+        self, planner: Planner, confirm: Callable[[Plan], bool], driver: Driver | None = None
+    ) -> None:
+        self.planner, self._confirm, self._driver = planner, confirm, driver
+        self._stop = ctypes.c_int()
+        self._failures: list[BaseException] = []
+
+    def calibrate(self, samples: int | None = None) -> None:
+        """As `thread calibrate`, clear of the planner's scene."""
+        self._drive(library.tp_rig_calibrate, False, samples or 0)
+        self.planner.robot = values.robot_from(library.tp_robot_of(self.planner._handle))
+
+    def run(
+        self,
+        goal: ArrayLike,
+        episode: Name,
+        *,
+        direction: ArrayLike | None = None,
+        seed: int = 0,
+        declared_open: bool = False,
+    ) -> None:
+        """Plans from where the arm stands, moves it, and writes the episode."""
+        request = c.Request(
+            c.vec3(goal, "the goal"), c.vec3(direction, "the direction"), None, c.seed_of(seed)
+        )
+        self._drive(library.tp_rig_run, declared_open, request, c.encode(episode))
+
+    def stop(self) -> None:
+        """From any thread: brakes the motion that is under way, as Ctrl-C does."""
+        self._stop.value = 1
+
+    def _drive(self, function: Any, declared_open: bool, *arguments: object) -> None:
+        self._stop.value = 0
+        self._failures.clear()
+        person = c.Operator(
+            c.Confirm(self._ask), stop=ctypes.pointer(self._stop), declared_open=declared_open
+        )
+        if self._driver is not None:
+            person.driver = ctypes.pointer(self._wrap(self._driver))
+        # In another thread, so that this one hears Ctrl-C. Leaving waits for the arm to rest.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                pool.submit(self.planner._call, function, person, *arguments).result()
+            except ThreadError as error:
+                raise error from next(iter(self._failures), None)
+            finally:
+                self.stop()
+        if self._failures:
+            raise self._failures[0]
+
+    def _attempt(self, work: Callable[[], object], error: Any = None) -> int:
+        """No exception may cross the library."""
+        try:
+            work()
+        except BaseException as failure:
+            self._failures.append(failure)
+            if error:
+                error[0].reason = _FAILED
+                error[0].message = f"the driver raised {failure!r}".encode(errors="replace")[:600]
+            else:
+                self.stop()
+            return c.DEVICE_FAILED
+        return 0
+
+    def _ask(self, _: object, motion: Any) -> bool:
+        answers: list[object] = []
+        self._attempt(
+            lambda: answers.append(self._confirm(values.plan_from(motion[0], self.planner.robot)))
+        )
+        # Only a real True: the text "no" is true as well.
+        return any(answer is True or answer is np.True_ for answer in answers)
+
+    def _wrap(self, driver: Driver) -> Any:
+        robot = self.planner.robot
+
+        def read(state: Any) -> None:
+            reading = driver.read()
+            state.time = reading.time
+            state.joints[: robot.joints] = c.floats(
+                reading.joints, "the joints", robot.joints
+            ).tolist()
+            np.ctypeslib.as_array(state.tip)[:] = c.floats(reading.tip, "the tip", 4, 4)[:3].T
+
+        raw = c.Driver(
+            read=c.Read(lambda _, state, error: self._attempt(lambda: read(state[0]), error)),
+            send=c.Send(
+                lambda _, command, error: self._attempt(
+                    lambda: driver.send(values.command_from(command[0], robot)), error
+                )
+            ),
+            stop=c.Act(lambda _: self._attempt(driver.stop)),
+        )
+        if vent := getattr(driver, "vent", None):
+            raw.vent = c.Act(lambda _: self._attempt(vent))
+        return raw
+
+
+_FAILED = b"device_failed"  # an error's reason must outlive it

@@ -1,0 +1,90 @@
+"""The benchmark's arm in MuJoCo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _library as c
+from . import values
+from ._handle import Handle
+from ._library import Floats, Name, library
+from .planner import Planner
+from .values import Cloud, Command, Plan, State
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All that the benchmark lets a method know."""
+
+    cloud: Cloud
+    goal: Floats
+    direction: Floats
+    start: Floats
+
+
+@dataclass(frozen=True)
+class Result:
+    success: bool
+    collision: bool
+    stopped: bool  # by a refusal to plan, a guard or a diverged simulation
+    tip_distance: float
+    clearance: float
+    steps: int
+
+    @property
+    def clean_success(self) -> bool:
+        return self.success and not self.collision
+
+
+class Simulator(Handle):
+    def __init__(self, robot: Name | None = None) -> None:
+        super().__init__(library.tp_simulator_open, library.tp_simulator_close, c.encode(robot))
+        self.robot = values.robot_from(library.tp_simulator_robot(self._handle))
+
+    def reset(self, scene: Name = "position", seed: int = 0) -> Task:
+        """`scene` is a file, or families with commas between."""
+        self._call(library.tp_simulator_reset, c.encode(scene), c.seed_of(seed))
+        return self.task()
+
+    def task(self) -> Task:
+        briefing = c.Briefing()
+        with self._turn:
+            c.call(library.tp_simulator_briefing, self._handle, briefing)
+            request = briefing.request
+            start = c.copied(request.start, self.robot.dof)
+            return Task(
+                values.cloud_from(briefing.cloud),
+                np.array(request.goal),
+                np.array(request.direction),
+                start,
+            )
+
+    def sense(self) -> State:
+        state = c.State()
+        self._call(library.tp_simulator_sense, state)
+        return values.state_from(state, self.robot)
+
+    def send(self, command: Command) -> None:
+        """Advances one control period."""
+        self._call(library.tp_simulator_send, values.command_to(command, self.robot))
+
+    def run(self, planner: Planner) -> Result:
+        """A whole episode by the planner's method, from the scan and with the tip's camera."""
+        with planner._turn:
+            self._call(library.tp_simulator_run, planner._handle)
+        return self.result()
+
+    def track(self, plan: Plan | ArrayLike) -> Result:
+        """A whole episode along configurations [F, dof] that begin at the task's start."""
+        self._call(library.tp_simulator_track, values.motion_to(plan, self.robot))
+        return self.result()
+
+    def result(self) -> Result:
+        raw = c.Result()
+        self._call(library.tp_simulator_result, raw)
+        return Result(**{name: getattr(raw, name) for name, _ in raw._fields_})
+
+    def save(self, path: Name) -> None:
+        """Writes the episode so far, for `thread view`."""
+        self._call(library.tp_simulator_save, c.encode(path))

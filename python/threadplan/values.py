@@ -1,0 +1,168 @@
+"""The plain values that pass in and out. Units are metres, radians and seconds."""
+
+import ctypes
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _library as c
+from ._library import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """A configuration is the joints, then (kx, ky, strain) for each soft segment."""
+
+    name: str
+    joint_names: tuple[str, ...]
+    segments: int
+    home: Floats
+    lower: Floats
+    upper: Floats
+
+    @property
+    def joints(self) -> int:
+        return len(self.joint_names)
+
+    @property
+    def dof(self) -> int:
+        return len(self.home)
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """`points` [N, 3] in the base frame, as runs of `counts` [V] seen from `origins` [V, 3]."""
+
+    points: ArrayLike
+    origins: ArrayLike | None = None
+    counts: ArrayLike | None = None  # may be left out for one origin
+
+
+@dataclass(frozen=True, eq=False)
+class Hole:
+    centre: Floats
+    axis: Floats
+    goal: Floats
+    diameter: float
+    depth: float
+    proven: bool
+    fits: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`configs` [F, dof] are one control period apart, from rest to rest."""
+
+    robot: Robot = field(repr=False)
+    configs: Floats = field(repr=False)
+    goal: Floats
+    direction: Floats
+    clearance: float
+    confidence: float
+    unproven: bool  # it enters a gap in the cloud that may be only a dark patch
+
+    @property
+    def time(self) -> NDArray[np.float64]:
+        return np.arange(len(self.configs), dtype=np.float64) * c.CONTROL_PERIOD
+
+    @property
+    def joints(self) -> Floats:
+        return self.configs[:, : self.robot.joints]
+
+    @property
+    def soft(self) -> Floats:
+        return self.configs[:, self.robot.joints :].reshape(-1, self.robot.segments, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    joints: Floats
+    backbone: Floats  # [64, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    joints: Floats
+    soft: Floats  # [segments, 3]: on a rig kPa, otherwise each rest shape
+
+
+def robot_from(facts: Any) -> Robot:
+    names = tuple(name.decode(errors="replace") for name in facts.joint_names[: facts.joint_count])
+    ranges = (c.copied(at, facts.dof) for at in (facts.home, facts.lower, facts.upper))
+    return Robot(facts.name.decode(errors="replace"), names, facts.segment_count, *ranges)
+
+
+def cloud_to(cloud: Cloud | ArrayLike) -> Any:
+    cloud = cloud if isinstance(cloud, Cloud) else Cloud(cloud)
+    points = c.floats(cloud.points, "the cloud", -1, 3)
+    raw = c.Cloud(points.ctypes.data, len(points))
+    raw.kept = points
+    if cloud.origins is None:
+        return raw
+    origins = c.floats(np.atleast_2d(cloud.origins), "the origins", -1, 3)
+    counts = np.atleast_1d(len(points) if cloud.counts is None else cloud.counts)
+    c.floats(counts, "the counts", len(origins))
+    views = zip(origins.tolist(), np.cumsum(counts) - counts, counts, strict=True)
+    raw.views = (c.View * len(origins))(*((tuple(at), first, count) for at, first, count in views))
+    raw.view_count = len(origins)
+    return raw
+
+
+def cloud_from(raw: Any) -> Cloud:
+    views = raw.views[: raw.view_count]
+    origins = np.array([view.origin for view in views], np.float32).reshape(-1, 3)
+    return Cloud(c.copied(raw.points, raw.count, 3), origins, [view.count for view in views])
+
+
+def motion_to(plan: Plan | ArrayLike, robot: Robot) -> Any:
+    configs = c.floats(plan.configs if isinstance(plan, Plan) else plan, "the plan", -1, robot.dof)
+    raw = c.Motion(len(configs), configs.ctypes.data, clearance=np.nan)
+    raw.kept = configs
+    if isinstance(plan, Plan):
+        raw.goal, raw.direction = (
+            c.vec3(plan.goal, "the goal"),
+            c.vec3(plan.direction, "the direction"),
+        )
+        raw.clearance = plan.clearance
+    return raw
+
+
+def plan_from(raw: Any, robot: Robot) -> Plan:
+    configs = c.copied(raw.configs, raw.frame_count, robot.dof)
+    return Plan(
+        robot,
+        configs,
+        np.array(raw.goal),
+        np.array(raw.direction),
+        raw.clearance,
+        raw.confidence,
+        raw.unproven,
+    )
+
+
+def _fill(target: Any, values: Floats) -> None:
+    ctypes.memmove(target, values.ctypes.data, values.nbytes)
+
+
+def state_to(state: State, robot: Robot) -> Any:
+    raw = c.State()
+    _fill(raw.joints, c.floats(state.joints, "the joints", robot.joints))
+    _fill(raw.backbone, c.floats(state.backbone, "the backbone", c.BACKBONE_POINTS, 3))
+    return raw
+
+
+def state_from(raw: Any, robot: Robot) -> State:
+    return State(np.array(raw.joints)[: robot.joints], np.array(raw.backbone))
+
+
+def command_to(command: Command, robot: Robot) -> Any:
+    raw = c.Command()
+    _fill(raw.joints, c.floats(command.joints, "the joints", robot.joints))
+    _fill(raw.soft, c.floats(command.soft, "the soft command", robot.segments, 3))
+    return raw
+
+
+def command_from(raw: Any, robot: Robot) -> Command:
+    return Command(np.array(raw.joints)[: robot.joints], np.array(raw.soft)[: robot.segments])
