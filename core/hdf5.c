@@ -89,6 +89,7 @@ void tp_h5_create(tp_h5 *file, const char *path, const char *format, tp_error *e
                                            .udata_free = leave_file,
                                            .udata = file};
   const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);  // whose structure has checksums
   H5Pset_fapl_core(access, IMAGE_GROWTH, false);
   H5Pset_file_image_callbacks(access, &callbacks);
   char name[TP_PATH_SIZE];  // of no real file, which the library would load first

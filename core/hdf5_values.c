@@ -4,31 +4,30 @@
 
 #include "core/hdf5_internal.h"
 
-// The type of h5py's str.
-static hid_t make_text_type(void) {
+// Strings are written at a fixed size: those of variable size lie in a heap with no checksum, where
+// one changed byte can crash HDF5.
+static hid_t make_text_type(size_t size) {
   const hid_t type = H5Tcopy(H5T_C_S1);
-  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_size(type, size);
   H5Tset_cset(type, H5T_CSET_UTF8);
   return type;
 }
 
-static void write_texts(tp_h5 *file, const char *name, tp_h5_shape shape, const char **texts) {
-  const hid_t type = make_text_type();
-  tp_h5_write_dataset(file, name, shape, type, texts);
-  tp_h5_release(type);
-}
-
 void tp_h5_write_text(tp_h5 *file, const char *name, const char *text) {
-  write_texts(file, name, (tp_h5_shape){0}, &text);
+  const hid_t type = make_text_type(strlen(text) + 1);
+  tp_h5_write_dataset(file, name, (tp_h5_shape){0}, type, text);
+  tp_h5_release(type);
 }
 
 void tp_h5_write_names(tp_h5 *file, const char *name, int count,
                        const char (*names)[TP_NAME_SIZE]) {
-  const char **texts = tp_h5_allocate(file, (size_t)count, sizeof *texts);
-  if (!texts) return;
-  for (int i = 0; i < count; i++) texts[i] = names[i];
-  write_texts(file, name, TP_H5_SHAPE(count), texts);
-  free(texts);
+  char(*padded)[TP_NAME_SIZE] = tp_h5_allocate(file, (size_t)count, sizeof *padded);
+  if (!padded) return;
+  for (int i = 0; i < count; i++) memcpy(padded[i], names[i], strnlen(names[i], TP_NAME_SIZE - 1));
+  const hid_t type = make_text_type(TP_NAME_SIZE);
+  tp_h5_write_dataset(file, name, TP_H5_SHAPE(count), type, padded);
+  tp_h5_release(type);
+  free(padded);
 }
 
 // An open dataset or attribute.
@@ -178,14 +177,17 @@ int64_t tp_h5_read_integer(tp_h5 *file, const char *name, int64_t fallback) {
 }
 
 void tp_h5_write_format(tp_h5 *file, const char *format) {
-  const hid_t type = make_text_type();
-  write_attribute(file, "format", type, &format);
-  tp_h5_release(type);
+  const hid_t variable = make_text_type(H5T_VARIABLE), fixed = make_text_type(strlen(format) + 1);
+  write_attribute(file, "format", variable, &format);  // which h5py gives as a str
+  write_attribute(file, "checked_format", fixed, format);
+  tp_h5_release(variable);
+  tp_h5_release(fixed);
 }
 
 void tp_h5_read_format(tp_h5 *file) {
   source from;
-  if (!open_attribute(file, "format", &from)) return;
+  if (!open_attribute(file, "checked_format", &from) && !open_attribute(file, "format", &from))
+    return;
   char *text = NULL;
   read_texts(file, from, 1, &text);
   snprintf(file->format, sizeof file->format, "%s", text ? text : "");

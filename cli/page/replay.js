@@ -82,7 +82,7 @@ function makeLayers(data, size, mark) {
     layer("Cloud", shape("POINTS", COLOURS.cloud, data.cloud)),
     layer("Goal", shape("TRIANGLES", COLOURS.goal, ball(data.goal, 1.25 * tipRadius))),
     layer("Scene", shape("TRIANGLES", COLOURS.surface, surfaces), shape("LINES", COLOURS.edge, data.edges)),
-    layer("Candidates", shape("TRIANGLES", COLOURS.candidates, data.candidates.flatMap((tips) => tube(tips, 0.7 * thin)))),
+    layer("Candidates", shape("TRIANGLES", COLOURS.candidates, data.candidates.flatMap((tips) => tube(tips, 0.7 * thin)), onTop)),
     frames[0].planned &&
       layer(
         "Planned",

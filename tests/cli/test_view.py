@@ -111,8 +111,7 @@ def test_an_episode_shows_its_scene_and_its_own_backbone(draw, root, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["ur5-soft2", "-o", "out.html"], "HTML replays are not available"),
-        (["ur5-soft2", "-o", "out.jpg"], "must end in .png or .gif"),
+        (["ur5-soft2", "-o", "out.jpg"], "must end in .html, .png or .gif"),
         (["scan.ply", "-o", "out.png"], "give it as --cloud"),
         (["absent.yaml", "-o", "out.png"], "absent.yaml"),
         (["ur5-soft2", "--cloud", "absent.ply", "-o", "out.png"], "absent.ply"),

@@ -18,7 +18,7 @@ NOT_RUN = re.compile(
 SHORTENED = {
     "demos": {"--count": "8"},
     "train planner": {"--steps": "2"},
-    "train": {"--steps": "32", "--scenes": "8"},
+    "train": {"--steps": "32", "--scenes": "8", "--cloning-updates": "2", "--dagger-updates": "2"},
     "bench": {"--episodes": "1", "--scenes": "1"},
     "calibrate": {"--samples": "1000", "--yes": None},
     "run --rig": {"--goal": "0.9,0.1,0.35", "--yes": None},

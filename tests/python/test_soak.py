@@ -42,7 +42,7 @@ def stored(path):
         assert all(
             file[name][()] is not None for name in names if isinstance(file[name], h5py.Dataset)
         )
-        return file.attrs["step"]
+        return file.attrs["denoiser.steps"]
 
 
 def test_kills_leave_the_last_good_file(thread):
