@@ -13,7 +13,8 @@ MAY_USE = {
     "drivers": "core drivers",
     "train": "core kernels infer host envs drivers train",
     "api": "core kernels infer host envs drivers train api",
-    "cli": "core kernels infer host envs drivers train cli",
+    "route": "core kernels infer host envs drivers train route",
+    "cli": "core kernels infer host envs drivers train route cli",
 }
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')
 

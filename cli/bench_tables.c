@@ -3,6 +3,7 @@
 #include "cli/planning.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cli/routing.h"
 #include "cli/tables.h"
 #include "train/export.h"
 
@@ -18,7 +19,7 @@ static const budget kQuickBudget = {10, 40, 300};
 typedef struct {
   const char *family_names, *variant_names, *config, *export;
   budget given;  // 0 where a flag is not
-  bool train_only;
+  bool train_only, routing_only;
   cli_planning planning;
   unsigned families;  // that --family names
   cli_study study;
@@ -254,7 +255,15 @@ static tp_status carry_out(cli_call *call, job *work, tp_error *error) {
   study->backend = work->planning.backend;
   if (study->folder) TP_TRY(make_folders(study->folder, error));
   cli_report_bool(call, "quick", study->quick);
-  return work->train_only ? train_models(call, study, error) : tabulate(call, work, error);
+  if (work->train_only) return train_models(call, study, error);
+  const bool selects = work->family_names || work->variant_names;
+  if (work->routing_only && selects)
+    return CLI_MISUSE(call, error, "--routing takes no --family or --method");
+  if (work->routing_only || (study->folder && !selects))
+    TP_TRY(TP_ON_LEADER(
+        call->device.ranks, error,
+        cli_routing_tables(call, study->folder, study->quick, work->given.episodes, error)));
+  return work->routing_only ? TP_OK : tabulate(call, work, error);
 }
 
 static tp_status parse(cli_call *call, job *work, tp_error *error) {
@@ -281,6 +290,8 @@ static tp_status parse(cli_call *call, job *work, tp_error *error) {
        .integer = &work->given.training_steps, .low = 1, .high = 1e9},
       {"--demos", "N", "demonstrations to train them on (default: 3000)",
        .integer = &work->given.demos, .low = 1, .high = MOST_DEMOS},
+      {"--routing", NULL, "the tables of cable routing alone, with 100 episodes a row",
+       .on = &work->routing_only},
       {"--train-only", NULL, "train the models, and run no episode", .on = &work->train_only},
       {"--export", "FOLDER", "write the scenes and their scans there, and run nothing",
        .text = &work->export},

@@ -61,5 +61,11 @@ extern const cli_command cli_doctor;
 extern const cli_command cli_calibrate;
 extern const cli_command cli_teleop;
 extern const cli_command cli_recover;
+extern const cli_command cli_train_skill;
+extern const cli_command cli_train_router;
+extern const cli_command cli_route;
+extern const cli_command cli_cable;
+extern const cli_command cli_g1;
+extern const cli_command cli_rollouts;
 
 #endif

@@ -7,7 +7,7 @@ _thread() {
     [[ ${command[0]} == train || ${command[0]} == bench ]] && command+=("${COMP_WORDS[2]}")
     words=$("$1" "${command[@]}" --help 2>/dev/null | sed -nE 's/^  (-., |    )(--[a-z0-9-]+).*/\2/p')
   elif ((COMP_CWORD == 1)); then
-    words=$("$1" --help | sed -nE 's/^  ([a-z]+)( [a-z-]+)?  .*/\1/p' | uniq)
+    words=$("$1" --help | sed -nE 's/^  ([a-z0-9]+)( [a-z-]+)?  .*/\1/p' | uniq)
   elif ((COMP_CWORD == 2)); then
     words=$("$1" --help | awk -v first="$3" '/^  [a-z]+ [a-z-]+  / && $1 == first { print $2 }')
   fi

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "cli/rig.h"
+#include "cli/routing.h"
 #include "cli/training.h"
 #include "core/cloud.h"
 #include "core/demos.h"
@@ -284,6 +285,10 @@ static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_
       return describe_model(call, path, error);
     case CLI_FILE_CALIBRATION:
       return describe_calibration(call, path, error);
+    case CLI_FILE_ROUTER:
+      return cli_describe_router(call, path, error);
+    case CLI_FILE_ROLLOUTS:
+      return cli_describe_rollouts(call, path, error);
     case CLI_FILE_RIG:
       return describe_rig(call, path, error);
     case CLI_FILE_CONFIG:

@@ -82,7 +82,7 @@ tp_emulation cli_rig_emulation(const cli_call *call, const cli_rig *rig) {
 }
 
 // Byte by byte, so that what follows the line is left for teleoperation.
-static bool hears_yes(void) {
+bool cli_hears_yes(void) {
   char line[8] = "";
   tcflush(STDIN_FILENO, TCIFLUSH);  // what was typed earlier is no answer
   for (size_t length = 0; !signalled;) {
@@ -126,7 +126,7 @@ static tp_status confirm(void *self, const tp_plan *plan, tp_error *error) {
   TP_TRY(tp_path_format(preview, error, "%s.%d.plan.h5", rig->output, (int)getpid()));
   TP_TRY(tp_plan_write(preview, plan, &rig->robot, error));
   cli_note("To see it first, give %s to 'thread view'.\nMove the robot? [y/N]", preview);
-  const bool yes = hears_yes();
+  const bool yes = cli_hears_yes();
   remove(preview);
   return yes ? TP_OK : TP_FAIL(error, TP_UNSAFE, "not_confirmed", "the plan was not confirmed");
 }

@@ -47,6 +47,8 @@ void cli_rig_close(cli_rig *rig);
 
 // Returns a flag that Ctrl-C and its like then set, in place of ending or suspending the program.
 const volatile sig_atomic_t *cli_catch_signals(void);
+// Waits for a line, or such a signal.
+bool cli_hears_yes(void);
 void cli_report_calibration(cli_call *call, const tp_rig_model *model);
 
 #endif

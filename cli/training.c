@@ -61,7 +61,7 @@ void cli_report_policy(cli_call *call, const tp_policy *policy) {
   double hidden[TP_MAX_HIDDEN_LAYERS];
   for (int i = 0; i < TP_MAX_HIDDEN_LAYERS; i++) hidden[i] = shape->hidden[i];
   cli_report_text(call, "policy", tp_policy_kind_name(policy->kind));
-  cli_report_text(call, "robot", policy->robot.name);
+  if (policy->robot.name[0]) cli_report_text(call, "robot", policy->robot.name);
   cli_report_count(call, "observations", shape->observations);
   cli_report_count(call, "actions", shape->actions);
   cli_report_doubles(call, "hidden", hidden, tp_hidden_layers(shape->hidden), "%g");

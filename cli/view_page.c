@@ -1,16 +1,14 @@
-// The replay page: cli/page/, with the replay inside it. Lengths there are in 0.01 mm.
+// The replay page of an arm.
 #include <stdlib.h>
-#include <string.h>
 
+#include "cli/page.h"
 #include "cli/view.h"
 #include "core/frames.h"
 #include "host/adapter.h"
 #include "infer/index_build.h"
 
-extern const char cli_replay_html[], cli_viewer_js[], cli_replay_js[];
-
 enum { MOST_FRAMES = 2000, MOST_POINTS = 60000, MOST_TRIANGLES = 200000 };
-static const float kUnit = 1e-5F, kFarthest = 0.1F, kSampling = 0.002F, kOnFloor = 0.005F;  // m
+static const float kFarthest = 0.1F, kSampling = 0.002F, kOnFloor = 0.005F;  // m
 
 typedef struct {
   const cli_replay *replay;
@@ -19,32 +17,9 @@ typedef struct {
   tp_index cloud;  // if it has none
 } page;
 
-// No `<` is left, so nothing in it can end the script.
-static void put_text(FILE *stream, const char *key, const char *text) {
-  fprintf(stream, "\"%s\":\"", key);
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-    fprintf(stream, *at < ' ' || strchr("<\"\\", *at) ? "\\u%04x" : "%c", *at);
-  fputs("\",\n", stream);
-}
-
-static long units(float length) {
-  return lroundf(tp_clamp(length, -1000, 1000) / kUnit);
-}
-
-// Each list ends in a comma, which a JavaScript array allows.
-static void put_point(FILE *stream, tp_vec3 point) {
-  fprintf(stream, "%ld,%ld,%ld,", units(point.x), units(point.y), units(point.z));
-}
-
-static void put_points(FILE *stream, const tp_vec3 *points, int count, int stride) {
-  fputc('[', stream);
-  for (int i = 0; i < count; i += stride) put_point(stream, points[i]);
-  fputs("],", stream);
-}
-
 static void put_edge(void *stream, tp_vec3 from, tp_vec3 to) {
-  put_point(stream, from);
-  put_point(stream, to);
+  cli_page_point(stream, from);
+  cli_page_point(stream, to);
 }
 
 static tp_status put_scene(const cli_replay *replay, FILE *stream, tp_error *error) {
@@ -54,35 +29,28 @@ static tp_status put_scene(const cli_replay *replay, FILE *stream, tp_error *err
     tp_vec3 *corners = NULL;
     int count = 0;
     TP_TRY(cli_wall_surface(&scene->walls[w], &corners, &count, error));
-    for (int i = 0; i < count; i++) put_point(stream, corners[i]);
+    for (int i = 0; i < count; i++) cli_page_point(stream, corners[i]);
     free(corners);
   }
   const tp_mesh *mesh = &scene->meshes.mesh;
   for (int i = 0; i < mesh->count; i += 1 + mesh->count / MOST_TRIANGLES) {
-    for (int k = 0; k < 3; k++) put_point(stream, mesh->triangles[i].corners[k]);
+    for (int k = 0; k < 3; k++) cli_page_point(stream, mesh->triangles[i].corners[k]);
   }
   fputs("],\nedges:[", stream);
   cli_wall_edges(scene, put_edge, stream);
   fputs("],\nsolids:[", stream);
   for (int i = 0; i < tp_scene_solid_count(scene); i++) {
     const tp_solid solid = tp_scene_solid(scene, i);
-    const tp_frame *frame = &solid.frame;
-    const tp_vec3 half = tp_scale(solid.size, 0.5F);
-    fprintf(stream, "{round:%d,frame:", solid.round);
-    put_points(stream,
-               (tp_vec3[]){tp_scale(frame->x, half.x), tp_scale(frame->y, half.y),
-                           tp_scale(frame->z, half.z), frame->origin},
-               4, 1);
-    fputs("},", stream);
+    cli_page_solid(stream, &solid, NULL);
   }
   fputs("],\ncloud:", stream);
-  put_points(stream, replay->cloud.points, replay->cloud.count,
-             1 + replay->cloud.count / MOST_POINTS);
+  cli_page_points(stream, replay->cloud.points, replay->cloud.count,
+                  1 + replay->cloud.count / MOST_POINTS);
   fputs("\ncandidates:[", stream);
   for (int i = 0; i < replay->candidates.count; i++)
-    put_points(stream, replay->candidates.tips[i], TP_PATH_FRAMES, 1);
-  fprintf(stream, "],\nfloor:%ld,goal:", units(replay->floor));
-  put_points(stream, &scene->goal, replay->has_goal, 1);
+    cli_page_points(stream, replay->candidates.tips[i], TP_PATH_FRAMES, 1);
+  fprintf(stream, "],\nfloor:%ld,goal:", cli_page_units(replay->floor));
+  cli_page_points(stream, &scene->goal, replay->has_goal, 1);
   return TP_OK;
 }
 
@@ -124,7 +92,7 @@ static void put_planned(const cli_replay *replay, int frame, FILE *stream) {
              (float)(frame - episode->plan_starts[latest]), config);
   const tp_state planned = tp_ideal_state(&replay->robot.arm, config);
   fputs("planned:", stream);
-  put_points(stream, planned.backbone, TP_BACKBONE_POINTS, 1);
+  cli_page_points(stream, planned.backbone, TP_BACKBONE_POINTS, 1);
 }
 
 // Where frames are left out, each that is kept has the least clearance since the one before.
@@ -137,7 +105,7 @@ static void put_frames(const page *all) {
   const int count = cli_body_capsules(&replay->robot.arm, replay->frames, body);
   fputs("\nparts:[", stream);
   for (int i = 0; i < count; i++)
-    fprintf(stream, "{radius:%ld,kind:%d},", units(body[i].radius), body[i].kind);
+    fprintf(stream, "{radius:%ld,kind:%d},", cli_page_units(body[i].radius), body[i].kind);
   fputs("],frames:[", stream);
   float least = kFarthest;
   tp_vec3 place = {0};
@@ -149,9 +117,9 @@ static void put_frames(const page *all) {
     cli_body_capsules(&replay->robot.arm, state, body);
     for (int i = 0; i < count; i++) put_edge(stream, body[i].from, body[i].to);
     fputs("],tip:", stream);
-    put_points(stream, &state->backbone[TP_BACKBONE_POINTS - 1], 1, 1);
-    if (measures) fprintf(stream, "clearance:%ld,closest:", units(least));
-    if (measures) put_points(stream, &place, least < kFarthest, 1);
+    cli_page_points(stream, &state->backbone[TP_BACKBONE_POINTS - 1], 1, 1);
+    if (measures) fprintf(stream, "clearance:%ld,closest:", cli_page_units(least));
+    if (measures) cli_page_points(stream, &place, least < kFarthest, 1);
     if (replay->episode.plan_count > 0) put_planned(replay, frame, stream);
     fputs("},", stream);
     least = kFarthest;
@@ -175,17 +143,13 @@ static tp_status put_replay(page *all, const char *title, tp_error *error) {
   const cli_replay *replay = all->replay;
   const tp_episode *episode = &replay->episode;
   FILE *stream = all->stream;
-  fprintf(stream, "%s<script>\n%s\n%s\nshowReplay({\n", cli_replay_html, cli_viewer_js,
-          cli_replay_js);
-  put_text(stream, "title", title);
-  put_text(stream, "outcome", replay->outcome);
-  put_text(stream, "stopped", episode->stopped ? episode->stopped : "");
-  fprintf(stream, "unit:%g,collided:%d,failed:%d,hasShapes:%d,points:%d,\n", kUnit,
-          episode->collision, replay->is_episode && (!episode->success || episode->collision),
-          all->has_shapes, replay->cloud.count);
+  cli_page_begin(stream, title, replay->outcome, episode->stopped,
+                 replay->is_episode && (!episode->success || episode->collision));
+  fprintf(stream, "collided:%d,hasShapes:%d,points:%d,\n", episode->collision, all->has_shapes,
+          replay->cloud.count);
   TP_TRY(put_scene(replay, stream, error));
   put_frames(all);
-  fputs("\n});\n</script>\n", stream);
+  cli_page_end(stream);
   return TP_OK;
 }
 

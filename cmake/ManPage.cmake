@@ -18,7 +18,7 @@ ${overview}.fi
 4 a device failed and the robot was stopped.
 .SH COMMANDS
 ")
-string(REGEX MATCHALL "\n  [a-z]+( [a-z\\-]+)?  " commands "${overview}")
+string(REGEX MATCHALL "\n  [a-z0-9]+( [a-z\\-]+)?  " commands "${overview}")
 foreach(command IN LISTS commands)
   string(REPLACE "\\" "" command "${command}")
   separate_arguments(words UNIX_COMMAND "${command}")

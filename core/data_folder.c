@@ -9,11 +9,11 @@ static char installed[TP_PATH_SIZE];
 
 static void find_installed(void) {
   Dl_info library;
-  char file[TP_PATH_SIZE];
+  char file[TP_PATH_SIZE], folder[TP_PATH_SIZE];
   tp_error unused;
-  if (!dladdr(installed, &library) || tp_path_absolute(library.dli_fname, file, &unused) != TP_OK ||
-      tp_path_beside(file, TP_DATA_FROM_LIBRARY, installed, &unused) != TP_OK ||
-      !tp_is_folder(installed))
+  if (!dladdr(installed, &library) || !realpath(library.dli_fname, file) ||
+      tp_path_beside(file, TP_DATA_FROM_LIBRARY, folder, &unused) != TP_OK ||
+      !realpath(folder, installed))
     installed[0] = 0;
 }
 

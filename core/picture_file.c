@@ -114,3 +114,17 @@ tp_status tp_picture_write(const char *path, const tp_picture *picture, tp_error
 tp_status tp_depth_write(const char *path, const tp_depth_picture *depth, tp_error *error) {
   return write_png(path, depth->width, depth->height, PNG_FORMAT_LINEAR_Y, depth->values, error);
 }
+
+tp_status tp_picture_encode(const tp_picture *picture, uint8_t **png, size_t *size,
+                            tp_error *error) {
+  png_image image = {.version = PNG_IMAGE_VERSION,
+                     .width = picture->width,
+                     .height = picture->height,
+                     .format = PNG_FORMAT_RGB};
+  *size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  *png = malloc(*size);
+  if (*png && png_image_write_to_memory(&image, *png, size, 0, picture->rgb, 0, NULL)) return TP_OK;
+  free(*png);
+  *png = NULL;
+  return TP_NO_MEMORY(error);
+}

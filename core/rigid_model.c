@@ -76,7 +76,9 @@ static tp_status check_chain(const mjModel *model, tp_error *error) {
 static tp_status compile(void *context, tp_error *error) {
   loader *load = context;
   char cause[400] = "";
-  load->spec = load->path ? mj_parseXML(load->path, NULL, cause, sizeof cause)
+  char real[TP_PATH_SIZE];  // MuJoCo would take "link/.." for "."
+  load->spec = load->path ? mj_parseXML(realpath(load->path, real) ? real : load->path, NULL, cause,
+                                        sizeof cause)
                           : mj_parseXMLString(load->text, NULL, cause, sizeof cause);
   if (!load->spec) return reject_model(cause, error);
   TP_TRY(tp_supply_meshes(load->spec, load->path ? load->path : "", load->shapes, error));

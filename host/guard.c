@@ -47,6 +47,7 @@ static tp_status check_reading(const tp_guard *guard, const tp_state *state, dou
       return ABSURD(error, "joint %s's reading leapt from %.3f to %.3f", name,
                     guard->state.joints[j], at);
   }
+  if (arm->segment_count == 0) return TP_OK;
   if (!tp_frame_is_rigid(&state->tip, 0.02F))
     return ABSURD(error, "the tip's reading is not a pose");
   const float leap = tp_distance(state->tip.origin, guard->state.tip.origin);
@@ -85,7 +86,7 @@ static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   const double now = tp_now(guard->clock);
   TP_TRY(check_age(guard, now - fresh.time, error));
   TP_TRY(check_reading(guard, &fresh, now, error));
-  TP_TRY(estimate_backbone(guard, &fresh, error));
+  if (guard->robot->arm.segment_count > 0) TP_TRY(estimate_backbone(guard, &fresh, error));
   guard->state = *state = fresh;
   guard->has_state = true;
   state->time = guard->read_at = now;

@@ -1,5 +1,5 @@
 // Stands between the control loop and any rig's driver. It checks every reading and every command,
-// keeps the control period, and estimates the backbone.
+// keeps the control period, and estimates the backbone if there is a soft arm.
 #ifndef HOST_GUARD_H_
 #define HOST_GUARD_H_
 

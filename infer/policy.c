@@ -6,7 +6,7 @@
 #include <string.h>
 
 const char *tp_policy_kind_name(tp_policy_kind kind) {
-  static const char *const names[] = {"residual", "bc", "rl", "bc-rl", "pressure"};
+  static const char *const names[] = {"residual", "bc", "rl", "bc-rl", "pressure", "insertion"};
   return names[kind];
 }
 

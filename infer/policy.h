@@ -18,7 +18,8 @@ typedef enum {
   TP_POLICY_BC,
   TP_POLICY_RL,
   TP_POLICY_BC_RL,
-  TP_POLICY_PRESSURE,  // from a soft arm's shape to its pressures; see host/rig_model.h
+  TP_POLICY_PRESSURE,   // from a soft arm's shape to its pressures; see host/rig_model.h
+  TP_POLICY_INSERTION,  // of a cable into a clip; it has no robot
 } tp_policy_kind;
 
 typedef struct {
@@ -49,11 +50,11 @@ typedef struct {
   int fact_count;
 } tp_policy;
 
-// "residual", "bc", "rl", "bc-rl" or "pressure".
+// "residual", "bc", "rl", "bc-rl", "pressure" or "insertion".
 const char *tp_policy_kind_name(tp_policy_kind kind);
 
-// Random weights, means of 0 and deviations of 1. It copies the robot; with NULL it cannot be
-// saved.
+// Random weights, means of 0 and deviations of 1. It copies the robot; with NULL only an
+// insertion can be saved.
 tp_status tp_policy_create(tp_policy_kind kind, tp_policy_shape shape, const tp_robot *robot,
                            uint64_t seed, tp_policy *policy, tp_error *error);
 tp_status tp_policy_load(const char *path, tp_policy *policy, tp_error *error);

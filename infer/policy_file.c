@@ -20,7 +20,7 @@ static tp_policy_kind read_kind(tp_h5 *file) {
     tp_h5_reject(file, "holds the planner's denoiser, where a policy is wanted");
   }
   char *name = tp_h5_read_text(file, TP_POLICY_KIND_DATASET);
-  int kind = TP_POLICY_PRESSURE;
+  int kind = TP_POLICY_INSERTION;
   while (name && kind >= 0 && strcmp(name, tp_policy_kind_name(kind)) != 0) kind--;
   if (kind < 0) tp_h5_reject(file, "holds a policy of the unknown kind '%.40s'", name);
   free(name);
@@ -83,7 +83,7 @@ void tp_h5_read_policy(tp_h5 *file, tp_policy *policy) {
   policy->weights = tp_h5_load_weights(file, policy->network);
   read_scaling(file, policy);
   read_facts(file, policy);
-  tp_h5_read_robot(file, &policy->robot);
+  if (kind != TP_POLICY_INSERTION) tp_h5_read_robot(file, &policy->robot);
 }
 
 tp_status tp_policy_load(const char *path, tp_policy *policy, tp_error *error) {
@@ -99,7 +99,7 @@ tp_status tp_policy_load(const char *path, tp_policy *policy, tp_error *error) {
 void tp_h5_write_policy(tp_h5 *file, const tp_policy *policy) {
   const tp_h5_shape observation = TP_H5_SHAPE(policy->shape.observations);
   tp_h5_write_text(file, TP_POLICY_KIND_DATASET, tp_policy_kind_name(policy->kind));
-  tp_h5_write_robot(file, &policy->robot);
+  if (policy->kind != TP_POLICY_INSERTION) tp_h5_write_robot(file, &policy->robot);
   tp_h5_write_floats(file, "scaling/mean", observation, policy->mean);
   tp_h5_write_floats(file, "scaling/deviation", observation, policy->deviation);
   tp_h5_write_weights(file, policy->network, policy->weights);
@@ -112,7 +112,8 @@ void tp_h5_write_policy(tp_h5 *file, const tp_policy *policy) {
 }
 
 tp_status tp_policy_save(const char *path, const tp_policy *policy, tp_error *error) {
-  if (!policy->robot.description) return TP_REJECT(error, "%s: the policy has no robot", path);
+  if (!policy->robot.description && policy->kind != TP_POLICY_INSERTION)
+    return TP_REJECT(error, "%s: the policy has no robot", path);
   tp_h5 file;
   tp_h5_create(&file, path, TP_MODEL_FORMAT, error);
   tp_h5_write_policy(&file, policy);

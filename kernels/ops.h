@@ -10,6 +10,7 @@
 
 #include "core/ranks.h"
 #include "kernels/baseline_ops.h"
+#include "kernels/class_ops.h"
 #include "kernels/cloud_ops.h"
 #include "kernels/diffusion_ops.h"
 #include "kernels/path_ops.h"
@@ -22,6 +23,7 @@
 // back ends compile. They supply only the loop. The second column is the fewest elements that are
 // worth a CPU thread.
 #define TP_ELEMENT_OPS(X) \
+  TP_CLASS_OPS(X)         \
   TP_CLOUD_OPS(X)         \
   TP_DIFFUSION_OPS(X) TP_PATH_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X) TP_BASELINE_OPS(X)
 

@@ -5,4 +5,4 @@ read_flags 'Installs what is missing and builds build/thread.' "$@"
 
 install_build_packages
 configure build
-build build thread cuda_if_found mpi_if_found
+build build thread cuda_if_found mpi_if_found g1_if_found

@@ -13,7 +13,7 @@ run_tests() {
 }
 
 install_build_packages
-install_packages libopenmpi-dev openmpi-bin
+install_packages libopenmpi-dev openmpi-bin cyclonedds-dev cyclonedds-tools
 install_python_packages tests/requirements.txt
 run_tests build
 run_tests build-sanitize -DTP_SANITIZE=ON

@@ -2,7 +2,8 @@
 #ifndef TRAIN_PENDULUM_H_
 #define TRAIN_PENDULUM_H_
 
-#include "train/learner.h"
+#include "infer/policy.h"
+#include "train/seats.h"
 
 enum { TP_PENDULUM_OBSERVATIONS = 3, TP_PENDULUM_STEPS = 200 };
 
@@ -14,14 +15,8 @@ typedef struct {
 // `action` is in [-1, 1], of the greatest torque. Returns the reward.
 double tp_pendulum_step(tp_pendulum *pendulum, float action);
 
-typedef struct tp_pendulums tp_pendulums;
-
-// Close them even after a failure. An episode that ends within 0.2 rad of upright is a success.
-tp_status tp_pendulums_open(tp_backend *backend, int count, uint64_t seed, tp_pendulums **pendulums,
-                            tp_error *error);
-// Takes NULL too.
-void tp_pendulums_close(tp_pendulums *pendulums);
-tp_environments tp_pendulums_environments(tp_pendulums *pendulums);
+// An episode that ends within 0.2 rad of upright is a success.
+tp_seat_task tp_pendulum_task(int count, uint64_t seed);
 
 // The mean return of the deterministic policy over 48 starts: 16 even angles, each at -1, 0 and 1
 // rad/s.

@@ -1,4 +1,4 @@
-// The page's layers, chart and controls. cli/view_page.c writes the data.
+// The page's layers, chart and controls. cli/page.h says how the data is written.
 
 const COLOURS = {
   grid: [0.8, 0.83, 0.87, 1],
@@ -23,9 +23,9 @@ const triples = (values) =>
 
 function toMetres(data) {
   const metres = (values) => values && scale(values, data.unit);
-  for (const key of ["triangles", "edges", "cloud", "goal"]) data[key] = metres(data[key]);
-  data.floor *= data.unit;
-  data.candidates = data.candidates.map((path) => triples(metres(path)));
+  for (const key of ["triangles", "edges", "cloud", "goal"]) data[key] = metres(data[key] ?? []);
+  data.floor = data.unit * (data.floor ?? 0);
+  data.candidates = (data.candidates ?? []).map((path) => triples(metres(path)));
   for (const part of data.parts) part.radius *= data.unit;
   for (const item of data.solids) item.frame = triples(metres(item.frame));
   for (const frame of data.frames) {
@@ -46,13 +46,13 @@ function findClosest({ frames, collided }) {
   return frames.reduce((best, frame, i) => (frame.clearance < frames[best].clearance ? i : best), 0);
 }
 
-function homeCamera({ frames, goal }) {
+function homeCamera({ frames, goal, view }) {
   const points = [...frames[0].ends, ...frames.at(-1).ends, ...triples(goal)];
   const [low, high] = [Math.min, Math.max].map((pick) =>
     [0, 1, 2].map((axis) => pick(...points.map((point) => point[axis]))),
   );
   const distance = 1.25 * norm(add(high, low, -1));
-  return { target: scale(add(low, high), 0.5), distance, yaw: -2.05, pitch: 0.35 };
+  return { target: scale(add(low, high), 0.5), distance, yaw: -2.05, pitch: 0.35, ...view };
 }
 
 // In the order of drawing. A shape with `at` changes with the frame.
@@ -74,11 +74,15 @@ function makeLayers(data, size, mark) {
   );
   const tipRadius = parts.findLast(({ kind }) => kind >= 2).radius;
   const ball = (place, radius) => (place?.length ? capsule(place, place, radius) : []);
-  const surfaces = data.triangles.concat(data.solids.flatMap((s) => solid(s.frame, s.round)));
+  const surfaceOf = ({ frame, round }) => solid(frame, round);
+  const surfaces = data.triangles.concat(data.solids.filter(({ rgb }) => !rgb).flatMap(surfaceOf));
+  const opaque = data.solids
+    .filter(({ rgb }) => rgb)
+    .map((item) => shape("TRIANGLES", [...scale(item.rgb, 1 / 255), 1], surfaceOf(item)));
   const path = (pick) => tube(frames.map(pick), thin);
   const layer = (name, ...shapes) => ({ name, shapes, shown: true });
   return [
-    layer("", shape("LINES", COLOURS.grid, grid), ...arm),
+    layer("", shape("LINES", COLOURS.grid, grid), ...arm, ...opaque),
     layer("Cloud", shape("POINTS", COLOURS.cloud, data.cloud)),
     layer("Goal", shape("TRIANGLES", COLOURS.goal, ball(data.goal, 1.25 * tipRadius))),
     layer("Scene", shape("TRIANGLES", COLOURS.surface, surfaces), shape("LINES", COLOURS.edge, data.edges)),
@@ -146,6 +150,7 @@ function showReadings(data, frame) {
   const from = data.hasShapes ? "the scene" : `the cloud's ${data.points.toLocaleString("en")} points`;
   const clearance = frame.closest?.length ? millimetres(frame.clearance) : "over 100 mm";
   byId("readings").replaceChildren(
+    frame.note ?? "",
     frame.closest ? reading(COLOURS.closest, `Clearance from ${from}: ${clearance}`) : "",
     frame.planned ? reading(COLOURS.planned, `Tip off its plan: ${millimetres(frame.offPlan)}`) : "",
   );

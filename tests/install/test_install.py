@@ -27,7 +27,7 @@ def test_the_command_uses_its_own_data(prefix, tmp_path):
         prefix / "share/threadplan/models/compact.h5", prefix / "share/threadplan/models/own.h5"
     )
     assert Program(prefix / "bin/thread", tmp_path).json("run", "--model", "own")["success"]
-    assert str(ROOT) not in run(["ldd", prefix / "bin/thread"]).stdout
+    assert f" {ROOT}/" not in run(["ldd", prefix / "bin/thread"]).stdout
 
 
 def test_a_program_finds_the_package(prefix, tmp_path, thread):

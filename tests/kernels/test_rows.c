@@ -63,11 +63,47 @@ static void copying_keeps_to_its_strides(void **state) {
   }
 }
 
+static double mean_loss(const tensor *scores, const int *labels, int rows, int classes) {
+  double loss = 0;
+  for (int row = 0; row < rows; row++) {
+    double sum = 0;
+    for (int i = 0; i < classes; i++) sum += exp(scores->host[row * classes + i]);
+    loss += log(sum) - scores->host[row * classes + labels[row]];
+  }
+  return loss / rows;
+}
+
+static void cross_entropy_matches_finite_differences(void **state) {
+  enum { ROWS = 3, CLASSES = 16 };
+  tp_backend *backend = *state;
+  const int labels[ROWS] = {0, 15, 7};
+  const tensor scores = tensor_random(backend, ROWS * CLASSES, 3),
+               losses = tensor_blank(backend, ROWS), slopes = tensor_blank(backend, scores.count);
+  tp_pool pool = {.backend = backend};
+  TP_RUN(backend, cross_entropy, .count = ROWS, .classes = CLASSES, .scores = scores.device,
+         .labels = tp_pool_copy(&pool, labels, ROWS, sizeof(int)), .losses = losses.device,
+         .dscores = slopes.device);
+  const double before = mean_loss(&scores, labels, ROWS, CLASSES);
+  for (int i = 0; i < scores.count; i++) {
+    scores.host[i] += 1e-7;
+    slopes.host[i] = (mean_loss(&scores, labels, ROWS, CLASSES) - before) / 1e-7;
+    scores.host[i] -= 1e-7;
+  }
+  for (int row = 0; row < ROWS; row++)
+    losses.host[row] =
+        mean_loss(&(tensor){.host = scores.host + row * CLASSES}, labels + row, 1, CLASSES);
+  expect_tensor(backend, slopes, 1e-5);
+  expect_tensor(backend, losses, 1e-5);
+  tp_pool_release(&pool);
+  tensors_clear(backend);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(adding_matches_a_plain_loop),
       cmocka_unit_test(the_tables_gradient_matches_a_plain_loop),
       cmocka_unit_test(copying_keeps_to_its_strides),
+      cmocka_unit_test(cross_entropy_matches_finite_differences),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
 }

@@ -13,10 +13,14 @@ from programs import BUILD, ROOT, Program
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These need a device, a download or minutes, so only their flags are checked.
 NOT_RUN = re.compile(
+    r"--endpoint|^cable|^g1|--routing|"
     r"emulate|teleop|--goal-text|--robot arm|tables( --quick)?$|mine.h5 --seed|bench confidence"
 )
 SHORTENED = {
     "demos": {"--count": "8"},
+    "rollouts": {"--count": "2", "--examples": "2"},
+    "route --setting": {"--episodes": "1"},
+    "train router": {"--steps": "2"},
     "train planner": {"--steps": "2"},
     "train": {"--steps": "32", "--scenes": "8", "--cloning-updates": "2", "--dagger-updates": "2"},
     "bench": {"--episodes": "1", "--scenes": "1"},

@@ -6,6 +6,7 @@
 #include "core/hdf5.h"
 #include "tests/support/device.h"
 #include "train/pendulum.h"
+#include "train/sac.h"
 
 enum { OBSERVATIONS = 5, ACTIONS = 3, BATCH = 24, UPDATES = 3, MOST_VALUES = 2048 };
 
