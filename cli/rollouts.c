@@ -27,10 +27,11 @@ static tp_status make(cli_call *call, job *work, tp_error *error) {
     cli_progress progress = cli_progress_start(
         "drawing", 0,
         work->examples < work->rollouts.count ? work->examples : work->rollouts.count);
-    work->crew.watcher = (tp_job_watcher){&progress, cli_progress_show};
+    tp_crew crew = work->crew;
+    crew.watcher = (tp_job_watcher){&progress, cli_progress_show};
     int count = 0;
-    const tp_status status = tp_rollouts_export(&work->rollouts, work->examples, work->export,
-                                                &work->crew, &count, error);
+    const tp_status status =
+        tp_rollouts_export(&work->rollouts, work->examples, work->export, &crew, &count, error);
     cli_progress_clear(&progress);
     TP_TRY(status);
     cli_report_count(call, "examples", count);

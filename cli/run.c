@@ -41,12 +41,15 @@ static tp_status load_with_planner(cli_call *call, job *work, tp_error *error) {
   return TP_OK;
 }
 
-tp_status cli_save_episode(job *work, const tp_robot *robot, tp_error *error) {
+tp_status cli_save_episode(job *work, const tp_robot *robot, const tp_outcome *outcome,
+                           tp_error *error) {
   tp_scene *scene = &work->rig.scene;
   if (work->rig.has_scene) TP_TRY(tp_scene_format(scene, &robot->arm, &work->episode.scene, error));
   work->episode.scene_mesh = scene->meshes.mesh;
   scene->meshes.mesh = (tp_mesh){0};
-  return tp_episode_write(work->output, &work->episode, robot, error);
+  tp_episode whole = work->episode;
+  whole.backdrop = (tp_backdrop){&work->sight.cloud, &outcome->report.candidates};
+  return tp_episode_write(work->output, &whole, robot, error);
 }
 
 tp_status cli_conclude_run(cli_call *call, const job *work, const tp_outcome *outcome,
@@ -100,8 +103,8 @@ static tp_status simulate(cli_call *call, job *work, tp_error *error) {
   const tp_status status = tp_roll_out(&rollout, &work->episode, &outcome, error);
   if (status == TP_BAD_INPUT && file) tp_error_prefix(error, "%s", file);
   TP_TRY(status);
-  work->episode.backdrop = (tp_backdrop){&work->sight.cloud, &outcome.report.candidates};
-  if (work->output) TP_TRY(cli_save_episode(work, rollout.robot, error));
+
+  if (work->output) TP_TRY(cli_save_episode(work, rollout.robot, &outcome, error));
   return cli_conclude_run(call, work, &outcome, error);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 } cli_run_job;
 
 // Writes the episode, with the scene if that is known.
-tp_status cli_save_episode(cli_run_job *work, const tp_robot *robot, tp_error *error);
+tp_status cli_save_episode(cli_run_job *work, const tp_robot *robot, const tp_outcome *outcome,
+                           tp_error *error);
 // With no scene, nothing is known of collisions.
 tp_status cli_conclude_run(cli_call *call, const cli_run_job *work, const tp_outcome *outcome,
                            tp_error *error);

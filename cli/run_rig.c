@@ -141,8 +141,8 @@ static tp_status go(cli_call *call, cli_run_job *work, drive *run, tp_error *err
   score->success = episode->success;
   score->tip_distance = episode->tip_distance;
   outcome.cut_short = status != TP_OK;
-  episode->backdrop = (tp_backdrop){&work->sight.cloud, &outcome.report.candidates};
-  TP_TRY(cli_save_episode(work, &work->rig.robot, error));
+
+  TP_TRY(cli_save_episode(work, &work->rig.robot, &outcome, error));
   tp_journal_close(&run->journal, true);
   cli_report_text(call, "episode", work->output);
   cli_report_count(call, "late_steps", work->rig.station.guard.late_steps);

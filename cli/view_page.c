@@ -66,10 +66,11 @@ static void approach(const page *all, const tp_state *state, float *least, tp_ve
   for (const cli_capsule *part = body; part < body + count; part++) {
     const float length = tp_clamp(tp_distance(part->from, part->to), 1e-6F, 10);
     const float limit = part->radius + 2 * kFarthest;
-    for (float along = 0, next = 0; along < length; along = next) {
+    float along = 0;
+    while (along < length) {
       const tp_vec3 point = tp_lerp(part->to, part->from, along / length);
       const float centre = tp_min(distance_from(all, point, limit), limit);
-      next = along + tp_max(centre - part->radius - *least, kSampling);
+      along += tp_max(centre - part->radius - *least, kSampling);
       if (!(centre - part->radius < *least)) continue;
       *least = centre - part->radius;
       float slope[3];

@@ -137,14 +137,6 @@ int tp_network_stack(tp_network *net, int top, int bottom) {
   return add_layer(net, layer, a.rows + b.rows, a.width);
 }
 
-int tp_network_concatenate(tp_network *net, int left, int right) {
-  const tp_buffer a = net->buffers[left];
-  const tp_buffer b = net->buffers[right];
-  require(net, a.rows == 1 && b.rows == 1 && a.shared == b.shared,
-          "concatenated buffers are not one row each");
-  return add_layer(net, (tp_layer){TP_LAYER_JOIN, .x = left, .other = right}, 1, a.width + b.width);
-}
-
 int tp_parameter_size(const tp_parameter *parameter) {
   return (parameter->rows ? parameter->rows : 1) * parameter->width;
 }

@@ -89,8 +89,7 @@ int tp_network_attention(tp_network *net, int x, int memory, int heads);
 int tp_network_add(tp_network *net, int x, int row);
 // The rows of `top`, then those of `bottom`.
 int tp_network_stack(tp_network *net, int top, int bottom);
-// Two buffers of one row each, side by side.
-int tp_network_concatenate(tp_network *net, int left, int right);
+
 // Lays out the block.
 tp_status tp_network_finish(tp_network *net, tp_error *error);
 

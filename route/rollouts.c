@@ -116,7 +116,7 @@ tp_status tp_rollouts_collect(const tp_crew *crew, int episodes, uint64_t seed,
   const tp_status status = tp_crew_run(crew, episodes, roll_out, &all, error);
   size_t count = 1;
   for (int i = 0; i < episodes; i++) count += all.episodes[i].count;
-  if (status == TP_OK) rollouts->turns = malloc(count * sizeof(tp_turn));
+  if (status == TP_OK) rollouts->turns = calloc(count, sizeof(tp_turn));
   for (const tp_rollouts *one = all.episodes; one < all.episodes + episodes; one++) {
     for (int i = 0; rollouts->turns && i < one->count; i++)
       rollouts->turns[rollouts->count++] = one->turns[i];

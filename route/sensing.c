@@ -77,7 +77,7 @@ static int spread(const tp_vec3 *nodes, int count, int start, float *along) {
 
 // The line through the middles of short slices, from the head. Returns its corners.
 static int trace(const tp_vec3 *nodes, int count, tp_vec3 *line) {
-  float along[MOST_NODES], weights[BINS] = {0};
+  float along[MOST_NODES] = {0}, weights[BINS] = {0};
   const int one = spread(nodes, count, count / 2, along), other = spread(nodes, count, one, along);
   if (nodes[other].x > nodes[one].x) spread(nodes, count, other, along);
   tp_vec3 sums[BINS] = {0};

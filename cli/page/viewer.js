@@ -1,5 +1,5 @@
 // A small WebGL viewer, with z up: lit triangles, lines and points under an orbiting camera.
-"use strict";
+'use strict';
 
 const add = (a, b, share = 1) => a.map((value, i) => value + share * b[i]);
 const scale = (a, factor) => a.map((value) => value * factor);
@@ -44,12 +44,11 @@ function solid([x, y, z, centre], round) {
   return lathe(x, y, profile, round ? 32 : 4, Math.PI / 4);
 }
 
-const tube = (points, radius) =>
-  points.slice(1).flatMap((to, i) => {
-    const axis = unit(add(to, points[i], -1));
-    const across = unit(cross(axis, [0.1, 0.2, 1]));
-    return lathe(across, cross(axis, across), [[radius, points[i]], [radius, to]], 5);
-  });
+const tube = (points, radius) => points.slice(1).flatMap((to, i) => {
+  const axis = unit(add(to, points[i], -1));
+  const across = unit(cross(axis, [0.1, 0.2, 1]));
+  return lathe(across, cross(axis, across), [[radius, points[i]], [radius, to]], 5);
+});
 
 const VERTEX_SHADER = `#version 300 es
   in vec3 point;
@@ -76,12 +75,12 @@ const FRAGMENT_SHADER = `#version 300 es
 class Viewer {
   // `home` is the camera: {target, distance, yaw, pitch}.
   constructor(canvas, home, onChange) {
-    const gl = canvas.getContext("webgl2", { alpha: false, preserveDrawingBuffer: true });
-    if (!gl) throw new Error("This browser has no WebGL 2, so the scene cannot be drawn.");
-    Object.assign(this, { canvas, gl, camera: { ...home }, program: gl.createProgram() });
+    const gl = canvas.getContext('webgl2', {alpha: false, preserveDrawingBuffer: true});
+    if (!gl) throw new Error('This browser has no WebGL 2, so the scene cannot be drawn.');
+    Object.assign(this, {canvas, gl, camera: {...home}, program: gl.createProgram()});
     for (const [kind, source] of [
-      [gl.VERTEX_SHADER, VERTEX_SHADER],
-      [gl.FRAGMENT_SHADER, FRAGMENT_SHADER],
+             [gl.VERTEX_SHADER, VERTEX_SHADER],
+             [gl.FRAGMENT_SHADER, FRAGMENT_SHADER],
     ]) {
       const shader = gl.createShader(kind);
       gl.shaderSource(shader, source);
@@ -97,7 +96,7 @@ class Viewer {
   }
 
   listen(home, onChange) {
-    const { canvas, camera } = this;
+    const {canvas, camera} = this;
     const turn = (x, y) => {
       camera.yaw -= x / 200;
       camera.pitch = Math.max(-1.5, Math.min(1.5, camera.pitch + y / 200));
@@ -105,18 +104,17 @@ class Viewer {
     const zoom = (amount) => {
       camera.distance = Math.max(0.02, Math.min(50, camera.distance * Math.exp(amount)));
     };
-    const on = (name, handle) =>
-      canvas.addEventListener(name, (event) => {
-        if (handle(event) === false) return;
-        event.preventDefault();
-        onChange();
-      });
+    const on = (name, handle) => canvas.addEventListener(name, (event) => {
+      if (handle(event) === false) return;
+      event.preventDefault();
+      onChange();
+    });
     let last = [0, 0];
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
       last = [event.clientX, event.clientY];
     };
-    on("pointermove", (event) => {
+    on('pointermove', (event) => {
       if (!event.buttons) return false;
       const [x, y] = add([event.clientX, event.clientY], last, -1);
       last = [event.clientX, event.clientY];
@@ -125,27 +123,29 @@ class Viewer {
       const step = camera.distance / canvas.clientHeight;
       camera.target = add(add(camera.target, right, -x * step), up, y * step);
     });
-    on("wheel", (event) => zoom(Math.sign(event.deltaY) * 0.12));
-    on("dblclick", () => Object.assign(camera, home));
-    on("contextmenu", () => {});
-    on("keydown", ({ key }) => {
-      const arrows = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
+    on('wheel', (event) => zoom(Math.sign(event.deltaY) * 0.12));
+    on('dblclick', () => Object.assign(camera, home));
+    on('contextmenu', () => {});
+    on('keydown', ({key}) => {
+      const arrows =
+          {ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20]};
       if (key in arrows) return turn(...arrows[key]);
-      return key === "+" || key === "-" ? zoom(key === "+" ? -0.12 : 0.12) : false;
+      return key === '+' || key === '-' ? zoom(key === '+' ? -0.12 : 0.12) : false;
     });
   }
 
   // Right, up and back.
   axes() {
-    const { yaw, pitch } = this.camera;
-    const back = [Math.cos(yaw) * Math.cos(pitch), Math.sin(yaw) * Math.cos(pitch), Math.sin(pitch)];
+    const {yaw, pitch} = this.camera;
+    const back =
+        [Math.cos(yaw) * Math.cos(pitch), Math.sin(yaw) * Math.cos(pitch), Math.sin(pitch)];
     const right = [-Math.sin(yaw), Math.cos(yaw), 0];
     return [right, cross(back, right), back];
   }
 
   // A shape is {mode, colour, corners}, and may be `onTop`. Its corners are sent once.
   draw(shapes) {
-    const { gl, canvas, camera } = this;
+    const {gl, canvas, camera} = this;
     const where = (name) => gl.getUniformLocation(this.program, name);
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -155,9 +155,9 @@ class Viewer {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     const axes = this.axes();
     const focal = 2.4 * Math.min(canvas.width, canvas.height);
-    gl.uniformMatrix3fv(where("axes"), false, axes.flat());
-    gl.uniform3fv(where("eye"), add(camera.target, axes[2], camera.distance));
-    gl.uniform3f(where("lens"), focal / canvas.width, focal / canvas.height, camera.distance / 50);
+    gl.uniformMatrix3fv(where('axes'), false, axes.flat());
+    gl.uniform3fv(where('eye'), add(camera.target, axes[2], camera.distance));
+    gl.uniform3f(where('lens'), focal / canvas.width, focal / canvas.height, camera.distance / 50);
     for (const shape of shapes) {
       shape.buffer ??= gl.createBuffer();
       gl.bindBuffer(gl.ARRAY_BUFFER, shape.buffer);
@@ -166,9 +166,9 @@ class Viewer {
         shape.sent = shape.corners;
       }
       gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
-      gl.uniform4fv(where("colour"), shape.colour);
-      gl.uniform1i(where("lit"), shape.mode === "TRIANGLES" && !shape.onTop);
-      gl[shape.onTop ? "disable" : "enable"](gl.DEPTH_TEST);
+      gl.uniform4fv(where('colour'), shape.colour);
+      gl.uniform1i(where('lit'), shape.mode === 'TRIANGLES' && !shape.onTop);
+      gl[shape.onTop ? 'disable' : 'enable'](gl.DEPTH_TEST);
       gl.depthMask(shape.colour[3] === 1);
       gl.drawArrays(gl[shape.mode], 0, shape.corners.length / 3);
     }

@@ -19,13 +19,13 @@ static const example *describe(void) {
   e = (example){0};
   tp_network *net = &e.net;
   const int scene = e.inputs[0] = input(net, 5, 3, true);
-  const int left = e.inputs[1] = input(net, 1, 2, true);
-  const int right = e.inputs[2] = input(net, 1, 1, true);
+  const int left = e.inputs[1] = input(net, 1, 3, true);
+  const int right = e.inputs[2] = input(net, 1, 3, true);
   const int frames = e.inputs[3] = input(net, 4, 6, false);
   const int seen = tp_network_linear(net, scene, (tp_linear){12, .activation = TP_GELU}, "memory");
 
   net->stage = 1;
-  const int pair = tp_network_concatenate(net, left, right);
+  const int pair = tp_network_add(net, left, right);
   const int told = tp_network_linear(net, pair, (tp_linear){12, .activation = TP_RELU}, "memory");
   const int memory = tp_network_stack(net, seen, told);
   const int row = tp_network_linear(net, pair, (tp_linear){.outputs = 6}, "row");
