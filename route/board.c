@@ -2,7 +2,7 @@
 
 #include "envs/drawing.h"
 
-enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5 };
+enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5, BADLY_CURLED_LINKS = 8 };
 static const float kSpacing = 0.14F, kBadShare = 0.25F;
 
 tp_frame tp_clip_frame(const tp_clip *clip) {
@@ -42,8 +42,8 @@ tp_board tp_board_lay(tp_random *random, bool stiff, bool badly_bent) {
   const float side = tp_random_below(random, 2) ? 1 : -1;
   const float curl =
       side * TP_DEGREE *
-      (badly_bent ? tp_random_uniform(random, 110, 190) : tp_random_uniform(random, 0, 45));
-  const int curled = stiff ? TP_SHORT_LINKS + 2 : CURLED_LINKS;
+      (badly_bent ? tp_random_uniform(random, 150, 220) : tp_random_uniform(random, 0, 45));
+  const int curled = stiff ? TP_SHORT_LINKS + 2 : badly_bent ? BADLY_CURLED_LINKS : CURLED_LINKS;
   float yaw = board.clips->yaw + within(random, 20 * TP_DEGREE) + curl;
   const float back = tp_random_uniform(random, 0.03F, 0.06F) + (badly_bent ? 0.03F : 0);
   board.particles[0] = tp_transform(

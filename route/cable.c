@@ -5,10 +5,10 @@ static const double kStep = TP_CABLE_FRAME / FRAME_STEPS;
 static const double kDensity = 0.03;             // kg/m
 static const double kBending[2] = {4e-6, 4e-4};  // N m^2
 static const double kBoardFriction = 0.6, kClipFriction = 0.3;
-static const double kFastest =
-    40;  // rad/s, over all the joints; a faster whip would outrun the step
-static const double kSlipForce = 1.5;               // N
-static const float kSpeed = 0.25F, kTurnSpeed = 4;  // m/s and rad/s, on average
+static const double kInnerDamping = 2e-5;  // N m s; with less, the tail whips through the board
+static const double kFastest = 40;         // rad/s over all joints; more would outrun the step
+static const double kSlipForce = 1.5;      // N
+static const float kSpeed = 0.15F, kTurnSpeed = 3;  // m/s and rad/s, on average
 
 static mjsGeom *add_geom(mjsBody *body, mjtGeom type, int own, int touches, double friction) {
   mjsGeom *geom = mjs_addGeom(body, NULL);
@@ -43,7 +43,7 @@ static void add_cable(mjsBody *parent, double bending) {
     for (int axis = 2; axis > 0; axis--) {
       mjsJoint *joint = add_joint(body, mjJNT_HINGE, axis);
       joint->stiffness[0] = spring;
-      joint->damping[0] = 2 * spring * kStep + 4e-6;
+      joint->damping[0] = 2 * spring * kStep + kInnerDamping;
       joint->armature = joint->damping[0] * kStep + 1e-7;
     }
     mjsGeom *capsule = add_geom(body, mjGEOM_CAPSULE, SOLID, SOLID, kClipFriction);

@@ -109,8 +109,11 @@ def test_a_mask_and_a_depth_image_give_the_board(thread, seed):
     for point in line:
         column, row = (np.array([1, -1]) * point * 600 / 0.594 + [319.5, 159.5]).astype(int)
         near = np.s_[row - 8 : row + 8, column - 8 : column + 8]
-        room = 0.004**2 - ((rays[near] * 0.594 - point) ** 2).sum(-1)
-        height[near] = np.maximum(height[near], np.where(room > 0, 0.004 + np.sqrt(abs(room)), 0))
+        # Where each ray first meets a ball of the cable.
+        a, b = 1 + (rays[near] ** 2).sum(-1), rays[near] @ point + 0.596
+        room = b**2 - a * (point @ point + 0.596**2 - 0.004**2)
+        met = np.where(room > 0, 0.6 - (b - np.sqrt(abs(room))) / a, 0)
+        height[near] = np.maximum(height[near], met)
     mask[height > 0] = 1
     for label, (x, y, yaw, base) in enumerate(clips, 2):
         local = (rays * (0.579 - base) - [x, y]) @ [1, 1j] * np.exp(-1j * yaw)
@@ -133,9 +136,8 @@ def test_a_mask_and_a_depth_image_give_the_board(thread, seed):
         "0,0,0.6,1,0,0,0",
     )
     result = thread.json(*command)
-    assert (abs(result["clips"] - clips) < [0.001, 0.001, 0.05, 1e-6]).all() and result[
-        "routed"
-    ] == 2
+    assert (abs(result["clips"] - clips) < [0.001, 0.001, 0.05, 1e-6]).all()
+    assert result["routed"] == 2
     along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
     true = np.c_[line[np.searchsorted(along, 0.015 * np.arange(11))], np.full(11, 0.004)]
     np.testing.assert_allclose(result["particles"][:11], true, atol=0.003)
