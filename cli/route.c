@@ -66,7 +66,7 @@ static tp_status write_replay(const job *work, const char *frames, tp_error *err
   cli_page_begin(stream, routing->board.stiff ? "A stiff cable" : "A flexible cable", outcome,
                  routing->ending.reason ? routing->ending.message : NULL,
                  routing->ending.reason != NULL);
-  fputs("view:{yaw:-2.2,pitch:0.7},solids:[", stream);
+  fputs("view:{yaw:-1.9,pitch:0.7,distance:0.65},solids:[", stream);
   for (int i = 0; i < TP_CLIPS * TP_CLIP_PARTS; i++) {
     const tp_solid part = tp_clip_part(&routing->board.clips[i / TP_CLIP_PARTS], i % TP_CLIP_PARTS);
     if (part.frame.origin.z > 0) cli_page_solid(stream, &part, tp_clip_colours[i / TP_CLIP_PARTS]);

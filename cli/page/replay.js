@@ -167,7 +167,7 @@ function showReadings(data, frame) {
     return span;
   };
   const from =
-      data.hasShapes ? 'the scene' : `the cloud's ${data.points.toLocaleString('en')} points`;
+      data.hasShapes ? 'the scene' : `the cloud's ${data.points?.toLocaleString('en')} points`;
   const clearance = frame.closest?.length ? millimetres(frame.clearance) : 'over 100 mm';
   byId('readings')
       .replaceChildren(

@@ -30,8 +30,8 @@ def browser():
 
 
 class Page:
-    def __init__(self, browser, thread, name, *flags):
-        thread("view", name, "-o", "page.html", *flags)
+    def __init__(self, browser, thread, *arguments, command="view"):
+        thread(command, *arguments, "-o", "page.html")
         browser.get((thread.folder / "page.html").as_uri())
         self.browser = browser
         assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
@@ -115,3 +115,11 @@ def test_a_robot_and_a_scene_are_shown(browser, thread, root):
     for name in ("seven-tendon2", root / "configs/scenes/duct.yaml"):
         page = Page(browser, thread, name)
         assert page.soft_arm()[0] > 100 and not page["#slider"].is_displayed()
+
+
+def test_a_cable_is_seen_to_move_through_its_clips(browser, thread):
+    page = Page(browser, thread, command="route")
+    assert "3 of 3 clips" in page["#outcome"].text and "blue clip" in page["#readings"].text
+    at_end = page.soft_arm()[1]
+    page["#slider"].send_keys(webdriver.Keys.HOME)
+    assert page.soft_arm()[1] < at_end - 50
