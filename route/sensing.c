@@ -122,7 +122,7 @@ static tp_status find_cable(const image *from, tp_vec3 eye, tp_vec3 *particles, 
   // The seen side of a round cable lies, on average, this far before its axis.
   for (int i = 0; i < count; i++)
     nodes[i] = tp_along(nodes[i], tp_unit(tp_sub(nodes[i], eye)), TP_CABLE_RADIUS * TP_PI / 4);
-  *seen = count ? lay_particles(line, trace(nodes, count, line), particles) : 0;
+  *seen = count > 0 ? lay_particles(line, trace(nodes, count, line), particles) : 0;
   if (*seen > TP_SHORT_LINKS) return TP_OK;
   return TP_FAIL(error, TP_UNSAFE, "not_seen",
                  "less than %g m of the cable (label %d) is seen in one piece on the board",
