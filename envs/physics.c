@@ -221,9 +221,9 @@ static tp_frame tip_on_last_link(const tp_arm *arm) {
 }
 
 static void add_tools(mjsBody *last_link, const tp_arm *arm) {
-  const tp_frame tip = tip_on_last_link(arm);
   for (const tp_fixture *tool = arm->fixtures; tool < arm->fixtures + arm->fixture_count; tool++) {
     if (tool->link != TP_ON_TIP) continue;
+    const tp_frame tip = tip_on_last_link(arm);
     mjsBody *body = add_body(last_link, &tip);
     body->mass = tool->mass;
     tp_to_mujoco(tp_lerp(tool->from, tool->to, 0.5F), body->ipos);

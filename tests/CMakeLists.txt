@@ -31,7 +31,11 @@ add_library(example_driver MODULE ../examples/driver.c)
 find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH
   DOC "A Python with the packages of tests/requirements.txt")
 file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+set(python_environment THREAD_BUILD=${PROJECT_BINARY_DIR})
 if(TP_SANITIZE)
+  # ASan's dlopen does not search its caller's run path.
+  list(APPEND python_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0)
   # Python cannot load such a library, and a plain program cannot link to it.
   list(FILTER python_tests EXCLUDE REGEX "^(python|install)/")
 endif()
@@ -39,8 +43,7 @@ foreach(source ${python_tests})
   string(REGEX REPLACE "/test_(.*)\\.py$" "_\\1_py" name ${source})
   add_test(NAME ${name} COMMAND ${TP_TEST_PYTHON} -m pytest tests/${source}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT THREAD_BUILD=${PROJECT_BINARY_DIR} LABELS python)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${python_environment}" LABELS python)
   if(NOT TP_TEST_PYTHON)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()

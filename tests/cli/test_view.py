@@ -28,11 +28,7 @@ def bluish(image):
 
 
 @pytest.fixture
-def draw(thread, tmp_path, monkeypatch):
-    # Mesa keeps its window's buffers until the process ends, and has no call to free them.
-    (tmp_path / "leaks").write_text("leak:libOSMesa\n")
-    monkeypatch.setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0")
-
+def draw(thread, tmp_path):
     def run(*arguments, name="out.png"):
         thread("view", *arguments, "-o", name, "--width", 400)
         image = Image.open(tmp_path / name)
