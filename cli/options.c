@@ -12,6 +12,7 @@
 #include "cli/ranks.h"
 #include "cli/report.h"
 #include "core/files.h"
+#include "core/hdf5.h"
 #include "core/text.h"
 #include "kernels/backend.h"
 
@@ -181,7 +182,22 @@ static tp_status take_value(const cli_call *call, const cli_option *option, cons
   return TP_OK;
 }
 
-static tp_status check_output(const parser *parse, const char *path, tp_error *error) {
+// These take hours, or a robot, to make again.
+static tp_status refuse_costly(const char *path, tp_error *error) {
+  if (!tp_h5_recognise(path)) return TP_OK;
+  tp_h5 old;
+  tp_error unread;
+  tp_h5_open(&old, path, NULL, &unread);
+  (void)tp_h5_close(&old);
+  if (tp_word_index("thread.model thread.router thread.checkpoint thread.demos thread.calibration",
+                    old.format) < 0)
+    return TP_OK;
+  return TP_REJECT(error, "%s is a %s file; choose another name, or remove it first", path,
+                   old.format);
+}
+
+static tp_status check_output(const parser *parse, const cli_option *option, tp_error *error) {
+  const char *path = *option->output;
   for (int i = 0; i < parse->count; i++) {
     const cli_option *other = &parse->options[i];
     bool same = other->input && *other->input && tp_same_file(*other->input, path);
@@ -192,6 +208,7 @@ static tp_status check_output(const parser *parse, const char *path, tp_error *e
                        other->name);
     }
   }
+  if (!option->keeps_old) TP_TRY(refuse_costly(path, error));
   return tp_file_check_writable(path, error);
 }
 
@@ -201,8 +218,8 @@ static tp_status take_values(parser *parse, tp_error *error) {
     TP_TRY(take_value(parse->call, &parse->options[i], parse->given[i], error));
   }
   for (int i = 0; i < parse->count; i++) {
-    const char **output = parse->options[i].output;
-    if (output && *output) TP_TRY(check_output(parse, *output, error));
+    const cli_option *option = &parse->options[i];
+    if (option->output && *option->output) TP_TRY(check_output(parse, option, error));
   }
   return TP_OK;
 }

@@ -43,6 +43,7 @@ typedef struct {
 
   double low, high;  // the range of a number or of a list's length; both 0 for any
   bool required;
+  bool keeps_old;  // the command itself looks after an output that exists
 } cli_option;
 
 // `options` ends with {0}. After --help this ends the program, so call it before anything else.

@@ -134,6 +134,10 @@ static tp_status route(cli_call *call, job *work, tp_error *error) {
   if (setting < 0) return CLI_MISUSE(call, error, "--setting is given, hidden or clips");
   if (kind < 0 || (work->planner && work->endpoint.url))
     return CLI_MISUSE(call, error, "give --endpoint, or --planner vision, oracle or symbolic");
+  if (work->endpoint.multi_turn && !work->endpoint.url)
+    return CLI_MISUSE(call, error, "--multi-turn needs --endpoint");
+  if (work->model && kind != VISION)
+    return CLI_MISUSE(call, error, "--model is for the vision network or an endpoint");
   if (work->output && !tp_path_ends_in(work->output, ".html"))
     return CLI_MISUSE(call, error, "the replay's name must end in .html");
   work->routing = (tp_routing){.setting = setting, .seed = call->seed};

@@ -139,7 +139,7 @@ static tp_status run(cli_call *call, tp_error *error) {
        .on = &work.declared_open},
       {"--adapt", "POLICY.h5",
        "use this residual policy, at first the shipped one, and adapt it to the rig",
-       .output = &work.adapted_path},
+       .output = &work.adapted_path, .keeps_old = true},
       CLI_SIGHT_OPTIONS(&work.sight),
       CLI_KEEP_OUT_OPTION(&work.planning.keep_out),
       CLI_METHOD_OPTION(&work.planning),

@@ -108,7 +108,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"SCENE.yaml", .input = &work.rig.scene_path},
       CLI_FAMILY_OPTION(&work.rig.family_name),
       {"--output", "DEMOS.h5", "the file to make or to add to", .output = &work.output,
-       .required = true},
+       .required = true, .keeps_old = true},
       {"--gamepad", "DEVICE", "such as /dev/input/js0 (default: the keyboard)",
        .text = &work.gamepad},
       {"--rig", "FILE", "steer this rig, in place of the simulator", .input = &work.rig.name},

@@ -16,7 +16,7 @@
 // clang-format off
 #define CLI_TRAINING_OPTIONS(training)                                                          \
   {"--output", "MODEL.h5", "the model to write; its log is MODEL.h5.csv",                       \
-   .output = &(training)->output, .required = true},                                            \
+   .output = &(training)->output, .required = true, .keeps_old = true},                         \
   {"--resume", NULL, "go on from MODEL.h5.checkpoint, if there is one",                         \
    .on = &(training)->resume},                                                                  \
   {"--force", NULL, "replace an existing model or unfinished run", .on = &(training)->force}

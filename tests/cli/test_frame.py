@@ -4,6 +4,7 @@ import os
 import pty
 import re
 
+import h5py
 import pytest
 
 
@@ -104,6 +105,14 @@ def test_outputs_are_checked_first(echo_options, tmp_path):
     echo_options("scan", "-o", "plan")
     assert sorted(os.listdir(tmp_path)) == ["link", "scan"]
     assert (tmp_path / "scan").read_text() == "kept"
+
+
+@pytest.mark.parametrize("kind", ["model", "router", "checkpoint", "demos", "calibration", "plan"])
+def test_an_output_spares_what_is_costly_to_make(echo_options, tmp_path, kind):
+    with h5py.File(tmp_path / "old.h5", "w") as old:
+        old.attrs["format"] = f"thread.{kind}"
+    done = echo_options("scan", "-o", "old.h5", code=0 if kind == "plan" else 2)
+    assert ("remove it first" in done.stderr) == (kind != "plan")
 
 
 def test_progress(echo_options):

@@ -55,6 +55,8 @@ def run_command(thread, words):
             words[words.index(flag) + 1] = value
         elif flag in flags:
             words += filter(None, (flag, value))
+    if words[0] == "demos":  # the page makes its own, in place of the sample
+        (thread.folder / words[words.index("-o") + 1]).unlink(missing_ok=True)
     thread(*words)
 
 

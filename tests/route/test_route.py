@@ -143,3 +143,8 @@ def test_a_mask_and_a_depth_image_give_the_board(thread, seed):
     np.testing.assert_allclose(result["particles"][:11], true, atol=0.003)
     Image.fromarray(mask * (mask != 3)).save(thread.folder / "mask.png")
     assert "clip 2" in thread.json(*command, code=3)["message"]
+
+
+@pytest.mark.parametrize("flags", [["--multi-turn"], ["--planner", "oracle", "--model", "x.h5"]])
+def test_a_flag_that_would_do_nothing_is_refused(thread, flags):
+    assert flags[-2:][0] in thread("route", *flags, code=2).stderr
