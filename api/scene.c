@@ -33,13 +33,10 @@ static tp_status adopt(tp_context *context, tp_status status, tp_cloud *cloud, t
 static tp_status check_layout(const tp_cloud *cloud, tp_error *error) {
   if (cloud->count < 0 || cloud->view_count < 0 || !(cloud->deviation >= 0))
     return TP_REJECT(error, "a cloud's counts and deviation may not be negative");
-  int64_t next = 0;
-  for (int i = 0; i < cloud->view_count && next >= 0; i++) {
-    const tp_view *view = &cloud->views[i];
-    const bool sound = view->first == next && view->count >= 0 && isfinite(tp_norm(view->origin));
-    next = sound ? next + view->count : -1;
-  }
-  if (cloud->view_count == 0 || next == cloud->count) return TP_OK;
+  bool sound = cloud->view_count == 0 || tp_cloud_views_cover(cloud);
+  for (int i = 0; sound && i < cloud->view_count; i++)
+    sound = isfinite(tp_norm(cloud->views[i].origin));
+  if (sound) return TP_OK;
   return TP_REJECT(error, "a cloud's views must have finite origins and cover its points in order");
 }
 

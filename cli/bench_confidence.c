@@ -66,8 +66,7 @@ static tp_status run_condition(cli_call *call, job *work, int condition, cJSON *
       .robot = &work->robot,
       .feedback = condition < 2,
       .uncertainty.sensor = 0.001F * (float)(1 + condition % 2),
-      .first_seed = (call->seed_given ? call->seed : TP_FIRST_SCORING_SEED) +
-                    (uint64_t)(condition * work->episodes),
+      .first_seed = cli_first_scored_seed(call) + (uint64_t)(condition * work->episodes),
       .episodes = work->episodes,
       .threads = call->threads};
   tp_calibration_trial *trials = work->trials + condition * work->episodes;

@@ -20,7 +20,7 @@ static void report_family(cli_call *call, tp_family family, const tp_hole_tally 
 
 static tp_status study(cli_call *call, cli_planning *planning, int scenes, tp_error *error) {
   TP_TRY(cli_planning_open(call, planning, error));
-  const uint64_t first = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED;
+  const uint64_t first = cli_first_scored_seed(call);
   cJSON *rows = cJSON_CreateArray();
   cli_report_json(call, "rows", rows);
   cli_report_line(call, "%-10s%9s%11s%13s%14s%15s", "family", "found", "centre mm", "diameter mm",

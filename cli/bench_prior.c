@@ -57,7 +57,7 @@ static void report_family(cli_call *call, const job *work, cJSON *rows) {
 
 static tp_status run_family(const cli_call *call, job *work, tp_error *error) {
   cli_progress progress = cli_progress_start(tp_family_name(work->study.family), 0, work->scenes);
-  const uint64_t first_seed = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED;
+  const uint64_t first_seed = cli_first_scored_seed(call);
   tp_status status = TP_OK;
   for (int i = 0; i < work->scenes && status == TP_OK; i++) {
     tp_prior_trial trial = {0};

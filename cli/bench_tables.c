@@ -96,14 +96,13 @@ static tp_status set_up(const cli_call *call, job *work, tp_error *error) {
   study->trains_main_model = work->config && !work->planning.settings.model_path;
   study->papers_model = !work->families;
   study->constant_given = work->planning.settings.constant_residual;
-  study->benchmark =
-      (tp_benchmark){.robot = &work->planning.robot,
-                     .agent = work->planning.settings,
-                     .device = call->device,
-                     .threads = call->threads,
-                     .looks = !study->papers_model,
-                     .first_seed = call->seed_given ? call->seed : TP_FIRST_SCORING_SEED,
-                     .episodes = first_given(work->given.episodes, usual.episodes)};
+  study->benchmark = (tp_benchmark){.robot = &work->planning.robot,
+                                    .agent = work->planning.settings,
+                                    .device = call->device,
+                                    .threads = call->threads,
+                                    .looks = !study->papers_model,
+                                    .first_seed = cli_first_scored_seed(call),
+                                    .episodes = first_given(work->given.episodes, usual.episodes)};
   return TP_OK;
 }
 

@@ -62,7 +62,7 @@ static tp_status describe_cloud(cli_call *call, const char *path, tp_robot *robo
   const double began = tp_real_time();
   tp_cloud cloud;
   tp_cloud_facts facts;
-  TP_TRY(tp_cloud_read_with_facts(path, &cloud, &facts, error));
+  TP_TRY(tp_cloud_read(path, &cloud, &facts, error));
   cli_report_number(call, "read_ms", 1000 * (tp_real_time() - began), NULL);
   cli_report_text(call, "kind", "cloud");
   cli_report_text(call, "format", facts.format);
@@ -270,8 +270,7 @@ static tp_status describe_rig(cli_call *call, const char *path, tp_error *error)
 }
 
 static tp_status describe(cli_call *call, const char *path, tp_robot *robot, tp_error *error) {
-  if (tp_path_ends_in(path, ".urdf") || tp_path_ends_in(path, ".xml"))
-    return describe_rigid_model(call, path, error);
+  if (tp_path_ends_in(path, ".urdf .xml")) return describe_rigid_model(call, path, error);
   cli_file_kind kind = CLI_FILE_CLOUD;
   TP_TRY(cli_file_kind_of(path, &kind, error));
   switch (kind) {

@@ -14,6 +14,7 @@
 #include "core/files.h"
 #include "core/hdf5.h"
 #include "core/text.h"
+#include "envs/scene.h"
 #include "kernels/backend.h"
 
 enum { MAX_OPTIONS = 64, NUMBER_SIZE = 64 };
@@ -222,6 +223,10 @@ static tp_status take_values(parser *parse, tp_error *error) {
     if (option->output && *option->output) TP_TRY(check_output(parse, option, error));
   }
   return TP_OK;
+}
+
+uint64_t cli_first_scored_seed(const cli_call *call) {
+  return call->seed_given ? call->seed : TP_FIRST_SCORING_SEED;
 }
 
 static tp_status take_seed(cli_call *call, const char *text, tp_error *error) {

@@ -51,6 +51,8 @@ tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error);
 // What cli_parse does for an option's `numbers`.
 tp_status cli_parse_numbers(const cli_call *call, const cli_option *option, const char *text,
                             tp_error *error);
+// Of scored episodes: --seed, or else the benchmark's own.
+uint64_t cli_first_scored_seed(const cli_call *call);
 // Bad usage. Adds where to find help.
 #define CLI_MISUSE(call, error, ...) \
   (tp_error_set(error, "bad_usage", __VA_ARGS__), cli_point_to_help(call, error), TP_BAD_INPUT)

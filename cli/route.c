@@ -87,7 +87,7 @@ static tp_status route_one(cli_call *call, job *work, const tp_router *router, t
   TP_TRY(tp_hand_open(&work->crew, &work->hand, error));
   work->frames = open_memstream(&frames, &size);
   if (!work->frames) return TP_NO_MEMORY(error);
-  work->hand.cable.watch = add_frame;
+  work->hand.cable.watch = work->output ? add_frame : NULL;
   work->hand.cable.self = work;
   tp_status status = tp_route_cable(&work->hand.cable, &work->hand.skills,
                                     router ? *router : work->hand.router, &work->routing, error);
@@ -113,8 +113,7 @@ static tp_status route_one(cli_call *call, job *work, const tp_router *router, t
 
 static tp_status route_many(cli_call *call, const job *work, const tp_router *router,
                             tp_error *error) {
-  const tp_route_trials trials = {work->episodes,
-                                  call->seed_given ? call->seed : TP_FIRST_SCORING_SEED};
+  const tp_route_trials trials = {work->episodes, cli_first_scored_seed(call)};
   tp_routing_row row;
   if (work->output)
     return CLI_MISUSE(call, error, "a replay is of one episode, so leave out --episodes");

@@ -156,7 +156,7 @@ tp_status cli_routing_tables(cli_call *call, const char *folder, bool quick, int
   study all = {folder,
                quick,
                {call->device, .threads = call->threads},
-               {episodes, call->seed_given ? call->seed : TP_FIRST_SCORING_SEED},
+               {episodes, cli_first_scored_seed(call)},
                .insertion = cJSON_CreateArray(),
                .routing = cJSON_CreateArray(),
                .text = open_memstream(&text, &size)};

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <gif_lib.h>
 #include <limits.h>
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/progress.h"
 #include "cli/view.h"
+#include "core/picture.h"
 
 enum {
   COLOURS = 255,
@@ -29,12 +29,7 @@ tp_status cli_write_png(cli_renderer *renderer, const cli_replay *replay, tp_out
                         tp_error *error) {
   const cli_image *image = NULL;
   TP_TRY(cli_renderer_draw(renderer, replay->frame_count - 1, &image, error));
-  png_image png = {.version = PNG_IMAGE_VERSION,
-                   .width = image->width,
-                   .height = image->height,
-                   .format = PNG_FORMAT_RGB};
-  if (png_image_write_to_stdio(&png, output->stream, 0, image->pixels, 0, NULL)) return TP_OK;
-  return tp_file_failure(output->path, "write", errno, error);
+  return tp_picture_put(&(tp_picture){image->width, image->height, image->pixels}, output, error);
 }
 
 static int bin_of(const unsigned char *pixel) {

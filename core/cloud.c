@@ -99,16 +99,20 @@ int tp_cloud_compact(tp_cloud *cloud) {
   return removed;
 }
 
-tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
-                                   tp_error *error) {
+tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_cloud_facts *facts, tp_error *error) {
   TP_TRY(tp_cloud_read_whole(path, cloud, facts, error));
   tp_cloud_compact(cloud);
   return TP_OK;
 }
 
-tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error) {
-  tp_cloud_facts facts;
-  return tp_cloud_read_with_facts(path, cloud, &facts, error);
+bool tp_cloud_views_cover(const tp_cloud *cloud) {
+  int64_t next = 0;
+  for (int i = 0; i < cloud->view_count; i++) {
+    const tp_view *view = &cloud->views[i];
+    if (view->first != next || view->count < 0) return false;
+    next += view->count;
+  }
+  return next == cloud->count;
 }
 
 tp_status tp_cloud_copy(const tp_cloud *cloud, tp_cloud *copy, tp_error *error) {

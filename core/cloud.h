@@ -18,9 +18,7 @@ typedef struct {
 
 // Reads PLY, PCD, NumPy or rows of text, and drops the points that are not finite. A file with none
 // left is rejected.
-tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_error *error);
-tp_status tp_cloud_read_with_facts(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
-                                   tp_error *error);
+tp_status tp_cloud_read(const char *path, tp_cloud *cloud, tp_cloud_facts *facts, tp_error *error);
 // The same, but such points stay, as NaN.
 tp_status tp_cloud_read_whole(const char *path, tp_cloud *cloud, tp_cloud_facts *facts,
                               tp_error *error);
@@ -29,6 +27,8 @@ tp_status tp_cloud_parse(const char *path, char *bytes, size_t size, tp_cloud *c
                          tp_cloud_facts *facts, tp_error *error);
 // The caller frees the copy either way.
 tp_status tp_cloud_copy(const tp_cloud *cloud, tp_cloud *copy, tp_error *error);
+// Whether the views take up all the points, one run after another.
+bool tp_cloud_views_cover(const tp_cloud *cloud);
 // Removes the points whose x is NaN, from the views too, and returns how many.
 int tp_cloud_compact(tp_cloud *cloud);
 // As binary PLY, with the views in comments.

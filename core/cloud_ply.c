@@ -103,16 +103,6 @@ static tp_status take_comment(tp_cloud_reader *reader, const tp_cloud_line *line
   return TP_OK;
 }
 
-// Another program may have kept the comments and changed the points.
-static void drop_stale_views(tp_cloud *cloud) {
-  int next = 0;
-  for (int i = 0; next >= 0 && i < cloud->view_count; i++) {
-    const tp_view *view = &cloud->views[i];
-    next = view->first == next && view->count >= 0 ? next + view->count : -1;
-  }
-  if (next != cloud->count) cloud->view_count = 0;
-}
-
 static tp_status read_header(tp_cloud_reader *reader, ply_header *header) {
   tp_cloud_line line;
   TP_TRY(tp_cloud_header_line(reader, &line));
@@ -156,7 +146,8 @@ tp_status tp_cloud_read_ply(tp_cloud_reader *reader) {
     TP_TRY(header.binary ? tp_cloud_read_binary_rows(reader, &header.tables[i])
                          : tp_cloud_read_text_rows(reader, &header.tables[i]));
   }
-  drop_stale_views(reader->cloud);
+  // Another program may have kept the comments and changed the points.
+  if (!tp_cloud_views_cover(reader->cloud)) reader->cloud->view_count = 0;
   return tp_cloud_expect_end(reader);
 }
 

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/files.h"
 #include "core/status.h"
 
 enum { TP_MAX_PICTURE_SIDE = 16384 };
@@ -22,6 +23,8 @@ tp_status tp_picture_from_jpeg(const uint8_t *bytes, size_t size, tp_picture *pi
 // PNG or JPEG. A JPEG's pixels are taken as stored, whatever way up its tags say it is.
 tp_status tp_picture_read(const char *path, tp_picture *picture, tp_error *error);
 tp_status tp_picture_write(const char *path, const tp_picture *picture, tp_error *error);
+// The same, into an output that is open.
+tp_status tp_picture_put(const tp_picture *picture, tp_output *output, tp_error *error);
 // As PNG, for the caller to free.
 tp_status tp_picture_encode(const tp_picture *picture, uint8_t **png, size_t *size,
                             tp_error *error);

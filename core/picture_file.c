@@ -94,33 +94,43 @@ tp_status tp_depth_read(const char *path, tp_depth_picture *depth, tp_error *err
   return status;
 }
 
-static tp_status write_png(const char *path, int width, int height, unsigned format,
-                           const void *pixels, tp_error *error) {
-  png_image png = {
+static tp_status put_png(png_image png, const void *pixels, tp_output *output, tp_error *error) {
+  if (png_image_write_to_stdio(&png, output->stream, 0, pixels, 0, NULL)) return TP_OK;
+  return tp_file_failure(output->path, "write", errno, error);
+}
+
+static png_image png_of(int width, int height, unsigned format) {
+  return (png_image){
       .version = PNG_IMAGE_VERSION, .width = width, .height = height, .format = format};
+}
+
+static tp_status write_png(const char *path, png_image png, const void *pixels, tp_error *error) {
   tp_output output;
   TP_TRY(tp_output_open(path, &output, error));
-  if (png_image_write_to_stdio(&png, output.stream, 0, pixels, 0, NULL))
-    return tp_output_commit(&output, error);
-  const int code = errno;
+  const tp_status status = put_png(png, pixels, &output, error);
+  if (status == TP_OK) return tp_output_commit(&output, error);
   tp_output_discard(&output);
-  return tp_file_failure(path, "write", code, error);
+  return status;
+}
+
+tp_status tp_picture_put(const tp_picture *picture, tp_output *output, tp_error *error) {
+  return put_png(png_of(picture->width, picture->height, PNG_FORMAT_RGB), picture->rgb, output,
+                 error);
 }
 
 tp_status tp_picture_write(const char *path, const tp_picture *picture, tp_error *error) {
-  return write_png(path, picture->width, picture->height, PNG_FORMAT_RGB, picture->rgb, error);
+  return write_png(path, png_of(picture->width, picture->height, PNG_FORMAT_RGB), picture->rgb,
+                   error);
 }
 
 tp_status tp_depth_write(const char *path, const tp_depth_picture *depth, tp_error *error) {
-  return write_png(path, depth->width, depth->height, PNG_FORMAT_LINEAR_Y, depth->values, error);
+  return write_png(path, png_of(depth->width, depth->height, PNG_FORMAT_LINEAR_Y), depth->values,
+                   error);
 }
 
 tp_status tp_picture_encode(const tp_picture *picture, uint8_t **png, size_t *size,
                             tp_error *error) {
-  png_image image = {.version = PNG_IMAGE_VERSION,
-                     .width = picture->width,
-                     .height = picture->height,
-                     .format = PNG_FORMAT_RGB};
+  png_image image = png_of(picture->width, picture->height, PNG_FORMAT_RGB);
   *size = PNG_IMAGE_PNG_SIZE_MAX(image);
   *png = malloc(*size);
   if (*png && png_image_write_to_memory(&image, *png, size, 0, picture->rgb, 0, NULL)) return TP_OK;

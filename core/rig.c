@@ -12,12 +12,6 @@ static void read_text(tp_yaml_node node, char *text, size_t size) {
     tp_yaml_reject(node, "is longer than %zu bytes", size - 1);
 }
 
-static void read_path(tp_yaml_node node, const char *file, char path[TP_PATH_SIZE]) {
-  tp_error error;
-  if (tp_path_beside(file, tp_yaml_text(node), path, &error) != TP_OK)
-    tp_yaml_reject(node, "%s", error.message);
-}
-
 static tp_vec3 read_vector(tp_yaml_node node) {
   float values[3] = {0};
   tp_yaml_floats(node, 3, values);
@@ -132,8 +126,8 @@ static void read_emulator(tp_yaml_node node, const char *file, tp_rig_emulator *
   emulator->served = tp_yaml_bool_or(tp_yaml_get(node, "served"), false);
   emulator->seed = tp_yaml_int_or(tp_yaml_get(node, "seed"), 0, 1e9, 0);
   const tp_yaml_node scene = tp_yaml_get(node, "scene"), log = tp_yaml_get(node, "log");
-  if (tp_yaml_present(scene)) read_path(scene, file, emulator->scene);
-  if (tp_yaml_present(log)) read_path(log, file, emulator->log);
+  if (tp_yaml_present(scene)) tp_yaml_path(scene, file, emulator->scene);
+  if (tp_yaml_present(log)) tp_yaml_path(log, file, emulator->log);
   const tp_yaml_node faults = tp_yaml_get(node, "faults");
   emulator->fault_count = tp_yaml_count(faults, 0, TP_MAX_FAULTS);
   for (int i = 0; i < emulator->fault_count; i++) {
@@ -164,7 +158,7 @@ static void read_devices(tp_yaml_node root, const char *file, tp_rig *rig) {
   const bool supplied = tp_yaml_bool_or(tp_yaml_get(driver, "supplied"), false);
   tp_yaml_keys(driver, supplied ? "supplied" : "library argument supplied");
   if (supplied) return;
-  read_path(tp_yaml_get(driver, "library"), file, rig->library);
+  tp_yaml_path(tp_yaml_get(driver, "library"), file, rig->library);
   const tp_yaml_node argument = tp_yaml_get(driver, "argument");
   if (tp_yaml_present(argument)) read_text(argument, rig->argument, sizeof rig->argument);
 }
@@ -181,8 +175,8 @@ tp_status tp_rig_read(const char *name_or_path, tp_rig *rig, tp_error *error) {
                "floor emulator");
   const tp_yaml_node robot = tp_yaml_get(root, "robot");
   read_text(robot, rig->robot, sizeof rig->robot);
-  if (strpbrk(rig->robot, "/.")) read_path(robot, file, rig->robot);
-  read_path(tp_yaml_get(root, "calibration"), file, rig->calibration);
+  if (strpbrk(rig->robot, "/.")) tp_yaml_path(robot, file, rig->robot);
+  tp_yaml_path(tp_yaml_get(root, "calibration"), file, rig->calibration);
   read_devices(root, file, rig);
   read_camera(tp_yaml_get(root, "camera"), &rig->camera);
   read_frames(tp_yaml_get(root, "frames"), rig);

@@ -45,9 +45,7 @@ tp_status tp_sources_add(tp_sources *sources, const tp_source *source, tp_error 
 }
 
 static void read_path(tp_yaml_node node, const char *file, char *path) {
-  tp_error error;
-  if (tp_yaml_present(node) && tp_path_beside(file, tp_yaml_text(node), path, &error) != TP_OK)
-    tp_yaml_reject(node, "%s", error.message);
+  if (tp_yaml_present(node)) tp_yaml_path(node, file, path);
 }
 
 // What a view may also take from the top of the file.

@@ -276,6 +276,12 @@ const char *tp_yaml_text(tp_yaml_node node) {
   return scalar_of(node, "text");
 }
 
+void tp_yaml_path(tp_yaml_node node, const char *file, char path[TP_PATH_SIZE]) {
+  tp_error error;
+  if (tp_path_beside(file, tp_yaml_text(node), path, &error) != TP_OK)
+    tp_yaml_reject(node, "%s", error.message);
+}
+
 int tp_yaml_choice(tp_yaml_node node, const char *choices) {
   const char *word = tp_yaml_text(node);
   const int index = tp_word_index(choices, word);

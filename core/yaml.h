@@ -14,6 +14,7 @@
 
 #include <stdbool.h>
 
+#include "core/files.h"
 #include "core/status.h"
 
 enum { TP_YAML_MAX_BYTES = 1 << 20, TP_YAML_MAX_DEPTH = 32, TP_YAML_MAX_ALIASES = 1000 };
@@ -60,6 +61,8 @@ void tp_yaml_floats(tp_yaml_node node, int count, float *values);
 bool tp_yaml_bool_or(tp_yaml_node node, bool fallback);
 // Valid until tp_yaml_close.
 const char *tp_yaml_text(tp_yaml_node node);
+// A relative one is taken from the folder of `file`.
+void tp_yaml_path(tp_yaml_node node, const char *file, char path[TP_PATH_SIZE]);
 // The position of the value among `choices`, which are separated by spaces.
 int tp_yaml_choice(tp_yaml_node node, const char *choices);
 

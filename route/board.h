@@ -1,5 +1,4 @@
-// A cable and three clips on a board at z = 0, as plain data. docs/routing.md gives the reasons for
-// the sizes.
+// A cable and three clips on a board at z = 0, as plain data. docs/routing.md lists the sizes.
 #ifndef ROUTE_BOARD_H_
 #define ROUTE_BOARD_H_
 

@@ -25,11 +25,9 @@ static tp_status roll_out(void *self, int job, tp_hand *hand, tp_error *error) {
   for (int i = routing.count - 1; i >= 0; i--) {
     const int decision = routing.decisions[i], clip = decision / TP_SKILLS;
     const tp_board before = tp_glimpsed_board(&routing.glimpses[i], false);
-    float length = 0;
     flattened[clip] |= decision % TP_SKILLS == TP_FLATTEN;
     // A push that only makes a routed clip sure has not failed.
-    const bool tops_up = tp_is_insertion(decision) && tp_is_engaged(&before, clip, &length) &&
-                         length >= TP_ROUTED_LENGTH;
+    const bool tops_up = tp_is_insertion(decision) && tp_is_routed(&before, clip);
     own->turns[i] = (tp_turn){routing.glimpses[i],
                               job,
                               routing.hint,
@@ -72,19 +70,32 @@ static double excess(const tp_turn *turn, const double *box) {
   return most;
 }
 
+static bool is_success_of(const tp_turn *turn, int skill) {
+  return turn->successful && turn->decision % TP_SKILLS == skill && !is_wrong(turn);
+}
+
+static double bound_of(double *values, int count, double share) {
+  return count ? tp_quantile(values, count, share) : 1e9;
+}
+
 static void fit_envelope(const tp_rollouts *rollouts, int skill, double *values, double *box) {
-  for (int f = 0; f <= FEATURES; f++) {
+  const tp_turn *end = rollouts->turns + rollouts->count;
+  for (int f = 0; f < FEATURES; f++) {
     int count = 0;
-    for (const tp_turn *turn = rollouts->turns; turn < rollouts->turns + rollouts->count; turn++) {
-      if (!turn->successful || turn->decision % TP_SKILLS != skill || is_wrong(turn)) continue;
+    for (const tp_turn *turn = rollouts->turns; turn < end; turn++) {
+      if (!is_success_of(turn, skill)) continue;
       double features[FEATURES];
       measure(turn, features);
-      values[count++] = f < FEATURES ? features[f] : excess(turn, box);
+      values[count++] = features[f];
     }
-    const double bound = count ? tp_quantile(values, count, f < FEATURES ? kTypical : kKept) : 1e9;
-    if (f < FEATURES) box[f] = bound + 1e-3;
-    for (int i = 0; f == FEATURES && i < FEATURES; i++) box[i] *= bound;
+    box[f] = bound_of(values, count, kTypical) + 1e-3;
   }
+  int count = 0;
+  for (const tp_turn *turn = rollouts->turns; turn < end; turn++) {
+    if (is_success_of(turn, skill)) values[count++] = excess(turn, box);
+  }
+  const double scale = bound_of(values, count, kKept);
+  for (int f = 0; f < FEATURES; f++) box[f] *= scale;
 }
 
 static tp_status relabel(tp_rollouts *rollouts, tp_error *error) {

@@ -93,9 +93,7 @@ class Planner(Handle):
         seed: int = 0,
     ) -> Plan:
         """From `start` [dof], by default home. Raises UnsafeError if there is no safe plan."""
-        request = c.Request(
-            c.vec3(goal, "the goal"), c.vec3(direction, "the direction"), None, c.seed_of(seed)
-        )
+        request = values.request_to(goal, direction, seed)
         if start is not None:
             start = c.floats(start, "the start", self.robot.dof)
             request.start = start.ctypes.data

@@ -61,9 +61,7 @@ class Rig:
         declared_open: bool = False,
     ) -> None:
         """Plans from where the arm stands, moves it, and writes the episode."""
-        request = c.Request(
-            c.vec3(goal, "the goal"), c.vec3(direction, "the direction"), None, c.seed_of(seed)
-        )
+        request = values.request_to(goal, direction, seed)
         self._drive(library.tp_rig_run, declared_open, request, c.encode(episode))
 
     def stop(self) -> None:

@@ -116,6 +116,12 @@ def cloud_from(raw: Any) -> Cloud:
     return Cloud(c.copied(raw.points, raw.count, 3), origins, [view.count for view in views])
 
 
+def request_to(goal: ArrayLike, direction: ArrayLike | None, seed: int) -> Any:
+    return c.Request(
+        c.vec3(goal, "the goal"), c.vec3(direction, "the direction"), None, c.seed_of(seed)
+    )
+
+
 def motion_to(plan: Plan | ArrayLike, robot: Robot) -> Any:
     configs = c.floats(plan.configs if isinstance(plan, Plan) else plan, "the plan", -1, robot.dof)
     raw = c.Motion(len(configs), configs.ctypes.data, clearance=np.nan)

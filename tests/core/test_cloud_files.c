@@ -19,7 +19,7 @@ static tp_cloud cloud;
 
 static tp_status read_bytes(const char *data, size_t size) {
   tp_cloud_free(&cloud);
-  return tp_cloud_read(scratch_bytes("scan", data, size), &cloud, &error);
+  return tp_cloud_read(scratch_bytes("scan", data, size), &cloud, &(tp_cloud_facts){0}, &error);
 }
 
 static tp_status read_text(const char *text) {

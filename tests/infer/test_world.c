@@ -194,7 +194,7 @@ static void a_real_rooms_wall_is_solid_between_its_scan_lines(void **state) {
   if (access(path, R_OK) != 0) skip();
   tp_error error;
   tp_cloud cloud = {0};
-  expect_ok(tp_cloud_read(path, &cloud, &error));
+  expect_ok(tp_cloud_read(path, &cloud, &(tp_cloud_facts){0}, &error));
   const tp_world_settings settings = {.reach = 2, .floor = -1.25F, .wall_thickness = 0.02F};
   tp_world world = {0};
   expect_ok(tp_world_build(*state, &cloud, &settings, &world, &error));
