@@ -24,7 +24,8 @@ MAY_USE = {
 }
 # These reach the product only through the public headers, as a user's program does.
 CLIENTS = {
-    f"cli/commands/{name}.c" for name in ("plan", "check", "run", "inspect", "holes", "calibrate")
+    f"cli/commands/{name}.c"
+    for name in ("plan", "batch", "check", "run", "inspect", "holes", "calibrate")
 }
 MAX_FILES = 30
 

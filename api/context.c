@@ -58,6 +58,7 @@ tp_status api_open_agent(tp_context *context, tp_error *error) {
   settings.planner.safety = api_safety(context);
   settings.no_residual = true;
   context->mapped = context->has_residual = false;
+  tp_agent_pool_close(&context->batch_agents);
   tp_agent_close(&context->agent);
   const tp_status status =
       tp_agent_open(context->backend, &context->planned, &settings, &context->agent, error);
@@ -255,6 +256,7 @@ void tp_close(tp_context *context) {
   tp_steps_free(&context->followed_steps);
   tp_evidence_free(&context->evidence);
   free(context->sources.all);
+  tp_agent_pool_close(&context->batch_agents);
   tp_agent_close(&context->agent);
   tp_backend_close(context->backend);
   tp_rig_calibration_free(&context->calibration);

@@ -8,6 +8,7 @@
 #include "infer/tasks/step_records.h"
 #include "rig/session.h"
 #include "threadplan/rig.h"
+#include "train/common/agent_jobs.h"
 
 struct tp_context {
   tp_robot robot;
@@ -20,7 +21,8 @@ struct tp_context {
   bool no_camera, force;
   tp_backend *backend;
   tp_agent agent;
-  bool has_residual;  // has been opened, if the method has one
+  tp_agent_pool batch_agents;  // those of tp_plan_many, which borrow that one's model
+  bool has_residual;           // has been opened, if the method has one
 
   // The scene.
   tp_gathering gathering;

@@ -19,28 +19,31 @@ static tp_status refuse_idle_flags(const cli_call *call, const cli_scene_input *
   return TP_OK;
 }
 
+tp_status cli_take_scene_flags(const cli_call *call, cli_scene_input *seen, tp_robot_facts robot,
+                               tp_error *error) {
+  tp_scene_options *options = &seen->options;
+  if (seen->seen_soft.count && !seen->seen_joints.count)
+    return CLI_MISUSE(call, error, "--seen-soft needs --seen-joints");
+  TP_TRY(cli_take_joints(call, "--seen-joints", &seen->seen_joints, robot, seen->seen_at, error));
+  TP_TRY(cli_take_config(call, "--seen-soft", &seen->seen_soft, 3 * robot.segment_count,
+                         seen->seen_at + robot.joint_count, error));
+  options->paths = seen->files.paths;
+  options->count = seen->files.count ? seen->files.count : 1;
+  const cli_option pose = {"--pose", "X,Y,Z,QX,QY,QZ,QW", .numbers = &seen->pose_values, .low = 7,
+                           .high = 7};
+  if (seen->pose) TP_TRY(cli_parse_numbers(call, &pose, seen->pose, error));
+  options->pose = seen->pose ? seen->pose_values.exact : NULL;
+  options->crop = cli_given(&seen->crop);
+  options->seen_at = seen->seen_joints.count ? seen->seen_at : NULL;
+  return TP_OK;
+}
+
 tp_status cli_load_scene(const cli_call *call, cli_scene_input *seen, tp_context *context,
                          tp_error *error) {
   TP_TRY(refuse_idle_flags(call, seen, error));
   if (!cli_has_files(seen)) return TP_OK;
-  const tp_robot_facts robot = tp_robot_of(context);
-  float config[CLI_MAX_NUMBERS] = {0};
-  if (seen->seen_soft.count && !seen->seen_joints.count)
-    return CLI_MISUSE(call, error, "--seen-soft needs --seen-joints");
-  TP_TRY(cli_take_joints(call, "--seen-joints", &seen->seen_joints, robot, config, error));
-  TP_TRY(cli_take_config(call, "--seen-soft", &seen->seen_soft, 3 * robot.segment_count,
-                         config + robot.joint_count, error));
-  tp_scene_options options = seen->options;
-  options.paths = seen->files.paths;
-  options.count = seen->files.count ? seen->files.count : 1;
-  cli_numbers pose;
-  const cli_option pose_option = {"--pose", "X,Y,Z,QX,QY,QZ,QW", .numbers = &pose, .low = 7,
-                                  .high = 7};
-  if (seen->pose) TP_TRY(cli_parse_numbers(call, &pose_option, seen->pose, error));
-  options.pose = seen->pose ? pose.exact : NULL;
-  options.crop = cli_given(&seen->crop);
-  options.seen_at = seen->seen_joints.count ? config : NULL;
-  return tp_load_scene(context, &options, error);
+  TP_TRY(cli_take_scene_flags(call, seen, tp_robot_of(context), error));
+  return tp_load_scene(context, &seen->options, error);
 }
 
 static tp_status choose_hole(const cli_call *call, const cli_scene_input *seen, tp_context *context,

@@ -12,6 +12,8 @@ typedef struct {
   tp_scene_options options;
   cli_numbers crop, seen_joints, seen_soft, direction;
   const char *pose, *goal, *words, *detector, *text_model;
+  cli_numbers pose_values;  // these two are what the options point to
+  float seen_at[CLI_MAX_NUMBERS];
 } cli_scene_input;
 
 // Rows for a table of options.
@@ -47,6 +49,9 @@ static inline bool cli_has_goal(const cli_scene_input *seen) {
   return seen->goal || seen->words;
 }
 
+// Completes the options from the flags.
+tp_status cli_take_scene_flags(const cli_call *call, cli_scene_input *seen, tp_robot_facts robot,
+                               tp_error *error);
 // Loads the files, if any are named.
 tp_status cli_load_scene(const cli_call *call, cli_scene_input *seen, tp_context *context,
                          tp_error *error);

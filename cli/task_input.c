@@ -53,3 +53,19 @@ tp_status cli_take_task(cli_call *call, const cli_scene_input *seen, tp_context 
   task->request.step_count = 1;
   return TP_OK;
 }
+
+tp_status cli_take_start(const cli_call *call, const cli_start_input *given, tp_context *context,
+                         float *start, tp_error *error) {
+  const tp_robot_facts robot = tp_robot_of(context);
+  tp_motion before = {0};
+  if (given->after && (given->joints.count || given->soft.count))
+    return CLI_MISUSE(call, error, "--after gives the start, so leave out --joints and --soft");
+  if (given->after) TP_TRY(tp_read_motion(context, given->after, &before, error));
+  memcpy(start,
+         given->after ? before.configs + (size_t)(before.frame_count - 1) * robot.dof : robot.home,
+         sizeof *start * robot.dof);
+  tp_motion_free(&before);
+  TP_TRY(cli_take_joints(call, "--joints", &given->joints, robot, start, error));
+  return cli_take_config(call, "--soft", &given->soft, 3 * robot.segment_count,
+                         start + robot.joint_count, error);
+}

@@ -160,7 +160,7 @@ tp_status tp_map_benchmark_run(const tp_map_benchmark *benchmark, tp_map_trial *
                         benchmark->robot,
                         benchmark->agent,
                         benchmark->device,
-                        benchmark->one_at_a_time};
+                        .one_at_a_time = benchmark->one_at_a_time};
   if (benchmark->problems) jobs.agent.planner.safety.floor = TP_MBM_FLOOR;
   return tp_agent_jobs_run(&jobs, error);
 }

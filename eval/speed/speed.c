@@ -22,8 +22,8 @@ static uint64_t scene_seed(uint64_t seed, int number) {
   return TP_FIRST_SCORING_SEED + seed + (uint64_t)(number / TP_SPEED_FAMILIES);
 }
 
-static tp_status scan_scene(const tp_arm *arm, uint64_t seed, int number, tp_scene *scene,
-                            tp_cloud *scan, tp_error *error) {
+tp_status tp_speed_scene(const tp_arm *arm, uint64_t seed, int number, tp_scene *scene,
+                         tp_cloud *scan, tp_error *error) {
   TP_TRY(tp_scene_sample(number % TP_SPEED_FAMILIES, scene_seed(seed, number), arm, scene, error));
   return tp_scene_scan(scene, scene_seed(seed, number), scan, error);
 }
@@ -73,7 +73,7 @@ tp_status tp_time_plans(tp_planner *planner, const tp_arm *arm, uint64_t seed, i
     tp_scene scene;
     tp_cloud scan = {0};
     double *slot = &seconds[i % TP_SPEED_FAMILIES * per_family + i / TP_SPEED_FAMILIES];
-    status = scan_scene(arm, seed, i, &scene, &scan, error);
+    status = tp_speed_scene(arm, seed, i, &scene, &scan, error);
     if (status == TP_OK)
       status = time_plan(planner, &scene, &scan, scene_seed(seed, i), slot,
                          &looks[i - timings->refused], error);
@@ -96,7 +96,7 @@ static tp_status add_scene(tp_speed_scenes *scenes, uint64_t seed, int number, t
   const tp_arm *arm = &scenes->robot->arm;
   tp_cloud *scan = &scenes->scans[number];
   tp_scene scene;
-  TP_TRY(scan_scene(arm, seed, number, &scene, scan, error));
+  TP_TRY(tp_speed_scene(arm, seed, number, &scene, scan, error));
   scenes->demos.goals[number] = scene.goal;
   for (int64_t i = 0; i < CLOUD_SIZE; i++) {
     scenes->demos.clouds[number * CLOUD_SIZE + i] = scan->points[i * scan->count / CLOUD_SIZE];

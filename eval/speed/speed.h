@@ -20,6 +20,9 @@ typedef struct {
   double points;    // in a scan, on average
 } tp_plan_timings;
 
+// The scene with this number, and its five views.
+tp_status tp_speed_scene(const tp_arm *arm, uint64_t seed, int number, tp_scene *scene,
+                         tp_cloud *scan, tp_error *error);
 // From each scan in memory to its checked plan.
 tp_status tp_time_plans(tp_planner *planner, const tp_arm *arm, uint64_t seed, int per_family,
                         tp_plan_timings *timings, tp_error *error);

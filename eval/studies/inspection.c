@@ -13,6 +13,7 @@
 #include "infer/inspection/tour.h"
 #include "rig/session.h"
 #include "rig/survey.h"
+#include "train/common/agent_jobs.h"
 
 enum { POINTS = 4000, MAX_DRAWS = 1000 * POINTS, STREAM = 0x1A5B };
 // A point is this far off its surface, which is more than a mesh stands outside its shape. m
@@ -21,6 +22,7 @@ static const float kOffSurface = 0.0005F;
 // Random points of the region's surface, of the judge's own, and which of them have been seen.
 typedef struct {
   const tp_inspection_study *study;
+  tp_checker *checker;
   uint64_t seed;
   tp_scene scene;
   tp_evidence cad;
@@ -143,7 +145,9 @@ static tp_status conclude(judge *work, tp_status status, tp_score score, tp_insp
 }
 
 static double processor_time(void) {
-  return (double)clock() / CLOCKS_PER_SEC;
+  struct timespec now = {0};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static tp_status plan_tour(judge *work, tp_error *error) {
@@ -155,10 +159,10 @@ static tp_status plan_tour(judge *work, tp_error *error) {
                         tp_tip_at(arm, work->scene.start)};
   const tp_tour_request request = {
       &work->cad, &sight, &targets, work->scene.start, TP_DEFAULT_TOUR_ATTEMPTS, work->seed};
-  tp_status status = tp_checker_see(study->checker, &work->cad,
+  tp_status status = tp_checker_see(work->checker, &work->cad,
                                     (tp_motion_context){.start = work->scene.start}, error);
   if (status == TP_OK) status = tp_subject_sample(&subject, &sight, &targets, error);
-  if (status == TP_OK) status = tp_find_tour(study->checker, &request, &work->tour, error);
+  if (status == TP_OK) status = tp_find_tour(work->checker, &request, &work->tour, error);
   if (status != TP_OK) tp_tour_free(&work->tour);
   tp_surfels_free(&targets);
   tp_sight_free(&sight);
@@ -209,7 +213,7 @@ static tp_status explore(judge *work, tp_control control, tp_inspection_score *o
   const tp_survey *survey = &work->survey;
   tp_evidence views;
   const tp_survey_request request = {control,
-                                     study->checker,
+                                     work->checker,
                                      &views,
                                      {work->scene.region, study->limits, .seed = work->seed},
                                      .max_views = TP_DEFAULT_SURVEY_VIEWS};
@@ -255,18 +259,35 @@ static tp_status study_scene(judge *work, tp_error *error) {
   return TP_OK;
 }
 
-tp_status tp_study_inspection(const tp_inspection_study *study, uint64_t seed,
-                              tp_inspection_trial *trial, tp_error *error) {
+typedef struct {
+  const tp_inspection_study *study;
+  tp_inspection_trial *trials;
+} run;
+
+static tp_status run_trial(void *self, int job, tp_agent *agent, tp_error *error) {
+  const run *all = self;
   judge *work = calloc(1, sizeof *work);
   if (!work) return TP_NO_MEMORY(error);
-  *trial = (tp_inspection_trial){0};
-  work->study = study;
-  work->seed = seed;
-  work->trial = trial;
+  work->study = all->study;
+  work->checker = tp_planner_checker(agent->planner);
+  work->seed = all->study->first_seed + (uint64_t)job;
+  work->trial = &all->trials[job];
+  *work->trial = (tp_inspection_trial){0};
   const tp_status status = study_scene(work, error);
   tp_tour_free(&work->tour);
   tp_survey_free(&work->survey);
   tp_evidence_free(&work->cad);
   free(work);
   return status;
+}
+
+tp_status tp_study_inspection(const tp_inspection_study *study, tp_inspection_trial *trials,
+                              tp_error *error) {
+  const tp_agent_jobs jobs = {
+      {study->scenes, study->threads, &(run){study, trials}, .progress = study->progress},
+      run_trial,
+      study->robot,
+      {TP_METHOD_NO_PRIOR, .planner = TP_DEFAULT_PLANNER, .no_residual = true},
+      .device = study->device};
+  return tp_agent_jobs_run(&jobs, error);
 }

@@ -2,6 +2,7 @@
 #ifndef EVAL_STUDIES_INSPECTION_H_
 #define EVAL_STUDIES_INSPECTION_H_
 
+#include "core/util/progress.h"
 #include "envs/scene/scene.h"
 #include "infer/check/checker.h"
 #include "infer/inspection/visibility.h"
@@ -15,11 +16,14 @@ typedef enum {
 
 typedef struct {
   const tp_robot *robot;
-  tp_checker *checker;
+  tp_device device;
+  int threads, scenes;
+  uint64_t first_seed;
   tp_family family;
   tp_view_limits limits;
   int poses;      // that the reference samples
   uint64_t ways;  // a bit for each that is to be scored
+  tp_progress progress;
 } tp_inspection_study;
 
 typedef struct {
@@ -38,7 +42,8 @@ typedef struct {
   tp_inspection_score ways[TP_INSPECT_WAYS];
 } tp_inspection_trial;
 
-tp_status tp_study_inspection(const tp_inspection_study *study, uint64_t seed,
-                              tp_inspection_trial *trial, tp_error *error);
+// Fills trials [scenes], each on one thread.
+tp_status tp_study_inspection(const tp_inspection_study *study, tp_inspection_trial *trials,
+                              tp_error *error);
 
 #endif

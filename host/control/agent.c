@@ -102,6 +102,8 @@ tp_status tp_agent_open(tp_backend *backend, const tp_robot *robot,
   if (agent->traits.residual) TP_TRY(tp_agent_add_residual(settings, agent, error));
   tp_planner_settings planner = settings->planner;
   planner.kind = agent->traits.planner;
+  if (settings->model)
+    return tp_planner_open(backend, robot, settings->model, &planner, &agent->planner, error);
   const char *usual = planner.kind == TP_PLANNER_PAPER ? TP_PAPERS_MODEL : TP_DEFAULT_MODEL;
   if (planner.kind != TP_PLANNER_NO_PRIOR)
     TP_TRY(

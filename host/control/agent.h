@@ -48,6 +48,7 @@ typedef struct {
   bool blank_policy;       // take one that has learnt nothing, to be adapted
   bool constant_residual;  // take `residual` (m) at every step, in place of a policy
   tp_vec3 residual;
+  const tp_model *model;  // that is loaded already and outlives the agent, in place of its path
 } tp_agent_settings;
 
 #define TP_DEFAULT_AGENT ((tp_agent_settings){.planner = TP_DEFAULT_PLANNER})

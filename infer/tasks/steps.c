@@ -90,7 +90,7 @@ static tp_status copy_targets(const tp_arm *arm, const tp_task_step *step, tp_lo
   if (step->file) {
     loaded->table = strdup(step->file);
     if (!loaded->table) return TP_NO_MEMORY(error);
-    return tp_read_targets(step->file, most, &loaded->targets, &loaded->given.count, error);
+    return tp_read_targets(step->file, most, NULL, &loaded->targets, &loaded->given.count, error);
   }
   if (step->count < 1 || step->count > most)
     return TP_REJECT(error, "it has %d points, and may have from 1 to %d", step->count, most);

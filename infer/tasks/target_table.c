@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/io/csv.h"
 #include "core/math/rotation.h"
 #include "core/sensor/cloud_reader.h"
 #include "core/util/text.h"
 
-enum { MAX_TITLES = 32, NAME_SIZE = 32, POINT = 0, DIRECTION = 3, QUATERNION = 6, ROLES = 10 };
+enum { MAX_TITLES = 32, POINT = 0, DIRECTION = 3, QUATERNION = 6, ROLES = 10 };
 
 // What a column of each role after the point's may be called, without its spaces and marks.
 static const char *const kNames[ROLES] = {[DIRECTION] = "dx dirx directionx i",
@@ -30,6 +29,7 @@ typedef struct {
   int width;           // of the header, or of the first row
   double unit;         // m
   int room;            // for so many targets
+  const tp_other_columns *others;
 } table;
 
 tp_status tp_orient(const float *quaternion, tp_vec3 *direction, tp_vec3 *x_axis, tp_error *error) {
@@ -64,9 +64,9 @@ static int numbers_in(const tp_csv *csv) {
   return count;
 }
 
-static const char *plain_name(const char *cell, char name[NAME_SIZE]) {
+const char *tp_plain_column_name(const char *cell, char name[TP_COLUMN_NAME_SIZE]) {
   int length = 0;
-  for (; *cell && !strchr("([", *cell) && length < NAME_SIZE - 1; cell++) {
+  for (; *cell && !strchr("([", *cell) && length < TP_COLUMN_NAME_SIZE - 1; cell++) {
     if (isalnum((unsigned char)*cell)) name[length++] = (char)tolower((unsigned char)*cell);
   }
   name[length] = 0;
@@ -82,9 +82,9 @@ static int filled_roles(const table *read, int first, int count) {
 static tp_status name_axes(table *read, tp_error *error) {
   const tp_csv *csv = &read->csv;
   for (int i = 0; i < csv->count; i++) {
-    char name[NAME_SIZE];
+    char name[TP_COLUMN_NAME_SIZE];
     if (i == read->columns[0] || i == read->columns[1] || i == read->columns[2]) continue;
-    if (tp_word_index(kUnread, plain_name(csv->cells[i], name)) >= 0)
+    if (tp_word_index(kUnread, tp_plain_column_name(csv->cells[i], name)) >= 0)
       return TP_REJECT(error,
                        "the column '%.32s' is not read; give the way that the tip points as dx, dy "
                        "and dz, its whole pose as qx, qy, qz and qw, and a speed by --speed",
@@ -112,7 +112,8 @@ static tp_status take_header(table *read, tp_error *error) {
     return TP_REJECT(error, "the header must name one x, y and z, all in one unit");
   read->width = csv->width;
   if (facts.unit > 0) read->unit = facts.unit;
-  return name_axes(read, error);
+  TP_TRY(name_axes(read, error));
+  return read->others ? read->others->header(read->others->self, csv, error) : TP_OK;
 }
 
 static tp_status count_columns(table *read, tp_error *error) {
@@ -187,6 +188,7 @@ static tp_status take_values(const table *read, float values[ROLES], tp_error *e
 static tp_status take_target(const table *read, tp_target *target, tp_error *error) {
   float v[ROLES];
   TP_TRY(take_values(read, v, error));
+  if (read->others) TP_TRY(read->others->row(read->others->self, &read->csv, error));
   *target = (tp_target){{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, .row = read->csv.line};
   if (read->columns[QUATERNION] >= 0)
     return tp_orient(v + QUATERNION, &target->direction, &target->x_axis, error);
@@ -211,9 +213,9 @@ static tp_status read_rows(table *read, int most, tp_target **targets, int *coun
   return *count > 0 ? TP_OK : TP_REJECT(error, "no row follows the header");
 }
 
-tp_status tp_read_targets(const char *path, int most, tp_target **targets, int *count,
-                          tp_error *error) {
-  table read = {.unit = 1};
+tp_status tp_read_targets(const char *path, int most, const tp_other_columns *others,
+                          tp_target **targets, int *count, tp_error *error) {
+  table read = {.unit = 1, .others = others};
   memset(read.columns, -1, sizeof read.columns);
   *targets = NULL;
   *count = 0;

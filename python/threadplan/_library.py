@@ -22,7 +22,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import BadInputError, error_for
+from .errors import BadInputError, ThreadError, error_for
 
 MAX_JOINTS, MAX_SEGMENTS, MAX_BACKBONE_POINTS = 12, 16, 256
 SAMPLE_WAYPOINTS, SAMPLE_POINTS = 32, 64
@@ -159,6 +159,15 @@ Motion = _struct(
     (POINTER(StepRecord), "steps"),
     (c_int, "step_count"),
 )
+Problem = _struct(
+    "tp_problem",
+    (Request, "request"),
+    (POINTER(TaskRequest), "task"),
+    (POINTER(Cloud), "cloud"),
+    (POINTER(SceneOptions), "files"),
+    (c_char_p, "output"),
+)
+Answer = _struct("tp_answer", (c_int, "status"), (Motion, "motion"), (Error, "error"))
 Briefing = _struct("tp_briefing", (Cloud, "cloud"), (Request, "request"))
 Result = _struct(
     "tp_result",
@@ -273,7 +282,11 @@ def call(function: Any, *arguments: object) -> None:
     if raised := _thread.__dict__.pop("raised", None):
         raise raised
     if status:
-        raise error_for(status, error.reason.decode(), error.message.decode(errors="replace"))
+        raise failure_of(status, error)
+
+
+def failure_of(status: int, error: Any) -> ThreadError:
+    return error_for(status, error.reason.decode(), error.message.decode(errors="replace"))
 
 
 def fail(error: Any, failure: BaseException, culprit: str = "the driver") -> int:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _library as c
+from . import many, values
 from . import steps as task_steps
-from . import values
 from ._handle import Handle
 from ._library import Floats, Name, library
-from .errors import BadInputError
+from .errors import BadInputError, ThreadError
 from .plugin import Cost, Plugin, Samples, Seeds, WholePlanner
 from .steps import Reach, Steps
 from .values import Cloud, Command, Hole, Plan, State
@@ -168,6 +168,36 @@ class Planner(Handle):
         request = task_steps.request_to(goal, direction, self.robot, seed)
         c.point(request, "start", start, self.robot.dof)
         return self._take(library.tp_plan_task, request)
+
+    def plan_many(
+        self,
+        goals: ArrayLike | Sequence[ArrayLike | Steps],
+        *,
+        starts: ArrayLike | None = None,
+        directions: ArrayLike | None = None,
+        scenes: Sequence[many.Scene] | None = None,
+        seeds: int | Sequence[int] = 0,
+        outputs: Sequence[Name] | None = None,
+    ) -> list[Plan | ThreadError]:
+        """For each problem, what `plan` would return or raise if it alone were planned now.
+
+        Each argument has one item for each problem, or one for them all. `goals` are points [N, 3]
+        or anything that `plan` takes, and `scenes` anything that `set_cloud` takes, or None for the
+        planner's own. Problems whose scene is one object or one file share its map. Each plan is
+        saved to its file in `outputs`, with its own scene.
+        """
+        problems = many.problems_to(self.robot, goals, starts, directions, scenes, seeds, outputs)
+        answers = (c.Answer * len(problems))()
+        self._call(library.tp_plan_many, problems, len(problems), answers)
+        try:
+            return [
+                c.failure_of(answer.status, answer.error)
+                if answer.status
+                else values.plan_from(answer.motion, self.robot)
+                for answer in answers
+            ]
+        finally:
+            library.tp_answers_free(answers, len(problems))
 
     def plug_in(
         self,

@@ -37,6 +37,7 @@ def samples(tmp_path_factory):
     thread = Program(BUILD / "thread", folder)
     wall = "{distance: 0.8, holes: [{y: 0.1, z: 0.35, diameter: 0.07}]}"
     (folder / "scene.yaml").write_text(f"walls: [{wall}]\ngoal: [0.9, 0.1, 0.35]\n")
+    (folder / "goals.csv").write_text("x,y,z\n0.9,0.1,0.35\n0.6,-0.2,0.4\n")
     (folder / "configs").symlink_to(ROOT / "configs")
     thread("scan", "scene.yaml", "-o", "views")
     thread("cloud", "views", "-o", "scan.ply")

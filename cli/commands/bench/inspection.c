@@ -1,5 +1,7 @@
 #include "eval/studies/inspection.h"
 
+#include <stdlib.h>
+
 #include "api/context.h"
 #include "cli/planning.h"
 #include "cli/report.h"
@@ -55,21 +57,19 @@ static void report_totals(cli_call *call, const totals *sum, uint64_t ways, int 
   cli_report_message(call, "Scored %d scenes", scenes);
 }
 
-static tp_status score(cli_call *call, const tp_inspection_study *study, int scenes,
-                       tp_error *error) {
+static void report(cli_call *call, const tp_inspection_study *study,
+                   const tp_inspection_trial *trials) {
   cJSON *rows = cli_report_rows(call, "rows");
   totals sum = {0};
   cli_report_line(call, "%-9s%-9s%18s%8s%10s%7s%10s%8s%14s", "seed", "way", "reference", "seen",
                   "of that", "views", "motion s", "CPU s", "clearance mm");
-  for (int i = 0; i < scenes; i++) {
-    const uint64_t seed = cli_first_scored_seed(call) + i;
-    tp_inspection_trial trial;
-    TP_TRY(tp_study_inspection(study, seed, &trial, error));
+  for (int i = 0; i < study->scenes; i++) {
+    const tp_inspection_trial trial = trials[i];
     for (int k = 0; k < 3; k++) sum.reference[k] += trial.reference[k];
     for (unsigned way = 0; way < TP_INSPECT_WAYS; way++) {
       if (!(study->ways >> way & 1U)) continue;
       const tp_inspection_score *own = &trial.ways[way];
-      report_score(call, seed, &trial, (int)way, rows);
+      report_score(call, study->first_seed + i, &trial, (int)way, rows);
       sum.ways[way].of_reference += own->of_reference;
       sum.ways[way].least = i ? fmin(sum.ways[way].least, own->of_reference) : own->of_reference;
       sum.ways[way].seconds += own->seconds;
@@ -77,18 +77,24 @@ static tp_status score(cli_call *call, const tp_inspection_study *study, int sce
       sum.ways[way].failures += own->failure.reason != NULL;
     }
   }
-  report_totals(call, &sum, study->ways, scenes);
-  return TP_OK;
+  report_totals(call, &sum, study->ways, study->scenes);
+}
+
+static tp_status score(cli_call *call, const tp_inspection_study *study, tp_error *error) {
+  tp_inspection_trial *trials = calloc((size_t)study->scenes, sizeof *trials);
+  const tp_status status = trials ? tp_study_inspection(study, trials, error) : TP_NO_MEMORY(error);
+  if (status == TP_OK) report(call, study, trials);
+  free(trials);
+  return status;
 }
 
 static tp_status run(cli_call *call, tp_error *error) {
   cli_planning planning = cli_planning_defaults(CLI_NO_MODEL);
   tp_inspection_study study = {
-      .family = TP_FAMILY_WING_BOX, .limits = TP_USUAL_VIEW_LIMITS, .poses = 200000};
+      .family = TP_FAMILY_WING_BOX, .limits = TP_USUAL_VIEW_LIMITS, .scenes = 20, .poses = 200000};
   const char *ways = "planned,tracked,explored";
-  int scenes = 20;
   const cli_option options[] = {
-      {"--episodes", "N", "scenes of wing-box (default: 20)", .integer = &scenes, .low = 1,
+      {"--episodes", "N", "scenes of wing-box (default: 20)", .integer = &study.scenes, .low = 1,
        .high = 100000},
       {"--ways", "NAME,...",
        "planned (a tour from CAD), tracked (the same in MuJoCo) and explored (default: all)",
@@ -102,8 +108,11 @@ static tp_status run(cli_call *call, tp_error *error) {
   tp_status status = cli_open(call, &planning, error);
   if (status == TP_OK) {
     study.robot = &planning.context->robot;
-    study.checker = api_checker(planning.context);
-    status = score(call, &study, scenes, error);
+    study.device = planning.context->backend->device;
+    study.threads = call->threads;
+    study.first_seed = cli_first_scored_seed(call);
+    study.progress = cli_progress("scenes");
+    status = score(call, &study, error);
   }
   tp_close(planning.context);
   return status;

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "api/context.h"
+#include "cli/commands/bench/speed_batch.h"
 #include "cli/planning.h"
 #include "cli/report.h"
 #include "core/util/text.h"
@@ -11,8 +12,8 @@
 
 enum { QUERIES = 16 * TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS };
 
-typedef enum { PLANS, STEPS, TRAINING, NEIGHBOURS, RECIPE } part;
-static const char kParts[] = "plans steps training neighbours recipe";
+typedef enum { PLANS, BATCH, STEPS, TRAINING, NEIGHBOURS, RECIPE } part;
+static const char kParts[] = "plans batch steps training neighbours recipe";
 
 // `size` is the candidates of a step, or the points of a cloud.
 static const struct {
@@ -193,7 +194,9 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
   cli_report_text(call, "backend", work->planning.context->backend->name);
   // Plans come first, so that the first peak of memory is theirs.
   if (work->wanted >> PLANS & 1U) TP_TRY(time_plans(call, work, error));
-  if (work->wanted == 1U << PLANS) return TP_OK;
+  if (work->wanted >> BATCH & 1U)
+    TP_TRY(cli_time_batches(call, work->planning.context, work->per_family, error));
+  if (work->wanted < 1U << STEPS) return TP_OK;
   TP_TRY(time_ours(call, work, error));
   const tp_peer peer = {work->python,   work->eager, work->timed,     &work->scenes,
                         &work->compact, &work->full, work->neighbours};
@@ -206,7 +209,7 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
 static tp_status run(cli_call *call, tp_error *error) {
   job work = {.per_family = 50, .recipes = 3, .planning = cli_planning_defaults(NULL)};
   const cli_option options[] = {
-      {"--only", "PART[,PART...]", "of plans, steps, training, neighbours and recipe",
+      {"--only", "PART[,PART...]", "of plans, batch, steps, training, neighbours and recipe",
        .text = &work.only},
       {"--alone", NULL, "time no peer", .on = &work.alone},
       {"--scenes", "N", "scenes of each family to plan in (default: 50)",
