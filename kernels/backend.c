@@ -47,13 +47,16 @@ tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, t
                      TP_MAX_THREADS, threads);
   }
   if (threads == 0) threads = omp_get_max_threads();
-  // Ranks cannot fall back one by one, since the two kinds sum their gradients in different ways.
-  const bool may_take_gpu = device.kind == TP_ANY_DEVICE && has_cuda_driver();
-  if (device.kind == TP_CUDA || (may_take_gpu && device.ranks))
-    return open_cuda(device, threads, backend, error);
-  tp_error unused;
-  if (may_take_gpu && open_cuda(device, threads, backend, &unused) == TP_OK) return TP_OK;
+  if (device.kind == TP_CUDA) return open_cuda(device, threads, backend, error);
   return tp_cpu_open(device, threads, backend, error);
+}
+
+tp_status tp_gpu_probe(tp_device device, tp_error *error) {
+  if (!has_cuda_driver()) return TP_FAIL(error, TP_DEVICE, "no_driver", "no NVIDIA driver is here");
+  tp_backend *backend = NULL;
+  TP_TRY(open_cuda(device, 1, &backend, error));
+  tp_backend_close(backend);
+  return TP_OK;
 }
 
 void tp_backend_close(tp_backend *backend) {

@@ -55,17 +55,13 @@ static void opening_checks_its_settings(void **state) {
   assert_int_equal(unsetenv("THREAD_CPU_LEVEL"), 0);
 }
 
-static void auto_takes_the_cpu_unless_cuda_opens(void **state) {
+static void auto_takes_the_cpu_for_short_work(void **state) {
   (void)state;
   tp_error error;
-  tp_backend *cuda = NULL;
   tp_backend *chosen = NULL;
-  const tp_status status = tp_backend_open(TP_DEVICE_CUDA, 0, &cuda, &error);
-  if (status != TP_OK) assert_int_equal(status, TP_DEVICE);
   expect_ok(tp_backend_open(TP_DEVICE_AUTO, 0, &chosen, &error));
   assert_true(chosen->threads >= 1);
-  assert_true(chosen->on_host || cuda != NULL);
-  tp_backend_close(cuda);
+  assert_true(chosen->on_host);
   tp_backend_close(chosen);
 }
 
@@ -85,7 +81,7 @@ int main(void) {
       cmocka_unit_test(pool_blocks_are_zeroed_aligned_and_copied),
       cmocka_unit_test(a_pool_remembers_a_failure_until_released),
       cmocka_unit_test(opening_checks_its_settings),
-      cmocka_unit_test(auto_takes_the_cpu_unless_cuda_opens),
+      cmocka_unit_test(auto_takes_the_cpu_for_short_work),
       cmocka_unit_test(the_exponential_is_accurate),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
