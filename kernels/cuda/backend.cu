@@ -1,6 +1,7 @@
-// The module's one entry, and the GPU's memory and failures.
+// The module's one entry, and the GPU's failures.
+#include <dlfcn.h>
+
 #include <cstdio>
-#include <cstring>
 #include <new>
 
 #include "kernels/cuda/device.cuh"
@@ -41,55 +42,55 @@ bool check(Device &device, const char *action, cublasStatus_t result) {
   return device.status == TP_OK;
 }
 
+bool wait(Device &device) {
+  const cudaError_t result = cudaStreamSynchronize(device.stream);
+  device.memory.pinned_in_use = 0;
+  return check(device, "an earlier operation", result);
+}
+
 namespace {
 
-bool wait(Device &device) {
-  return check(device, "an earlier operation", cudaStreamSynchronize(device.stream));
-}
-
-bool copy(Device &device, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
-  device.staging.input_of = nullptr;
-  return device.status == TP_OK &&
-         (bytes == 0 ||
-          check(device, "a copy", cudaMemcpyAsync(to, from, bytes, kind, device.stream)));
-}
-
-void zero(tp_backend *backend, void *memory, size_t bytes) {
-  Device &device = device_of(backend);
-  device.staging.input_of = nullptr;
-  if (bytes > 0) check(device, "zeroing memory", cudaMemsetAsync(memory, 0, bytes, device.stream));
-}
-
-void *allocate(tp_backend *backend, size_t bytes) {
-  void *memory = nullptr;
-  const cudaError_t result = cudaMalloc(&memory, bytes > 0 ? bytes : 1);
-  if (result != cudaSuccess) {
-    char action[64];
-    snprintf(action, sizeof action, "allocating %zu bytes", bytes);
-    check(device_of(backend), action, result);
-    return nullptr;
+// Each thread has a current GPU, which its caller or PyTorch may change at any time. This sets it
+// back on leaving. It uses the driver's contexts, since cudaSetDevice cannot go back to none, and
+// would take memory on the first GPU in its place.
+class GpuScope {
+ public:
+  static void *current() {
+    void *context = nullptr;
+    if (driver().get) driver().get(&context);
+    return context;
   }
-  zero(backend, memory, bytes);
-  return memory;
-}
+  GpuScope() = default;
+  explicit GpuScope(void *context) { enter(context); }
+  GpuScope(const GpuScope &) = delete;
+  GpuScope &operator=(const GpuScope &) = delete;
+  ~GpuScope() { enter(callers); }
 
-void release(tp_backend *backend, void *memory) {
-  if (!memory) return;
-  wait(device_of(backend));
-  check(device_of(backend), "freeing memory", cudaFree(memory));
-}
+ private:
+  struct Driver {
+    int (*get)(void **);
+    int (*set)(void *);
+  };
+  static const Driver &driver() {
+    static const Driver kDriver = [] {
+      void *library = dlopen("libcuda.so.1", RTLD_NOW);
+      if (!library) return Driver{};
+      return Driver{reinterpret_cast<int (*)(void **)>(dlsym(library, "cuCtxGetCurrent")),
+                    reinterpret_cast<int (*)(void *)>(dlsym(library, "cuCtxSetCurrent"))};
+    }();
+    return kDriver;
+  }
+  static void enter(void *context) {
+    if (current() != context) driver().set(context);
+  }
+  void *callers = current();
+};
 
-// Waits, since the caller may change its array at once, and CUDA may not have read it yet.
-void upload(tp_backend *backend, void *to, const void *from_host, size_t bytes) {
-  Device &device = device_of(backend);
-  if (copy(device, to, from_host, bytes, cudaMemcpyHostToDevice)) wait(device);
-}
-
-// Gives zeros after a failure, so that the caller reads nothing undefined before `finish`.
-void download(tp_backend *backend, void *to_host, const void *from, size_t bytes) {
-  Device &device = device_of(backend);
-  const bool copied = copy(device, to_host, from, bytes, cudaMemcpyDeviceToHost) && wait(device);
-  if (!copied && bytes > 0) memset(to_host, 0, bytes);
+// An entry of the table: the function, on the back end's own GPU.
+template <auto kFunction, class Result, class... Arguments>
+Result on_own_gpu(tp_backend *backend, Arguments... arguments) {
+  const GpuScope scope(device_of(backend).context);
+  return kFunction(backend, arguments...);
 }
 
 tp_status finish(tp_backend *backend, tp_error *error) {
@@ -107,6 +108,7 @@ void close(tp_backend *backend) {
   close_collective(device);
   for (int i = 0; i < device.staging.block_count; i++) release(backend, device.staging.blocks[i]);
   release(backend, device.workspace);
+  close_memory(device);
   if (device.blas) cublasLtDestroy(device.blas);
   if (device.stream) cudaStreamDestroy(device.stream);
   delete &device;
@@ -114,21 +116,21 @@ void close(tp_backend *backend) {
 
 constexpr tp_ops make_ops() {
   tp_ops ops = {};
-#define TP_FILL(name) ops.name = name;
+#define TP_FILL(name) ops.name = on_own_gpu<name>;
 #define TP_FILL_ELEMENT(name, grain) TP_FILL(name)
-  ops.allocate = allocate;
-  ops.release = release;
-  ops.upload = upload;
-  ops.download = download;
-  ops.zero = zero;
-  ops.finish = finish;
-  ops.close = close;
-  ops.pack = pack;
-  ops.reserve = reserve;
-  ops.repeat = repeat;
-  ops.forget = forget;
-  ops.start_sum = start_sum;
-  ops.await_sums = await_sums;
+  TP_FILL(allocate)
+  TP_FILL(release)
+  TP_FILL(upload)
+  TP_FILL(download)
+  TP_FILL(zero)
+  TP_FILL(finish)
+  TP_FILL(close)
+  TP_FILL(pack)
+  TP_FILL(reserve)
+  TP_FILL(repeat)
+  TP_FILL(forget)
+  TP_FILL(start_sum)
+  TP_FILL(await_sums)
   TP_TENSOR_OPS(TP_FILL)
   TP_ELEMENT_OPS(TP_FILL_ELEMENT)
   TP_TEAM_OPS(TP_FILL_ELEMENT)
@@ -168,23 +170,26 @@ void try_out(Device &device) {
   }
 }
 
-void start(Device &device) {
+void start(Device &device, int gpu) {
   if (!check(device, "starting",
              cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking)) ||
       !check(device, "starting cuBLASLt", cublasLtCreate(&device.blas))) {
     return;
   }
+  device.context = GpuScope::current();
+  open_memory(device, gpu);
+  if (device.status != TP_OK) return;
   device.workspace = allocate(&device.backend, kWorkspaceBytes);
   device.scratch = static_cast<float *>(allocate(&device.backend, kScratchFloats * sizeof(float)));
   try_out(device);
 }
 
 // A scheduler may show each rank its own GPU alone, or all of the machine's.
-cudaError_t choose_gpu(const tp_ranks *ranks, cudaDeviceProp &gpu) {
+cudaError_t choose_gpu(const tp_ranks *ranks, int &index, cudaDeviceProp &gpu) {
   int count = 0;
   cudaError_t result = cudaGetDeviceCount(&count);
   if (result != cudaSuccess) return result;
-  const int index = ranks && count > 0 ? ranks->local_rank % count : 0;
+  index = ranks && count > 0 ? ranks->local_rank % count : 0;
   result = cudaSetDevice(index);
   return result == cudaSuccess ? cudaGetDeviceProperties(&gpu, index) : result;
 }
@@ -195,9 +200,10 @@ cudaError_t choose_gpu(const tp_ranks *ranks, cudaDeviceProp &gpu) {
 extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_device wanted,
                                                                          tp_backend **backend,
                                                                          tp_error *error) {
+  const tp_cuda::GpuScope scope;
+  int index = 0;
   cudaDeviceProp gpu = {};
-  const cudaError_t result = tp_cuda::choose_gpu(wanted.ranks, gpu);
-
+  const cudaError_t result = tp_cuda::choose_gpu(wanted.ranks, index, gpu);
   if (result != cudaSuccess) {
     return TP_FAIL(error, TP_DEVICE, "no_cuda",
                    "CUDA finds no GPU, or no driver as new as its toolkit (%s)",
@@ -214,7 +220,7 @@ extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_devi
   device->backend.state = device;
   snprintf(device->backend.name, sizeof device->backend.name, "cuda (%.80s, %s)", gpu.name,
            device->backend.bf16 ? "bf16" : "fp32");
-  tp_cuda::start(*device);
+  tp_cuda::start(*device, index);
   if (tp_cuda::finish(&device->backend, error) != TP_OK) {
     tp_error_prefix(error, "cannot use the GPU %s (sm_%d%d; this build is for %s)", gpu.name,
                     gpu.major, gpu.minor, TP_CUDA_ARCHITECTURES);

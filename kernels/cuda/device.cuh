@@ -52,11 +52,19 @@ struct Staging {
   int input_rows, input_width;
 };
 
+struct Memory {
+  cudaMemPool_t pool;  // NULL on a GPU that has no pools, as some virtual ones have not
+  char *pinned;
+  size_t pinned_in_use;  // bytes, by the uploads since the last wait
+};
+
 struct Collective;
 
 struct Device {
   tp_backend backend;
+  void *context;  // the driver's, of this GPU
   cudaStream_t stream;
+  Memory memory;
   cublasLtHandle_t blas;
   void *workspace;  // cuBLASLt's
   float *scratch;   // ours, for the span of one operation
@@ -76,7 +84,17 @@ inline Device &device_of(tp_backend *backend) {
 void fail(Device &device, const char *action, const char *cause);
 bool check(Device &device, const char *action, cudaError_t result);
 bool check(Device &device, const char *action, cublasStatus_t result);
+// Waits for the stream, and then checks.
+bool wait(Device &device);
 
+// memory.cu
+void open_memory(Device &device, int gpu);
+void close_memory(Device &device);
+void *allocate(tp_backend *backend, size_t bytes);
+void release(tp_backend *backend, void *memory);
+void upload(tp_backend *backend, void *to, const void *from_host, size_t bytes);
+void download(tp_backend *backend, void *to_host, const void *from, size_t bytes);
+void zero(tp_backend *backend, void *memory, size_t bytes);
 // graph.cu
 void repeat(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context);
 void forget(tp_backend *backend, tp_graph *graph);

@@ -15,7 +15,9 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
 add_library(tp_cuda_shim MODULE ${kernel_sources} nccl.cpp ${PROJECT_SOURCE_DIR}/core/util/status.c)
 target_link_libraries(tp_cuda_shim PRIVATE tp_shim ${CMAKE_DL_LIBS})
-file(CREATE_LINK libthreadplan_cuda.so ${CMAKE_CURRENT_BINARY_DIR}/libnccl.so.2 SYMBOLIC)
+foreach(library libcuda.so.1 libnccl.so.2)
+  file(CREATE_LINK libthreadplan_cuda.so ${CMAKE_CURRENT_BINARY_DIR}/${library} SYMBOLIC)
+endforeach()
 target_compile_definitions(tp_cuda_shim PRIVATE TP_CUDA_ARCHITECTURES="80 90")
 set_target_properties(tp_cuda_shim PROPERTIES OUTPUT_NAME threadplan_cuda)
 
@@ -33,6 +35,7 @@ endfunction()
 add_executable(shim_faults faults.c)
 target_link_libraries(shim_faults PRIVATE tp_test_support)
 tp_shim_test(shim_faults shim_faults)
+tp_shim_test(shim_without_pools kernels_backend_memory no_pools)
 tp_shim_test(shim_without_epilogues kernels_linear no_epilogues)
 
 # Each test that takes the back end under test runs again on the shim. scripts/gpu.sh runs the same

@@ -1,6 +1,7 @@
 // The CUDA back end on machines and calls that fail, as the shim plays them.
 #include <stdlib.h>
 
+#include "core/util/dynamic_library.h"
 #include "tests/support/device.h"
 
 static void simulate(const char *fault) {
@@ -52,8 +53,65 @@ static void the_first_failure_stops_what_follows(void **state) {
   expect_near(read, 1, 0);
 }
 
+static void warm_work_waits_once_and_allocates_nothing(void **state) {
+  tp_backend *backend = *state;
+  tp_error error;
+  device_counts before;
+  for (int run = 0; run < 2; run++) {
+    before = device_counts_since(NULL);
+    tp_pool pool = {.backend = backend};
+    float host[1000] = {3};
+    float *values = tp_pool_copy(&pool, host, 1000, sizeof(float));
+    TP_RUN(backend, scale, .count = 1000, .factor = 2, .values = values);
+    backend->ops->download(backend, host, values, sizeof host);
+    expect_ok(backend->ops->finish(backend, &error));
+    tp_pool_release(&pool);
+    expect_near(host[0], 6, 0);
+    assert_int_equal(device_counts_since(&before).allocations, run == 0);
+  }
+  const device_counts warm = device_counts_since(&before);
+  assert_int_equal(warm.launches, 1);
+  assert_int_equal(warm.copies, 3);
+  assert_int_equal(warm.waits, 1);
+}
+
+static void a_released_block_is_refused(void **state) {
+  tp_backend *backend = *state;
+  tp_error error;
+  float *values = backend->ops->allocate(backend, sizeof(float));
+  backend->ops->release(backend, values);
+  TP_RUN(backend, scale, .count = 1, .values = values);
+  expect_failure(backend->ops->finish(backend, &error), TP_DEVICE, "outside device memory");
+  backend->ops->release(backend, values);
+  expect_failure(backend->ops->finish(backend, &error), TP_DEVICE, "no live block");
+}
+
+static void each_back_end_uses_its_own_gpu_and_restores_the_callers(void **state) {
+  tp_error error;
+  int (*get_context)(void **) = NULL;
+  expect_ok(tp_load_library(&(tp_library){"libcuda.so.1", "cu", "CtxGetCurrent ", "", "", false},
+                            &get_context, &error));
+  tp_ranks second_rank = {.rank = 1, .count = 2, .local_rank = 1, .local_count = 2};
+  tp_backend *backends[2] = {*state};
+  expect_ok(tp_backend_open((tp_device){TP_CUDA, .ranks = &second_rank}, 1, &backends[1], &error));
+  for (int i = 0; i < 4; i++) {
+    float value = 3;
+    float *held = device_put(backends[i % 2], &value, sizeof value);
+    TP_RUN(backends[i % 2], scale, .count = 1, .factor = 2, .values = held);
+    device_get(backends[i % 2], &value, held, sizeof value);
+    expect_near(value, 6, 0);
+  }
+  device_close((void **)&backends[1]);
+  void *context = &error;
+  get_context(&context);
+  assert_null(context);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(warm_work_waits_once_and_allocates_nothing),
+      cmocka_unit_test(a_released_block_is_refused),
+      cmocka_unit_test(each_back_end_uses_its_own_gpu_and_restores_the_callers),
       cmocka_unit_test(an_unusable_gpu_is_refused),
       cmocka_unit_test(running_out_of_memory_is_explained),
       cmocka_unit_test(the_first_failure_stops_what_follows),

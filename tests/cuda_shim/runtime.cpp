@@ -80,13 +80,41 @@ const char *cudaGetErrorString(cudaError_t /*error*/) {
 
 cudaError_t cudaGetDeviceCount(int *count) {
   if (simulates("no_driver")) return refuse(cudaErrorInsufficientDriver, "no driver");
-  *count = 1;
+  *count = simulates("one_gpu") ? 1 : 2;
   return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return device == 0 ? cudaSuccess : refuse(cudaErrorInvalidValue, "no such GPU");
+  int count = 0;
+  if (cudaGetDeviceCount(&count) != cudaSuccess || device < 0 || device >= count)
+    return refuse(cudaErrorInvalidValue, "no such GPU");
+  current_gpu = device;
+  return cudaSuccess;
 }
+
+// These are found by name, in a libcuda.so.1 that is a link to the stand-in.
+#pragma GCC visibility push(default)
+extern "C" {
+static char contexts[2];
+
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+int cuCtxGetCurrent(void **context) {
+  *context = current_gpu == kNoGpu ? nullptr : &contexts[current_gpu];
+  return 0;
+}
+
+int cuCtxSetCurrent(void *context) {
+  current_gpu = context ? static_cast<int>(static_cast<char *>(context) - contexts) : kNoGpu;
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming)
+
+device_counts tp_shim_counts() {
+  const auto held = lock();
+  return counts;
+}
+}
+#pragma GCC visibility pop
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int /*device*/) {
   *properties = {"emulated on the CPU", simulates("old_gpu") ? 7 : 8, 0};

@@ -7,6 +7,8 @@
 #include <mutex>
 #include <string>
 
+#include "tests/cuda_shim/counts.h"
+
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define SHIM_ASAN
@@ -25,8 +27,14 @@ constexpr size_t kMaxThreads = 1024;
 constexpr size_t kMaxSharedBytes = 99 << 10;  // the least of any GPU since sm_80
 constexpr unsigned char kPoison = 0xff;       // a NaN as a float, and -1 as an int
 
-// There is one emulated GPU, and each call into it holds this.
+// The emulated GPUs share one memory, and each call into them holds this.
 std::unique_lock<std::recursive_mutex> lock();
+
+inline device_counts counts;
+
+// This thread's GPU, or kNoGpu before it has chosen one.
+constexpr int kNoGpu = -1;
+inline thread_local int current_gpu = kNoGpu;
 
 // Whether the environment's TP_SHIM_FAULT names this one.
 bool simulates(const std::string &fault);
@@ -41,9 +49,9 @@ Status refuse(Status status, const char *rule) {
 }
 
 // As on a GPU, work may wait until the host synchronises. Here it always does. It returns the rule
-// that it broke, or NULL.
+// that it broke, or NULL. It adds one to `counter`, if there is one, unless it is being captured.
 using Work = std::function<const char *()>;
-void enqueue(cudaStream_t stream, Work work);
+void enqueue(cudaStream_t stream, Work work, long *counter = &counts.launches);
 // Runs every stream's work, and then this.
 cudaError_t run_after_all(const Work &work);
 // Whether this thread is capturing a graph, when it may not allocate, copy from the host or wait.
@@ -54,7 +62,7 @@ bool follows_another(cudaStream_t stream);
 // Whether every byte is still kPoison.
 bool poisoned(const unsigned char *bytes, size_t count);
 
-// Whether the bytes lie in one live block of cudaMalloc.
+// Whether the bytes lie in one block that has not been freed.
 bool on_device(const void *memory, size_t bytes);
 
 // Device memory can be touched only from its exposure to the next `conceal`, which is before the

@@ -1,5 +1,6 @@
 // Streams, events and graphs. Work runs as late as it may: when the host waits for its stream, or
 // for one that waits for it.
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
@@ -21,6 +22,7 @@ struct CUgraphExec_st {
 };
 
 struct CUstream_st {
+  int gpu = std::max(shim::current_gpu, 0);
   std::deque<shim::Work> queue;
   size_t done = 0;
   // These count the work that was captured too.
@@ -78,13 +80,17 @@ cudaError_t outcome() {
 
 }  // namespace
 
-void enqueue(cudaStream_t stream, Work work) {
+void enqueue(cudaStream_t stream, Work work, long *counter) {
+  if (stream->gpu != std::max(current_gpu, 0))
+    work = [] { return "work for a stream of a GPU that is not the current one"; };
+  if (counter && !stream->capture) ++*counter;
   stream->given++;
   stream->follows_another = false;
   call_or_capture(stream, [stream, work = std::move(work)] { stream->queue.push_back(work); });
 }
 
 cudaError_t run_after_all(const Work &work) {
+  counts.waits++;
   for (cudaStream_t stream : streams) run_up_to(stream, SIZE_MAX);
   run(work);
   return outcome();
@@ -125,6 +131,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const auto held = lock();
   if (stream->capture) return refuse(cudaErrorInvalidValue, "a wait during a capture");
+  counts.waits += !stream->queue.empty();
   run_up_to(stream, SIZE_MAX);
   return outcome();
 }
@@ -196,6 +203,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *recording, cudaGraph_
 cudaError_t cudaGraphLaunch(cudaGraphExec_t recording, cudaStream_t stream) {
   const auto held = lock();
   if (stream != recording->graph.origin) return refuse(cudaErrorInvalidValue, "another stream");
+  counts.launches++;
   for (const auto &call : recording->graph.calls) call();
   return cudaSuccess;
 }

@@ -1,5 +1,6 @@
 #include "tests/support/device.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,6 +82,17 @@ static void check_guards(tp_backend *backend) {
 void device_get(tp_backend *backend, void *to_host, const void *from, size_t bytes) {
   check_guards(backend);
   backend->ops->download(backend, to_host, from, bytes);
+}
+
+device_counts device_counts_since(const device_counts *since) {
+  void *module = dlopen("libthreadplan_cuda.so", RTLD_NOW | RTLD_NOLOAD);
+  device_counts (*read_counts)(void) = NULL;
+  if (module) *(void **)&read_counts = dlsym(module, "tp_shim_counts");
+  const device_counts now = read_counts ? read_counts() : (device_counts){0};
+  if (module) dlclose(module);
+  if (!since) return now;
+  return (device_counts){now.launches - since->launches, now.copies - since->copies,
+                         now.waits - since->waits, now.allocations - since->allocations};
 }
 
 void device_clear(tp_backend *backend) {

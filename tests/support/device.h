@@ -7,6 +7,7 @@
 #define TESTS_SUPPORT_DEVICE_H_
 
 #include "kernels/backend.h"
+#include "tests/cuda_shim/counts.h"
 #include "tests/support/expect.h"
 
 // The setup and teardown of a cmocka group; each test's `*state` is then the tp_backend. Where the
@@ -23,5 +24,8 @@ void device_get(tp_backend *backend, void *to_host, const void *from, size_t byt
 
 // Checks the guard zones and frees every array. device_close does so too.
 void device_clear(tp_backend *backend);
+
+// The shim's counts less `since`, which may be NULL. Off the shim they are all zero.
+device_counts device_counts_since(const device_counts *since);
 
 #endif
