@@ -11,6 +11,7 @@
 #include "core/util/comm.h"
 #include "kernels/collision/cloud_ops.h"
 #include "kernels/diffusion/ops.h"
+#include "kernels/dynamics/move_arms.h"
 #include "kernels/nn/cross_entropy.h"
 #include "kernels/nn/tensor_ops.h"
 #include "kernels/rl/baseline_ops.h"
@@ -28,7 +29,7 @@
   TP_DIFFUSION_OPS(X) TP_PATH_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X) TP_BASELINE_OPS(X)
 
 // A team operation's function takes a tp_team too, whose lanes share the element's work.
-#define TP_TEAM_OPS(X) TP_DIFFUSION_TEAM_OPS(X)
+#define TP_TEAM_OPS(X) TP_DIFFUSION_TEAM_OPS(X) TP_DYNAMICS_TEAM_OPS(X)
 
 typedef struct tp_backend tp_backend;
 

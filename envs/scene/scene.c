@@ -3,23 +3,8 @@
 
 #include "envs/sim/score.h"
 
-// The distance to the intersection of two shapes that extend along orthogonal directions.
-static float intersect(float a, float b) {
-  return a > 0 && b > 0 ? sqrtf(a * a + b * b) : tp_max(a, b);
-}
-
-// The distance to the interval from 0 to `size`.
-static float interval_distance(float value, float size) {
-  return tp_max(-value, value - size);
-}
-
 double tp_scene_time_limit(const tp_scene *scene) {
   return scene->long_episode ? TP_LONG_EPISODE_TIME : TP_EPISODE_TIME;
-}
-
-tp_frame tp_wall_frame(const tp_wall *wall) {
-  return tp_frame_at(tp_vec(wall->distance, wall->offset, wall->elevation),
-                     tp_vec(0, wall->lean, wall->yaw));
 }
 
 tp_solid tp_solid_at(tp_vec3 centre, tp_vec3 rpy, tp_vec3 size, bool round) {
@@ -63,29 +48,13 @@ tp_vec3 tp_hole_half_size(const tp_hole *hole) {
                             : tp_vec(0, hole->width / 2, hole->height / 2);
 }
 
-float tp_hole_distance(const tp_hole *hole, float y, float z) {
-  const float dy = y - hole->y;
-  const float dz = z - hole->z;
-  if (hole->diameter > 0) return sqrtf(dy * dy + dz * dz) - hole->diameter / 2;
-  return intersect(fabsf(dy) - hole->width / 2, fabsf(dz) - hole->height / 2);
-}
-
-// Exact because the holes lie apart and inside the wall.
-float tp_wall_distance(const tp_wall *wall, tp_vec3 point_in_wall_frame) {
-  const tp_vec3 p = point_in_wall_frame;
-  float in_face = intersect(fabsf(p.y) - wall->width / 2, interval_distance(p.z, wall->height));
-  for (int h = 0; h < wall->hole_count; h++) {
-    in_face = tp_max(in_face, -tp_hole_distance(&wall->holes[h], p.y, p.z));
-  }
-  return intersect(in_face, interval_distance(p.x, wall->thickness));
-}
-
 float tp_solid_distance(const tp_solid *solid, tp_vec3 point) {
   const tp_vec3 p = tp_untransform(&solid->frame, point);
   const tp_vec3 half = tp_scale(solid->size, 0.5F);
-  const float across = solid->round ? tp_norm(tp_vec(p.x, p.y, 0)) - half.x
-                                    : intersect(fabsf(p.x) - half.x, fabsf(p.y) - half.y);
-  return intersect(across, fabsf(p.z) - half.z);
+  const float across = solid->round
+                           ? tp_norm(tp_vec(p.x, p.y, 0)) - half.x
+                           : tp_intersection_distance(fabsf(p.x) - half.x, fabsf(p.y) - half.y);
+  return tp_intersection_distance(across, fabsf(p.z) - half.z);
 }
 
 float tp_solids_distance(const tp_solid *solids, int count, tp_vec3 point, float limit) {

@@ -4,10 +4,11 @@
 
 #include <stdint.h>
 
+#include "core/math/wall.h"
 #include "core/robot/arm.h"
 #include "envs/scene/mesh_bvh.h"
 
-enum { TP_MAX_WALLS = 8, TP_MAX_HOLES = 16, TP_MAX_POSTS = 16, TP_MAX_SOLIDS = 480 };
+enum { TP_MAX_WALLS = 8, TP_MAX_POSTS = 16, TP_MAX_SOLIDS = 480 };
 
 #define TP_DEFAULT_WIDTH 1.2F
 #define TP_DEFAULT_HEIGHT 0.9F  // of walls, and of every post
@@ -15,22 +16,6 @@ enum { TP_MAX_WALLS = 8, TP_MAX_HOLES = 16, TP_MAX_POSTS = 16, TP_MAX_SOLIDS = 4
 
 // Scoring uses consecutive seeds from here; demonstrations and tuning never do.
 #define TP_FIRST_SCORING_SEED 1000000U
-
-// Round where `diameter` is positive, else a rectangle.
-typedef struct {
-  float y, z;
-  float diameter, width, height;
-} tp_hole;
-
-// Its foot is at (distance, offset, elevation). It is turned by `yaw`, and its top leans away by
-// `lean`.
-typedef struct {
-  float distance, yaw, thickness;
-  float width, height, offset, lean;
-  int hole_count;
-  tp_hole holes[TP_MAX_HOLES];  // in a drawn scene the first is the target
-  float elevation;
-} tp_wall;
 
 typedef struct {
   float x, y, radius;
@@ -131,8 +116,6 @@ void tp_scene_free(tp_scene *scene);
 // The control steps that an episode may take: 600 if the scene has `long_episode`, else 256.
 double tp_scene_time_limit(const tp_scene *scene);
 
-// The wall fills x from 0 to its thickness in this frame.
-tp_frame tp_wall_frame(const tp_wall *wall);
 tp_solid tp_solid_at(tp_vec3 centre, tp_vec3 rpy, tp_vec3 size, bool round);
 // Of the box round it. Bits 0, 1 and 2 of `corner` choose the far side in its own x, y and z.
 tp_vec3 tp_solid_corner(const tp_solid *solid, int corner);
@@ -147,10 +130,8 @@ float tp_scene_distance(const tp_scene *scene, tp_vec3 point);
 // The same for all but the walls, or `limit` if that is less.
 float tp_clutter_distance(const tp_scene *scene, tp_vec3 point, float limit);
 float tp_solids_distance(const tp_solid *solids, int count, tp_vec3 point, float limit);
-// The same for one shape. A hole's is within the wall's face, and negative inside the hole.
-float tp_wall_distance(const tp_wall *wall, tp_vec3 point_in_wall_frame);
+// The same for one shape.
 float tp_solid_distance(const tp_solid *solid, tp_vec3 point);
-float tp_hole_distance(const tp_hole *hole, float y, float z);
 // Half the hole's width and height, as y and z.
 tp_vec3 tp_hole_half_size(const tp_hole *hole);
 

@@ -98,7 +98,7 @@ static tp_status begin_world(const tp_scene *scene, tp_physics *physics, tp_erro
   spec->option.disableflags = mjDSBL_AUTORESET | mjDSBL_EULERDAMP | mjDSBL_ACTUATION |
                               mjDSBL_SENSOR | mjDSBL_ISLAND | mjDSBL_MULTICCD;
   mjsGeom *usual = mjs_getSpecDefault(spec)->geom;
-  usual->friction[0] = 0.5;
+  usual->friction[0] = TP_FRICTION;
   usual->solref[0] = 2 * TP_PHYSICS_PERIOD;  // as stiff as the step allows
   usual->solimp[0] = 0.99;
   usual->solimp[1] = 0.999;
@@ -226,28 +226,19 @@ static mjsBody *add_rigid_arm(mjSpec *spec, const tp_robot *robot) {
 
 // Implicit damping adds period x damping to the inertia. Stating that as armature gives the
 // implicit integrator's steps for one factorisation in place of two, and lets contacts see it.
-// Damping of at least one period keeps any spring stable.
 static void add_spring(mjsBody *body, bool slides, tp_vec3 axis, double stiffness,
                        double damping_time) {
   mjsJoint *joint = add_joint(body, slides, axis);
   joint->stiffness[0] = stiffness;
-  joint->damping[0] = stiffness * fmax(damping_time, TP_PHYSICS_PERIOD);
+  joint->damping[0] = stiffness * damping_time;
   joint->armature = TP_PHYSICS_PERIOD * joint->damping[0];
-}
-
-// In the last link's frame, but for the bend of that link's far half.
-static tp_frame tip_on_last_link(const tp_arm *arm) {
-  if (arm->segment_count == 0) return arm->mount;
-  const float turns = (float)(arm->segment_count * TP_SEGMENT_LINKS);
-  return tp_frame_at(tp_vec(0, 0, tp_link_length(&arm->segments[arm->segment_count - 1])),
-                     tp_vec(0, 0, -turns * TP_PI / 2));
 }
 
 static void add_tools(mjsBody *last_link, const tp_arm *arm) {
   for (const tp_attachment *tool = arm->attachments;
        tool < arm->attachments + arm->attachment_count; tool++) {
     if (tool->link != TP_ON_TIP) continue;
-    const tp_frame tip = tip_on_last_link(arm);
+    const tp_frame tip = tp_tip_on_last_link(arm);
     mjsBody *body = add_body(last_link, &tip);
     body->mass = tool->mass;
     tp_to_mujoco(tp_lerp(tool->from, tool->to, 0.5F), body->ipos);
@@ -258,7 +249,7 @@ static void add_tools(mjsBody *last_link, const tp_arm *arm) {
 }
 
 static void add_load(mjsBody *last_link, const tp_arm *arm, float mass) {
-  const tp_frame tip = tip_on_last_link(arm);
+  const tp_frame tip = tp_tip_on_last_link(arm);
   mjsBody *body = add_body(last_link, &tip);
   body->mass = mass;
   mju_zero3(body->ipos);
@@ -267,28 +258,21 @@ static void add_load(mjsBody *last_link, const tp_arm *arm, float mass) {
 static void add_soft_arm(mjsBody *body, const tp_arm *arm, tp_soft_material material) {
   const float stiffness = material.stiffness;
   tp_frame next = arm->mount;
-  double compliance_before = 0;  // a corner bends for half of the link on either side
   for (int i = 0; i < arm->segment_count * TP_SEGMENT_LINKS; i++) {
-    const tp_segment *segment = &arm->segments[i / TP_SEGMENT_LINKS];
-    const float length = tp_link_length(segment);
-    const double radius_squared = segment->radius * segment->radius;
+    const tp_soft_link link = tp_soft_link_at(arm, i);
     const tp_frame turned = tp_quarter_turn(&next);
     body = add_body(body, &turned);
-    body->mass = segment->density * length;
-    tp_to_mujoco(tp_vec(0, 0, length / 2), body->ipos);
-    body->inertia[0] = body->inertia[1] = body->mass * (radius_squared / 4 + length * length / 12);
-    body->inertia[2] = body->mass * radius_squared / 2;
-    const double compliance = length / 2 / segment->bending_stiffness;
-    const double bending = stiffness / (compliance_before + compliance);
-    add_spring(body, false, tp_vec(1, 0, 0), bending, segment->damping);
-    add_spring(body, false, tp_vec(0, 1, 0), bending, segment->damping);
-    add_spring(body, true, tp_vec(0, 0, 1), stiffness * segment->axial_stiffness / length,
-               segment->damping);
-    add_capsule(body, tp_vec(0, 0, 0), tp_vec(0, 0, length), segment->radius,
+    body->mass = link.mass;
+    tp_to_mujoco(tp_vec(0, 0, link.length / 2), body->ipos);
+    body->inertia[0] = body->inertia[1] = link.across;
+    body->inertia[2] = link.along;
+    add_spring(body, false, tp_vec(1, 0, 0), stiffness * link.bending, link.damping);
+    add_spring(body, false, tp_vec(0, 1, 0), stiffness * link.bending, link.damping);
+    add_spring(body, true, tp_vec(0, 0, 1), stiffness * link.axial, link.damping);
+    add_capsule(body, tp_vec(0, 0, 0), tp_vec(0, 0, link.length), link.radius,
                 contacts_of(arm, tp_rigid_pieces(arm) + i / TP_SEGMENT_LINKS));
-    compliance_before = compliance;
     next = tp_frame_identity();
-    next.origin.z = length;
+    next.origin.z = link.length;
   }
   add_tools(body, arm);
   if (material.load > 0) add_load(body, arm, material.load);
@@ -314,9 +298,10 @@ static tp_frame body_frame(const mjData *data, int body) {
   return tp_frame_from_mujoco(&data->xpos[3 * body], &data->xmat[9 * body]);
 }
 
-static tp_vec3 world_point(const mjData *data, int body, tp_vec3 local) {
-  const tp_frame frame = body_frame(data, body);
-  return tp_transform(&frame, local);
+static void find_links(const tp_physics *physics, const tp_arm *arm, tp_frame *links) {
+  links[0] = tp_frame_identity();
+  for (int link = 1; link <= tp_last_link(arm); link++)
+    links[link] = body_frame(physics->data, link);
 }
 
 tp_frame tp_physics_mount(const tp_physics *physics, const tp_arm *arm) {
@@ -324,38 +309,14 @@ tp_frame tp_physics_mount(const tp_physics *physics, const tp_arm *arm) {
   return tp_compose(&link, &arm->mount);
 }
 
-// A link is a chord, so the arc's end turns on by half as much as that did from the link before.
 tp_frame tp_physics_tip(const tp_physics *physics, const tp_arm *arm) {
-  if (arm->segment_count == 0) return tp_physics_mount(physics, arm);
-  const int last = arm->joint_count + arm->segment_count * TP_SEGMENT_LINKS;
-  const tp_frame link = body_frame(physics->data, last);
-  const tp_frame local = tip_on_last_link(arm);
-  tp_frame tip = tp_compose(&link, &local);
-  tip.z = tp_unit(tp_lerp(body_frame(physics->data, last - 1).z, link.z, 1.5F));
-  tip.y = tp_unit(tp_cross(tip.z, tip.x));
-  tip.x = tp_cross(tip.y, tip.z);
-  return tip;
+  tp_frame links[TP_MAX_LINKS];
+  find_links(physics, arm, links);
+  return tp_links_tip(arm, links);
 }
 
 void tp_physics_centerline(const tp_physics *physics, const tp_arm *arm, tp_centerline *body) {
-  tp_vec3 *vertex = body->vertices;
-  for (int n = 0; n < arm->node_count; n++) {
-    *vertex++ = world_point(physics->data, arm->nodes[n].link, arm->nodes[n].at);
-  }
-  int link = arm->joint_count;
-  for (int s = 0; s < arm->segment_count; s++, vertex += TP_SEGMENT_SPANS) {
-    const tp_vec3 end = tp_vec(0, 0, tp_link_length(&arm->segments[s]));
-    tp_vec3 corners[TP_SEGMENT_LINKS + 1] = {vertex[-1]};
-    for (int i = 1; i <= TP_SEGMENT_LINKS; i++)
-      corners[i] = world_point(physics->data, ++link, end);
-    tp_soft_links_smooth(corners, vertex);
-  }
-  for (const tp_attachment *attachment = arm->attachments;
-       attachment < arm->attachments + arm->attachment_count; attachment++) {
-    const tp_frame carrier = attachment->link == TP_ON_TIP
-                                 ? tp_physics_tip(physics, arm)
-                                 : body_frame(physics->data, attachment->link);
-    *vertex++ = tp_transform(&carrier, attachment->from);
-    *vertex++ = tp_transform(&carrier, attachment->to);
-  }
+  tp_frame links[TP_MAX_LINKS];
+  find_links(physics, arm, links);
+  tp_links_centerline(arm, links, body);
 }

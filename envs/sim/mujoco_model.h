@@ -18,8 +18,6 @@ enum {
   TP_TOUCHES_FURNITURE = 4,
 };
 
-#define TP_PHYSICS_PERIOD 0.005  // s, the longest step that the model is made for
-
 typedef struct tp_physics {
   mjModel *model;
   mjData *data;

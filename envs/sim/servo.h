@@ -2,12 +2,11 @@
 #ifndef ENVS_SIM_SERVO_H_
 #define ENVS_SIM_SERVO_H_
 
+#include "core/robot/actuators.h"
 #include "envs/sim/mujoco_model.h"
 
 typedef struct {
-  double command;             // the latest
-  double position, velocity;  // of the limited motion that the joint follows
-  double next_velocity;       // from the next physics step on
+  tp_joint_course course;
   double stiffness, damping, max_effort;
 } tp_servo_joint;
 

@@ -3,27 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/math/rotation.h"
 #include "core/robot/rig_config.h"
 #include "core/util/clock.h"
 #include "core/util/random.h"
 #include "envs/sim/collision_monitor.h"
 #include "envs/sim/depth_camera.h"
 #include "envs/sim/free_motion.h"
+#include "envs/sim/sensors.h"
 #include "envs/sim/servo.h"
 
-enum { HIDDEN_STREAM = 0x51D0, NOISE_STREAM = 0x51D1, ROUGH_STREAM = 0x51D2, MAX_STEP_PARTS = 8 };
-enum { KEPT_POSES = 64 };  // more than the delay has steps, at the shortest period
+enum { HIDDEN_STREAM = 0x51D0, ROUGH_STREAM = 0x51D2, MAX_STEP_PARTS = 8 };
 
-#define SETTLING_TIME 1.0      // s
-#define SENSOR_NOISE 0.0005F   // m
 #define CONTACT_TRAVEL 0.002F  // m, in one part of a step
 #define FASTEST 1e4            // rad/s or m/s; beyond it the numbers have blown up
-
-typedef struct {
-  float joints[TP_MAX_JOINTS];
-  tp_frame tip;
-} past_pose;
 
 struct tp_sim {
   const tp_robot *robot;
@@ -34,14 +26,11 @@ struct tp_sim {
   bool touches;    // it, so that MuJoCo itself must take the step
   tp_servo servo;
   tp_collision_monitor monitor;
-  tp_random noise;
+  tp_sim_sensors sensors;
   uint64_t seed;
-  float soft_played[3 * TP_MAX_SEGMENTS];  // the command, clipped and behind its backlash
-  float soft_target[3 * TP_MAX_SEGMENTS];  // that, times the gains
-  float soft_rest[3 * TP_MAX_SEGMENTS];    // the springs' shape, which lags it
-  tp_state truth, sensed;
-  past_pose poses[KEPT_POSES];  // of the latest control steps, in a ring
-  tp_vec3 *history;             // the backbone at each control step
+  tp_segment_drive drives[TP_MAX_SEGMENTS];
+  tp_state truth;
+  tp_vec3 *history;  // the backbone at each control step
   int frame_count, frame_capacity;
   double engine_seconds;
 };
@@ -106,37 +95,35 @@ static tp_status rebuild(tp_sim *sim, const tp_scene *scene, tp_error *error) {
   return TP_OK;
 }
 
-// The first command finds each channel in the middle of its backlash.
 static void command_soft(tp_sim *sim, const float *soft) {
   const tp_arm *arm = &sim->robot->arm;
   for (int s = 0; s < arm->segment_count; s++) {
+    const float *backlash = sim->frame_count > 0 ? &sim->hidden.backlash[3 * s] : NULL;
+    tp_command_segment(&arm->segments[s], &soft[3 * s], backlash, &sim->drives[s],
+                       &sim->hidden.gains[3 * s]);
+  }
+}
+
+// Lets the rest shapes follow their targets, and writes the values [links, 3] that lay the chain
+// along them.
+static void lag_soft(tp_sim *sim, float seconds, mjtNum *joints) {
+  const tp_arm *arm = &sim->robot->arm;
+  tp_link_walk walk = {tp_frame_identity(), tp_frame_identity()};
+  for (int s = 0; s < arm->segment_count; s++) {
     const tp_segment *segment = &arm->segments[s];
-    const float *wanted = &soft[3 * s];
-    const float scale = tp_min(1, segment->command_curvature / hypotf(wanted[0], wanted[1]));
-    const float clipped[3] = {
-        wanted[0] * scale, wanted[1] * scale,
-        tp_clamp(wanted[2], -segment->command_strain, segment->command_strain)};
-    for (int i = 0, at = 3 * s; i < 3; i++, at++) {
-      const float limit = i == 2 ? segment->command_strain : segment->command_curvature;
-      const float play = sim->frame_count > 0 ? sim->hidden.backlash[at] * limit : 0;
-      sim->soft_played[at] = tp_clamp(sim->soft_played[at], clipped[i] - play, clipped[i] + play);
-      sim->soft_target[at] = sim->soft_played[at] * sim->hidden.gains[at];
-    }
+    tp_lag_segment(tp_lag_left(segment, seconds), &sim->drives[s]);
+    const tp_frame arc = tp_link_arc(segment, sim->drives[s].rest);
+    for (int i = 0; i < TP_SEGMENT_LINKS; i++, joints += 3)
+      tp_to_mujoco(tp_lay_link(&walk, segment, &arc), joints);
   }
 }
 
 // The model's springs rest at zero, so a rest shape is a force of stiffness times that shape.
 static void drive_soft(tp_sim *sim, double step) {
   const tp_arm *arm = &sim->robot->arm;
-  for (int s = 0; s < arm->segment_count; s++) {
-    const float kept = expf(-(float)step / arm->segments[s].lag);
-    for (int i = 3 * s; i < 3 * s + 3; i++) {
-      sim->soft_rest[i] = sim->soft_target[i] + kept * (sim->soft_rest[i] - sim->soft_target[i]);
-    }
-  }
   const mjModel *model = sim->physics.model;
   mjtNum *forces = sim->physics.data->qfrc_applied;
-  tp_soft_links_shape(arm, sim->soft_rest, forces + arm->joint_count);
+  lag_soft(sim, (float)step, forces + arm->joint_count);
   for (int i = arm->joint_count; i < model->nv; i++) forces[i] *= model->jnt_stiffness[i];
 }
 
@@ -220,36 +207,6 @@ static tp_status step_physics(tp_sim *sim, double step, tp_error *error) {
   return TP_OK;
 }
 
-static tp_vec3 draw_noise(tp_sim *sim, float deviation) {
-  float values[3];
-  for (int i = 0; i < 3; i++) values[i] = deviation * tp_random_normal(&sim->noise);
-  return tp_vec(values[0], values[1], values[2]);
-}
-
-static void sense_backbone(tp_sim *sim) {
-  const tp_arm *arm = &sim->robot->arm;
-  tp_vec3 *backbone = sim->sensed.backbone;
-  sim->sensed = sim->truth;
-  for (int k = tp_backbone_count(arm) - 1; tp_backbone_place(arm, k).piece >= tp_rigid_pieces(arm);
-       k--)
-    backbone[k] = tp_add(backbone[k], draw_noise(sim, SENSOR_NOISE));
-}
-
-// Before the episode the arm stood as it does at its start.
-static void sense_tip_late(tp_sim *sim) {
-  const tp_arm *arm = &sim->robot->arm;
-  const int now = sim->frame_count - 1, then = now - tp_steps_in(arm, TP_ROUGH_DELAY);
-  past_pose *latest = &sim->poses[now % KEPT_POSES];
-  memcpy(latest->joints, sim->truth.joints, sizeof latest->joints);
-  latest->tip = tp_sim_tip(sim);
-  const past_pose *late = &sim->poses[then > 0 ? then % KEPT_POSES : 0];
-  const tp_vec3 shift = draw_noise(sim, TP_ROUGH_POSITION_NOISE);
-  const tp_frame noise = tp_frame_turned(shift, draw_noise(sim, TP_ROUGH_ANGLE_NOISE));
-  sim->sensed.time = then * arm->period;
-  sim->sensed.tip = tp_compose(&late->tip, &noise);
-  memcpy(sim->sensed.joints, late->joints, sizeof late->joints);
-}
-
 static tp_status record_frame(tp_sim *sim, tp_error *error) {
   const tp_arm *arm = &sim->robot->arm;
   const int points = tp_backbone_count(arm);
@@ -264,7 +221,8 @@ static tp_status record_frame(tp_sim *sim, tp_error *error) {
   tp_sim_truth(sim, &sim->truth);
   memcpy(sim->history + (ptrdiff_t)points * sim->frame_count++, sim->truth.backbone,
          points * sizeof(tp_vec3));
-  (sim->hidden.dynamics == TP_DYNAMICS_ROUGH ? sense_tip_late : sense_backbone)(sim);
+  const tp_frame tip = tp_sim_tip(sim);
+  tp_sim_sense(&sim->sensors, &sim->truth, &tip);
   return TP_OK;
 }
 
@@ -282,12 +240,11 @@ static tp_status settle(void *context, tp_error *error) {
   mjtNum *positions = sim->physics.data->qpos;
   for (int j = 0; j < arm->joint_count; j++) positions[j] = sim->scene.start[j];
   command_soft(sim, sim->scene.start + arm->joint_count);
-  memcpy(sim->soft_rest, sim->soft_target, sizeof sim->soft_rest);
-  tp_soft_links_shape(arm, sim->soft_rest, positions + arm->joint_count);
+  lag_soft(sim, INFINITY, positions + arm->joint_count);
   tp_servo_start(&sim->servo, sim->robot, &sim->physics);
   run_engine(sim, tp_free_step1);
   restart_monitor(sim);
-  for (long left = lround(SETTLING_TIME / TP_PHYSICS_PERIOD); left > 0; left--) {
+  for (long left = lround(TP_SAGGING_TIME / TP_PHYSICS_PERIOD); left > 0; left--) {
     TP_TRY(step_physics(sim, TP_PHYSICS_PERIOD, error));
   }
   restart_monitor(sim);
@@ -305,7 +262,7 @@ tp_status tp_sim_open_with(const tp_robot *robot, const tp_scene *scene,
   made->scene = *scene;
   made->hidden = *hidden;
   made->seed = seed;
-  made->noise = tp_random_stream(seed, NOISE_STREAM);
+  tp_sim_sensors_start(&made->sensors, &robot->arm, hidden->dynamics, seed);
   const tp_status status = tp_mujoco_guard(settle, made, error);
   if (status != TP_OK) {
     tp_sim_close(made);
@@ -333,9 +290,10 @@ void tp_sim_close(tp_sim *sim) {
 }
 
 static tp_status run_period(void *context, tp_error *error) {
-  const double period = ((tp_sim *)context)->robot->arm.period;
-  const int steps = (int)ceil(period / TP_PHYSICS_PERIOD - 1e-9);
-  for (int step = 0; step < steps; step++) TP_TRY(step_physics(context, period / steps, error));
+  const tp_arm *arm = &((tp_sim *)context)->robot->arm;
+  const int steps = tp_physics_steps(arm);
+  for (int step = 0; step < steps; step++)
+    TP_TRY(step_physics(context, arm->period / steps, error));
   return record_frame(context, error);
 }
 
@@ -367,7 +325,7 @@ static tp_status run_tick(void *context, tp_error *error) {
 tp_status tp_sim_tick(tp_sim *sim, const double *velocities, const float *soft, tp_error *error) {
   if (sim->monitor.score.diverged) return report_divergence(sim, error);
   for (int j = 0; j < sim->robot->arm.joint_count; j++)
-    sim->servo.joints[j].next_velocity = velocities[j];
+    sim->servo.joints[j].course.next_velocity = velocities[j];
   command_soft(sim, soft);
   const tp_status status = tp_mujoco_guard(run_tick, sim, error);
   sim->monitor.score.diverged = status != TP_OK;
@@ -380,7 +338,7 @@ tp_status tp_sim_record(tp_sim *sim, tp_error *error) {
 
 static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   (void)error;
-  *state = ((const tp_sim *)self)->sensed;
+  *state = ((const tp_sim *)self)->sensors.sensed;
   return TP_OK;
 }
 
@@ -398,7 +356,8 @@ static tp_status look(void *self, tp_cloud *image, tp_error *error) {
   const tp_frame camera = tp_sim_tip(sim);
   tp_random random = tp_random_stream(sim->seed, (uint64_t)sim->frame_count);
   TP_TRY(tp_scene_image(&sim->scene, &camera, tp_random_bits(&random), image, error));
-  if (sim->hidden.dynamics == TP_DYNAMICS_ROUGH) tp_cloud_move(image, &camera, &sim->sensed.tip);
+  if (sim->hidden.dynamics == TP_DYNAMICS_ROUGH)
+    tp_cloud_move(image, &camera, &sim->sensors.sensed.tip);
   return TP_OK;
 }
 

@@ -1,30 +1,22 @@
-// The soft arm as a chain of short links.
+// The body of an arm whose soft part is a chain of links (core/robot/soft_links.h).
 //
-// Each link is a chord of its segment's arc, so the chain's corners lie on the arc. A link starts
-// with a hinge about x and one about y, then slides along z. It is set a quarter turn about z from
-// the link before: the hinges' order then alternates, and the bias of either order cancels.
+// `links` holds a frame for the base, then for each rigid link, then for each soft one.
 #ifndef ENVS_SIM_SOFT_LINKS_H_
 #define ENVS_SIM_SOFT_LINKS_H_
 
+#include "core/robot/soft_links.h"
 #include "envs/sim/centerline.h"
 
-enum {
-  TP_SEGMENT_LINKS = 6,
-  TP_MAX_SOFT_LINKS = TP_MAX_SEGMENTS * TP_SEGMENT_LINKS,
-};
+enum { TP_MAX_LINKS = 1 + TP_MAX_JOINTS + TP_MAX_SOFT_LINKS };
 
-static inline float tp_link_length(const tp_segment *segment) {
-  return segment->length / TP_SEGMENT_LINKS;
+// The number of the last link.
+static inline int tp_last_link(const tp_arm *arm) {
+  return arm->joint_count + arm->segment_count * TP_SEGMENT_LINKS;
 }
 
-// `frame`, a quarter turn on about its z axis.
-static inline tp_frame tp_quarter_turn(const tp_frame *frame) {
-  return (tp_frame){frame->y, tp_scale(frame->x, -1), frame->z, frame->origin};
-}
-
-// The joint values [links, 3] that lay the chain along the arcs of `soft` [segments, 3].
-void tp_soft_links_shape(const tp_arm *arm, const float *soft, double *joints);
-// Rounds one segment's corners [TP_SEGMENT_LINKS + 1] into its spans' ends [TP_SEGMENT_SPANS].
-void tp_soft_links_smooth(const tp_vec3 *corners, tp_vec3 *vertices);
+// In the last link's frame, but for the bend of that link's far half.
+tp_frame tp_tip_on_last_link(const tp_arm *arm);
+tp_frame tp_links_tip(const tp_arm *arm, const tp_frame *links);
+void tp_links_centerline(const tp_arm *arm, const tp_frame *links, tp_centerline *body);
 
 #endif

@@ -2,14 +2,12 @@
 #ifndef HOST_CONTROL_SOFT_LOAD_H_
 #define HOST_CONTROL_SOFT_LOAD_H_
 
-#include "core/robot/kinematics.h"
+#include "core/robot/soft_links.h"
 
 enum {
   TP_SEGMENT_MASSES = 6,
   TP_MAX_MASSES = TP_SEGMENT_MASSES * TP_MAX_SEGMENTS + TP_MAX_ATTACHMENTS,
 };
-
-#define TP_GRAVITY 9.81F  // m/s^2
 
 // How far along its segment a point mass lies.
 static inline float tp_mass_fraction(int mass) {

@@ -12,6 +12,7 @@ tp_status tp_jobs_run(const tp_jobs *jobs, tp_error *error) {
     if (failure != TP_OK) continue;
     tp_error own_error;
     const tp_status status = jobs->run(jobs->self, job, omp_get_thread_num(), &own_error);
+    if (status == TP_OK && !jobs->progress.show) continue;  // short jobs would queue here
 #pragma omp critical(tp_jobs)
     {
       if (status != TP_OK && failure == TP_OK) {

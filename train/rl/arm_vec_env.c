@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "envs/sim/sim.h"
 #include "host/control/controller.h"
 #include "host/policy/observation.h"
 #include "train/common/checkpoint.h"
+#include "train/rl/batch_sim.h"
 
 enum { EPISODE_STREAM = 0xA235 };
 
@@ -34,7 +34,10 @@ typedef struct {
 typedef struct {
   tp_arm_vec_env *arms;
   const tp_sim_arm *arm;
-  tp_sim *sim;
+  tp_sim *sim;  // NULL in a batch
+  tp_driver driver;
+  bool unseen;   // its episode has begun, and waits to be described
+  bool stopped;  // by its controller
   tp_controller controller;
 } simulation;
 
@@ -53,6 +56,7 @@ struct tp_arm_vec_env {
   tally tally;
   double first_engine_seconds;
 
+  tp_batch_sim *sims;  // NULL if each arm has a MuJoCo of its own
   env *envs;
   simulation *simulations;
   float *history, *rewards;           // [count, max_steps, actions] and [count]
@@ -76,9 +80,9 @@ static float *action_at(const tp_arm_vec_env *arms, int number, int step) {
 // Senses the arm. Returns whether its episode goes on.
 static bool describe(tp_arm_vec_env *arms, int number, tp_step_event event) {
   env *own = &arms->envs[number];
-  tp_sim *sim = arms->simulations[number].sim;
+  const tp_driver *driver = &arms->simulations[number].driver;
   tp_raw_observation *raw = &arms->current.raws[number];
-  (void)tp_sim_driver(sim).read(sim, &own->arm.state, NULL);
+  (void)driver->read(driver->self, &own->arm.state, NULL);
   if (event == TP_STEP_FIRST && arms->task.begin) arms->task.begin(arms->task.self, &own->arm);
   *raw = tp_observe_arm(&arms->pool->settings.robot->arm, &own->arm.state,
                         own->arm.pooled->scene.goal, event);
@@ -92,6 +96,10 @@ static tp_command command_arm(void *self) {
   return own->arms->task.command(own->arms->task.self, own->arm, own->arm->action);
 }
 
+static double engine_seconds(const simulation *running) {
+  return running->sim ? tp_sim_engine_seconds(running->sim) : 0;
+}
+
 static void end_simulation(simulation *running) {
   tp_controller_close(&running->controller);
   tp_sim_close(running->sim);
@@ -103,56 +111,99 @@ static tp_status begin_episode(void *self, tp_env which, tp_error *error) {
   env *own = &arms->envs[which.number];
   simulation *running = &arms->simulations[which.number];
   end_simulation(running);
-  *running = (simulation){arms, .arm = &own->arm};
+  *running = (simulation){arms, .arm = &own->arm, .unseen = true};
   tp_random random =
       tp_random_stream(arms->pool->settings.seed + EPISODE_STREAM,
                        (uint64_t)own->episode * TP_MAX_ARMS + (uint64_t)which.number);
   own->scene = tp_scene_pool_draw(arms->pool, own->stage, &random);
   own->arm = (tp_sim_arm){which.number, .pooled = &arms->pool->scenes[own->scene]};
   const uint64_t seed = (uint64_t)tp_random_below(&random, TP_FIRST_SCORING_SEED);
-  TP_TRY(tp_sim_open(robot, &own->arm.pooled->scene, seed, &running->sim, error));
-  own->engine_seconds += tp_sim_engine_seconds(running->sim);
-  (void)describe(arms, which.number, TP_STEP_FIRST);
-  const tp_control control = {robot, tp_sim_driver(running->sim),
+  const tp_scene *scene = &own->arm.pooled->scene;
+  if (arms->sims) {
+    TP_TRY(tp_batch_sim_start(arms->sims, which.number, TP_DYNAMICS_ORDINARY, scene, seed, error));
+    running->driver = tp_batch_sim_driver(arms->sims, which.number);
+  } else {
+    TP_TRY(tp_sim_open(robot, scene, seed, &running->sim, error));
+    running->driver = tp_sim_driver(running->sim);
+  }
+  own->engine_seconds += engine_seconds(running);
+  const tp_control control = {robot, running->driver, .open_loop = true,
                               .learner = {running, command_arm}};
   return tp_controller_open(&control, NULL, &running->controller, error);
 }
 
-// Takes the next action of the arm's history. Whatever stops the controller ends the episode.
-static tp_ending move(tp_arm_vec_env *arms, int number) {
+// Runs a job for each of this rank's arms.
+static tp_status for_each_arm(tp_arm_vec_env *arms, tp_status (*run)(void *, int, int, tp_error *),
+                              tp_error *error) {
+  const tp_backend *backend = arms->backend;
+  return tp_jobs_run(
+      &(tp_jobs){arms->count, backend->threads, arms, run, .ranks = backend->device.ranks}, error);
+}
+
+// Carries out the starts and commands that wait in a batch.
+static tp_status run_batch(tp_arm_vec_env *arms, tp_error *error) {
+  if (!arms->sims) return TP_OK;
+  return tp_ranks_agree(arms->backend->device.ranks, tp_batch_sim_run(arms->sims, error), error);
+}
+
+static tp_status describe_start(void *self, int number, int worker, tp_error *error) {
+  (void)worker, (void)error;
+  tp_arm_vec_env *arms = self;
+  if (arms->simulations[number].unseen) (void)describe(arms, number, TP_STEP_FIRST);
+  arms->simulations[number].unseen = false;
+  return TP_OK;
+}
+
+// Sends the next action of the arm's history.
+static tp_status act(void *self, int number, int worker, tp_error *error) {
+  (void)worker, (void)error;
+  tp_arm_vec_env *arms = self;
   env *own = &arms->envs[number];
   simulation *running = &arms->simulations[number];
   own->arm.action = action_at(arms, number, own->arm.steps);
-  own->engine_seconds -= tp_sim_engine_seconds(running->sim);
-  const bool stopped =
+  own->engine_seconds -= engine_seconds(running);
+  running->stopped =
       tp_controller_step(&running->controller, &(bool){false}, &(tp_error){0}) != TP_OK;
-  own->engine_seconds += tp_sim_engine_seconds(running->sim);
+  own->engine_seconds += engine_seconds(running);
+  return TP_OK;
+}
+
+// Once that action has been carried out. Whatever stops the controller ends the episode.
+static tp_ending conclude(tp_arm_vec_env *arms, int number) {
+  env *own = &arms->envs[number];
   own->arm.steps++;
   const bool goes_on = describe(arms, number, TP_STEP_MOVED) && own->arm.steps < arms->max_steps;
+  const bool stopped = arms->simulations[number].stopped ||
+                       (arms->sims && tp_batch_sim_score(arms->sims, number).diverged);
   return stopped ? TP_TERMINATED : goes_on ? TP_GOES_ON : TP_TRUNCATED;
 }
 
-static void record(void *self, const float *actions) {
-  const tp_arm_vec_env *arms = self;
+static tp_status prepare(void *self, const float *actions, tp_error *error) {
+  tp_arm_vec_env *arms = self;
   const ptrdiff_t width = arms->task.actions;
   for (int i = 0; i < arms->count; i++)
     memcpy(action_at(arms, i, arms->envs[i].arm.steps), actions + i * width,
            sizeof *actions * width);
+  if (arms->sims) TP_TRY(for_each_arm(arms, act, error));
+  return run_batch(arms, error);
 }
 
+// MuJoCo steps here, so that no thread waits while another opens its next episode.
 static tp_status step_arm(void *self, tp_env which, const float *action, tp_env_step *taken,
                           tp_error *error) {
-  (void)action, (void)error;
+  (void)action;
   tp_arm_vec_env *arms = self;
   env *own = &arms->envs[which.number];
   const ptrdiff_t extras = arms->task.extras, at = which.number;
-  taken->ending = move(arms, which.number);
+  if (!arms->sims) TP_TRY(act(arms, which.number, which.worker, error));
+  taken->ending = conclude(arms, which.number);
   arms->reached.raws[at] = arms->current.raws[at];
   memcpy(arms->reached.extras + at * extras, arms->current.extras + at * extras,
          sizeof(float) * extras);
   arms->current.raws[at].event = TP_STEP_IDLE;
   if (taken->ending == TP_GOES_ON) return TP_OK;
-  own->score = tp_sim_score(arms->simulations[at].sim);
+  own->score = arms->sims ? tp_batch_sim_score(arms->sims, which.number)
+                          : tp_sim_score(arms->simulations[at].sim);
   taken->success = own->score.success;
   own->ended_stage = own->stage;
   own->stage = arms->tally.curriculum.stage;
@@ -165,7 +216,7 @@ static void merge_arms(tp_arm_vec_env *arms) {
   tp_ranks *ranks = arms->backend->device.ranks;
   tp_ranks_merge(ranks, arms->envs, arms->count, sizeof(env));
   for (int i = 0; i < arms->count; i++) {
-    if (!arms->simulations[i].sim) arms->envs[i].arm.action = NULL;
+    if (!arms->simulations[i].driver.self) arms->envs[i].arm.action = NULL;
     arms->envs[i].arm.pooled = &arms->pool->scenes[arms->envs[i].scene];
   }
 }
@@ -193,8 +244,11 @@ static void pay(tp_arm_vec_env *arms, float *on_device, float *on_host) {
   arms->backend->ops->download(arms->backend, on_host, on_device, sizeof(float) * arms->count);
 }
 
-static void measure(void *self, const tp_env_outcome *device, const tp_env_outcome *stepped) {
+static tp_status measure(void *self, const tp_env_outcome *device, const tp_env_outcome *stepped,
+                         tp_error *error) {
   tp_arm_vec_env *arms = self;
+  TP_TRY(run_batch(arms, error));
+  TP_TRY(for_each_arm(arms, describe_start, error));
   merge_arms(arms);
   if (stepped) observe(arms, &arms->reached, device->reached);
   if (stepped) pay(arms, device->reward, stepped->reward);
@@ -208,6 +262,7 @@ static void measure(void *self, const tp_env_outcome *device, const tp_env_outco
     if (arms->pool->settings.curriculum)
       tp_curriculum_record(&arms->tally.curriculum, own->ended_stage, own->score.success);
   }
+  return TP_OK;
 }
 
 // The saved state is the tally, then the positions, then the history.
@@ -227,13 +282,23 @@ static tp_status save(void *self, void *state, tp_error *error) {
   return TP_OK;
 }
 
+static bool is_behind(const tp_arm_vec_env *arms, int number) {
+  return arms->envs[number].arm.steps < arms->positions[number].steps;
+}
+
 // An arm's steps are -1 until its episode has begun again.
-static tp_status replay_arm(void *self, int number, int worker, tp_error *error) {
+static tp_status replay_action(void *self, int number, int worker, tp_error *error) {
   tp_arm_vec_env *arms = self;
   if (arms->envs[number].arm.steps < 0)
     return begin_episode(arms, (tp_env){number, .worker = worker}, error);
+  return is_behind(arms, number) ? act(arms, number, worker, error) : TP_OK;
+}
+
+static tp_status replay_outcome(void *self, int number, int worker, tp_error *error) {
+  (void)worker, (void)error;
+  tp_arm_vec_env *arms = self;
   arms->current.raws[number].event = TP_STEP_IDLE;
-  if (arms->envs[number].arm.steps < arms->positions[number].steps) (void)move(arms, number);
+  if (!arms->simulations[number].unseen && is_behind(arms, number)) (void)conclude(arms, number);
   return TP_OK;
 }
 
@@ -259,10 +324,10 @@ static tp_status restore(void *self, const void *state, tp_error *error) {
     if (place->steps > longest) longest = place->steps;
   }
   for (int done = 0; done <= longest; done++) {
-    TP_TRY(tp_jobs_run(
-        &(tp_jobs){arms->count, backend->threads, arms, replay_arm, .ranks = backend->device.ranks},
-        error));
-    measure(arms, &arms->batch.outcome, NULL);
+    TP_TRY(for_each_arm(arms, replay_action, error));
+    TP_TRY(run_batch(arms, error));
+    TP_TRY(for_each_arm(arms, replay_outcome, error));
+    TP_TRY(measure(arms, &arms->batch.outcome, NULL, error));
     if (done > 0) pay(arms, arms->batch.outcome.reward, arms->rewards);
     for (int i = 0; done > 0 && i < arms->count; i++)
       tp_vec_env_under_way(&arms->batch, i)->reward += arms->rewards[i];
@@ -310,20 +375,22 @@ tp_status tp_arm_vec_env_open(tp_backend *backend, const tp_scene_pool *pool,
   arms->measured = tp_pool_take(&arms->memory, count, sizeof(tp_clearances));
   TP_TRY(tp_pool_status(host, error));
   TP_TRY(tp_pool_status(&arms->memory, error));
-  const tp_env_task all = {
-      arms,
-      count,
-      task->observations,
-      task->actions,
-      .threads = backend->threads,
-      .fingerprint = tp_fingerprint(pool->fingerprint, &task->rewards, sizeof(tp_rewards)),
-      begin_episode,
-      step_arm,
-      .ranks = backend->device.ranks,
-      record,
-      measure,
-      save,
-      restore};
+  if (task->batched)
+    TP_TRY(tp_batch_sim_open(backend, pool->settings.robot, count, &arms->sims, error));
+  const tp_env_task all = {arms,
+                           count,
+                           task->observations,
+                           task->actions,
+                           .threads = backend->threads,
+                           .fingerprint = tp_fingerprint(pool->fingerprint + task->batched,
+                                                         &task->rewards, sizeof(tp_rewards)),
+                           begin_episode,
+                           step_arm,
+                           .ranks = backend->device.ranks,
+                           prepare,
+                           measure,
+                           save,
+                           restore};
   TP_TRY(tp_vec_env_open(backend, &all, &arms->batch, error));
   arms->batch.state_size = history_offset(arms) + history_size(arms, count) * sizeof(float);
   arms->batch.log = (tp_env_log){"stage,collision,tip_distance", arms, report};
@@ -335,6 +402,7 @@ void tp_arm_vec_env_close(tp_arm_vec_env *arms) {
   if (!arms) return;
   for (int i = 0; arms->simulations && i < arms->count; i++) end_simulation(&arms->simulations[i]);
   tp_vec_env_close(&arms->batch);
+  tp_batch_sim_close(arms->sims);
   tp_pool_release(&arms->memory);
   tp_pool_release(&arms->host_memory);
   free(arms);

@@ -34,6 +34,7 @@ typedef struct {
   int observations, actions;
   int extras;  // the floats, if any, that `describe` adds to a raw observation
   tp_rewards rewards;
+  bool batched;  // the arms move as in batch_sim.h, and not in MuJoCo
 
   // These run for several arms at once, on the host. Whatever the task keeps of an episode must
   // follow from its scene and actions, since a resumed run replays them.

@@ -25,20 +25,19 @@ static env_header *header_of(const batch *all, int env) {
   return (env_header *)(all->rows + env * all->stride);
 }
 
-static void publish(batch *all, bool stepped) {
+static tp_status publish(batch *all, bool stepped, tp_error *error) {
   tp_backend *backend = all->backend;
   const tp_env_task *task = &all->task;
   const size_t column = (size_t)task->count * sizeof(float), table = task->observations * column;
   backend->ops->upload(backend, all->device.ending, all->host.ending, task->count * sizeof(int));
-  if (task->measure) {
-    task->measure(task->self, &all->device, stepped ? &all->host : NULL);
-    return;
-  }
+  if (task->measure)
+    return task->measure(task->self, &all->device, stepped ? &all->host : NULL, error);
   for (int i = 0; i < task->count; i++)
     task->observe(header_of(all, i) + 1, all->host.observation + i * task->observations);
   backend->ops->upload(backend, all->device.observation, all->host.observation, table);
   backend->ops->upload(backend, all->device.reached, all->host.reached, table);
   backend->ops->upload(backend, all->device.reward, all->host.reward, column);
+  return TP_OK;
 }
 
 static tp_status begin_one(void *self, int env, int worker, tp_error *error) {
@@ -72,8 +71,7 @@ static tp_status run_all(batch *all, tp_status (*run)(void *, int, int, tp_error
       tp_jobs_run(&(tp_jobs){task->count, task->threads, all, run, .ranks = task->ranks}, error));
   tp_ranks_merge(task->ranks, all->rows, task->count, all->stride);
   tp_ranks_merge(task->ranks, all->host.ending, task->count, sizeof(int));
-  publish(all, run == step_one);
-  return TP_OK;
+  return publish(all, run == step_one, error);
 }
 
 static tp_status step(void *self, const float *actions, tp_episode_sums *ended, tp_error *error) {
@@ -82,7 +80,7 @@ static tp_status step(void *self, const float *actions, tp_episode_sums *ended, 
   all->backend->ops->download(all->backend, all->actions, actions,
                               sizeof(float) * task->count * task->actions);
   TP_TRY(all->backend->ops->finish(all->backend, error));
-  if (task->record) task->record(task->self, all->actions);
+  if (task->prepare) TP_TRY(task->prepare(task->self, all->actions, error));
   TP_TRY(run_all(all, step_one, error));
   for (int env = 0; env < task->count; env++) {
     env_header *own = header_of(all, env);
@@ -105,8 +103,7 @@ static tp_status restore(void *self, const void *state, tp_error *error) {
   batch *all = self;
   if (all->task.restore) return all->task.restore(all->task.self, state, error);
   memcpy(all->rows, state, all->task.count * all->stride);
-  publish(all, false);
-  return TP_OK;
+  return publish(all, false, error);
 }
 
 static tp_env_outcome take_outcome(tp_pool *memory, const tp_env_task *task) {

@@ -74,10 +74,12 @@ typedef struct {
   void (*observe)(const void *state, float *observation);
 
   // For a task that keeps its own state, and observes and pays on the back end in one batch.
-  tp_ranks *ranks;                                   // that share the environments, or NULL
-  void (*record)(void *self, const float *actions);  // all of them, before each step
+  tp_ranks *ranks;  // that share the environments, or NULL
+  // With all the actions, before each step.
+  tp_status (*prepare)(void *self, const float *actions, tp_error *error);
   // In place of `observe`. After a step it has the host's endings, and gives the host the rewards.
-  void (*measure)(void *self, const tp_env_outcome *device, const tp_env_outcome *stepped);
+  tp_status (*measure)(void *self, const tp_env_outcome *device, const tp_env_outcome *stepped,
+                       tp_error *error);
   tp_status (*save)(void *self, void *state, tp_error *error);
   tp_status (*restore)(void *self, const void *state, tp_error *error);
 } tp_env_task;

@@ -5,9 +5,11 @@
 #include "core/io/hdf5.h"
 #include "eval/speed/run_python.h"
 #include "eval/speed/sac_speed.h"
+#include "eval/speed/step_speed.h"
 
 // The paper's residual policy has these observations and actions.
 enum { OBSERVATIONS = 28, ACTIONS = 3, STORED = 100000, SIZES = 2, MAX_SEEDS = 100 };
+enum { ARMS = 4096 };
 
 static const int widths[SIZES] = {256, 64};
 
@@ -23,6 +25,7 @@ typedef struct {
   uint64_t first_seed;
   tp_backend *backend;
   double rates[SIZES], steps[MAX_SEEDS];
+  tp_step_rates arm_steps;
   cJSON *peer;
 } job;
 
@@ -32,6 +35,9 @@ static tp_status measure_ours(job *work, tp_error *error) {
         {OBSERVATIONS, ACTIONS, {widths[i], widths[i]}}, STORED, work->seconds};
     TP_TRY(tp_time_updates(work->backend, &trial, &work->rates[i], error));
   }
+  if (work->seconds > 0)
+    TP_TRY(tp_time_steps(work->backend, &(tp_step_trial){ARMS, work->seconds}, &work->arm_steps,
+                         error));
   for (int i = 0; i < work->seeds; i++) {
     const uint64_t seed = work->first_seed + i;
     TP_TRY(tp_solve_pendulum(work->backend, &pendulum, seed, &work->steps[i], error));
@@ -86,6 +92,13 @@ static void report_rates(cli_call *call, const job *work) {
   }
 }
 
+static void report_arm_steps(cli_call *call, const tp_step_rates *rates) {
+  cli_report_line(call, "\nControl steps a second, with %d arms in the batch:", ARMS);
+  cli_report_number(call, "batched_dynamics", rates->dynamics, "%.0f");
+  cli_report_number(call, "batched_steps", rates->batched, "%.0f");
+  cli_report_number(call, "mujoco_steps", rates->mujoco, "%.0f");
+}
+
 // A seed that was not solved makes the mean NaN.
 static void report_steps(cli_call *call, const char *list, const char *mean, const double *steps,
                          int seeds) {
@@ -114,6 +127,7 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
   const tp_status status = tp_run_script(&script, &work->peer, error);
   if (status == TP_OK && !work->peer) cli_note(TP_NO_PEER);
   if (work->seconds > 0) report_rates(call, work);
+  if (work->seconds > 0) report_arm_steps(call, &work->arm_steps);
   if (work->seeds > 0) report_pendulum(call, work);
   cli_report_json(call, "peer",
                   work->peer ? cJSON_Duplicate(work->peer, true) : cJSON_CreateNull());

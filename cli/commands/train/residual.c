@@ -1,10 +1,12 @@
 #include <omp.h>
+#include <string.h>
 
 #include "api/context.h"
 #include "cli/planning.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/training.h"
+#include "train/rl/batch_sim.h"
 #include "train/rl/feedback_trainer.h"
 #include "train/rl/residual_task.h"
 
@@ -15,6 +17,8 @@ typedef struct {
   cli_numbers hidden;
   int arm_count, scene_count;
   bool paper_rewards;
+  const char *simulator;
+  bool batched;
 
   tp_policy policy;
   tp_scene_pool pool;
@@ -22,6 +26,19 @@ typedef struct {
   tp_learner *learner;
   tp_feedback_trainer *on_feedback;
 } job;
+
+static tp_status choose_simulator(cli_call *call, job *work, tp_error *error) {
+  const tp_robot *robot = &work->planning.context->robot;
+  if (!work->simulator) {
+    work->batched = tp_batch_sim_suits(robot, &(tp_error){0}) == TP_OK;
+    return TP_OK;
+  }
+  work->batched = strcmp(work->simulator, "batched") == 0;
+  if (work->batched) return tp_batch_sim_suits(robot, error);
+  if (strcmp(work->simulator, "mujoco") == 0) return TP_OK;
+  return CLI_MISUSE(call, error, "there is no simulator '%s'; choose batched or mujoco",
+                    work->simulator);
+}
 
 static tp_status make_pool(const cli_call *call, job *work, tp_error *error) {
   tp_agent_settings agent = work->planning.context->settings;
@@ -66,8 +83,9 @@ static tp_status prepare(cli_call *call, job *work, tp_policy_shape shape, tp_er
   tp_residual_scale(&work->policy);
   tp_policy_set_fact(&work->policy, "paper_rewards", work->paper_rewards);
   TP_TRY(make_pool(call, work, error));
-  const tp_arm_task task = tp_residual_task(
-      &planning->context->robot, work->paper_rewards ? tp_paper_rewards() : tp_fine_rewards());
+  tp_arm_task task = tp_residual_task(&planning->context->robot,
+                                      work->paper_rewards ? tp_paper_rewards() : tp_fine_rewards());
+  task.batched = work->batched;
   TP_TRY(tp_arm_vec_env_open(planning->context->backend, &work->pool, &task, work->arm_count,
                              &work->arms, error));
   work->learning.seed = call->seed;
@@ -84,6 +102,7 @@ static tp_status train(cli_call *call, job *work, tp_error *error) {
   TP_TRY(tp_training_check(&work->training, error));
   TP_TRY(cli_settle(call, planning, error));
   TP_TRY(api_open(&planning->settings, call->device, &planning->context, error));
+  TP_TRY(choose_simulator(call, work, error));
   if (planning->context->settings.rough) return train_on_feedback(call, work, shape, error);
   TP_TRY(prepare(call, work, shape, error));
   const tp_job learning = tp_learner_job(work->learner);
@@ -93,6 +112,7 @@ static tp_status train(cli_call *call, job *work, tp_error *error) {
   const double rollouts = omp_get_wtime() - prepared - updating;  // with the log and checkpoints
   cli_report_policy(call, &work->policy);
   cli_report_text(call, "backend", work->planning.context->backend->name);
+  cli_report_text(call, "simulator", work->batched ? "batched" : "mujoco");
   cli_report_count(call, "stage", tp_arm_vec_env_stage(work->arms));
   cli_report_number(call, "command_time", omp_get_wtime() - started, "%.1f s");
   cli_report_number(call, "pool_time", work->pool.seconds, "%.1f s");
@@ -116,6 +136,8 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--dynamics", "NAME",
        "ordinary trains the paper's policy by SAC, and rough one on top of feedback",
        .text = &work.planning.settings.dynamics},
+      {"--simulator", "NAME", "batched (the default, unless the tip has a tool) or mujoco",
+       .text = &work.simulator},
       {"--model", "FILE", "the denoiser whose plans are followed (default: the shipped one)",
        .input = &work.planning.settings.model},
       {"--arms", "N", "that are simulated side by side", .integer = &work.arm_count, .low = 1,

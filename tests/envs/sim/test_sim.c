@@ -248,8 +248,8 @@ static rig push_at(const tp_hole *hole, float distance, int steps) {
   const tp_robot *robot = shared_robot(ROBOT_UR5);
   tp_scene scene = at_home(robot);
   scene.wall_count = 1;
-  scene.walls[0] =
-      (tp_wall){distance, 0, 0.02F, DEFAULT_WALL, hole != NULL, {hole ? *hole : (tp_hole){0}}};
+  scene.walls[0] = (tp_wall){
+      distance, 0, 0.02F, DEFAULT_WALL, hole != NULL, .holes = {hole ? *hole : (tp_hole){0}}};
   rig test = open_rig(robot, &scene, &nominal);
   const float end[6] = {-0.2F, -0.9F, 0.9F, 0, 1.37F, 0};
   for (int step = 1; step <= steps + 20; step++) {

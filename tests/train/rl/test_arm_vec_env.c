@@ -55,6 +55,7 @@ static void each_stage_draws_its_own_diameter_with_no_crowded_holes(void **state
 
 typedef struct {
   tp_backend *backend;
+  bool batched;
   tp_scene_pool pool;
   tp_arm_vec_env *arms;
   tp_vec_env environments;
@@ -69,13 +70,14 @@ typedef struct {
 
 static void open_arms(rig *r) {
   tp_error error;
-  const tp_arm_task task = tp_residual_task(r->pool.settings.robot, tp_paper_rewards());
+  tp_arm_task task = tp_residual_task(r->pool.settings.robot, tp_paper_rewards());
+  task.batched = r->batched;
   tp_arm_vec_env_close(r->arms);
   expect_ok(tp_arm_vec_env_open(r->backend, &r->pool, &task, ARMS, &r->arms, &error));
   r->environments = *tp_arm_vec_env_batch(r->arms);
 }
 
-static void open_rig(rig *r, const tp_backend *like, int threads) {
+static void open_rig(rig *r, const tp_backend *like, int threads, bool batched) {
   static const tp_agent_settings agent = {.method = TP_METHOD_DIFFUSION,
                                           .planner = {.unchecked = true}};
   const tp_scene_pool_settings settings = {.robot = shared_robot(ROBOT_UR5),
@@ -84,7 +86,7 @@ static void open_rig(rig *r, const tp_backend *like, int threads) {
                                            .curriculum = true,
                                            .agent = &agent};
   tp_error error;
-  *r = (rig){0};
+  *r = (rig){.batched = batched};
   expect_ok(tp_backend_open(like->device, threads, &r->backend, &error));
   expect_ok(tp_scene_pool_open(r->backend, &settings, &r->pool, &error));
   r->actions = r->backend->ops->allocate(r->backend, sizeof(float[ARMS][3]));
@@ -125,10 +127,10 @@ static void reopen_from_saved_state(rig *r) {
   free(saved);
 }
 
-static void neither_threads_nor_resuming_change_a_bit(void **state) {
+static void expect_repeats(const tp_backend *like, bool batched) {
   rig plain, other;
-  open_rig(&plain, *state, 1);
-  open_rig(&other, *state, 2);
+  open_rig(&plain, like, 1, batched);
+  open_rig(&other, like, 2, batched);
   assert_int_equal(plain.environments.fingerprint, other.environments.fingerprint);
   for (int step = 0; step < STEPS; step++) {
     const snapshot wanted = take_step(&plain, step);
@@ -149,9 +151,34 @@ static void neither_threads_nor_resuming_change_a_bit(void **state) {
   close_rig(&other);
 }
 
+static void neither_threads_nor_resuming_change_a_bit(void **state) {
+  expect_repeats(*state, false);
+  expect_repeats(*state, true);
+}
+
+// The first holes are wide, so nothing is touched.
+static void both_simulators_give_the_same_episodes(void **state) {
+  rig reference, batched;
+  open_rig(&reference, *state, 1, false);
+  open_rig(&batched, *state, 1, true);
+  for (int step = 0; step < STEPS; step++) {
+    const snapshot wanted = take_step(&reference, step), actual = take_step(&batched, step);
+    assert_memory_equal(actual.ending, wanted.ending, sizeof wanted.ending);
+    for (int i = 0; i < SEEN; i++) {
+      expect_near(actual.observation[i], wanted.observation[i], 3e-4);
+      expect_near(actual.reached[i], wanted.reached[i], 3e-4);
+    }
+  }
+  expect_between(batched.ended.episodes, ARMS, 3 * ARMS);
+  expect_near(batched.ended.successes, reference.ended.successes, 0);
+  expect_near(batched.ended.reward, reference.ended.reward, 0.05);
+  close_rig(&reference);
+  close_rig(&batched);
+}
+
 static void success_ends_neither_the_episode_nor_its_reward(void **state) {
   rig r;
-  open_rig(&r, *state, 1);
+  open_rig(&r, *state, 1, true);
   const int frames = tp_arm_vec_env_at(r.arms, 0)->pooled->plan.frame_count;
   int bonuses = 0, steps = 0;
   snapshot now = {0};
@@ -175,6 +202,7 @@ int main(void) {
       cmocka_unit_test(a_stage_ends_after_200_episodes_with_over_30_percent_of_the_last_50),
       cmocka_unit_test(each_stage_draws_its_own_diameter_with_no_crowded_holes),
       cmocka_unit_test(neither_threads_nor_resuming_change_a_bit),
+      cmocka_unit_test(both_simulators_give_the_same_episodes),
       cmocka_unit_test(success_ends_neither_the_episode_nor_its_reward),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
