@@ -1,6 +1,7 @@
 #include "cli/ranks.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@ static bool reports_json;
 
 // The other thread may be in the middle of anything, so this shares no results with it.
 static void end_lost_job(const tp_error *error) {
+  static atomic_flag ending = ATOMIC_FLAG_INIT;
+  while (atomic_flag_test_and_set(&ending)) pause();  // the first thread to come reports
   cli_call call = {.json = reports_json};
   _Exit(cli_report_finish(&call, TP_SYSTEM, error));
 }

@@ -90,16 +90,23 @@ typedef struct {
   tp_device_kind kind;
   bool fp32;        // never round to bfloat16
   tp_ranks *ranks;  // or NULL. The ranks on a machine each take a GPU of their own
+  int gpu;          // which of those that are visible, where there are no ranks
 } tp_device;
+
+typedef struct {
+  char uuid[16];
+  char software[64];  // the driver's version, and a mark of the back end's build
+} tp_gpu_identity;
 
 // One thread uses a back end at a time. Threads that plan side by side each open their own.
 struct tp_backend {
   const tp_ops *ops;
-  tp_device device;  // as it was opened, but with its kind settled
-  char name[128];    // such as "cpu (avx2, fp32, 2 threads)"
-  int threads;       // for the host's loops too
-  bool on_host;      // whether its memory is the host's
-  bool bf16;         // whether linear layers may be given `bf16`
+  tp_device device;     // as it was opened, but with its kind settled
+  char name[128];       // such as "cpu (avx2, fp32, 2 threads)"
+  int threads;          // for the host's loops too
+  bool on_host;         // whether its memory is the host's
+  bool bf16;            // whether linear layers may be given `bf16`
+  tp_gpu_identity gpu;  // zero on the CPU
   void *state;
 };
 

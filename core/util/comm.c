@@ -20,6 +20,7 @@ bool tp_ranks_any(tp_ranks *ranks, bool flag) {
 
 tp_status tp_ranks_agree(tp_ranks *ranks, tp_status status, tp_error *error) {
   if (!ranks) return status;
+  ranks->meet(ranks, status == TP_OK ? NULL : error);
   tp_status statuses[TP_MAX_RANKS];
   statuses[ranks->rank] = status;
   ranks->merge(ranks, statuses, ranks->count, sizeof status);

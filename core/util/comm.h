@@ -23,6 +23,14 @@ struct tp_ranks {
   // Sums in place. The values are not to be touched until `await_sums` returns.
   void (*start_sum)(tp_ranks *ranks, float *values, int count);
   void (*await_sums)(tp_ranks *ranks);
+  // Waits for every rank. One that brings a failure waits only for the job's time-out, and then
+  // abandons the job.
+  void (*meet)(tp_ranks *ranks, const tp_error *failure);
+  // Ends the job, for a rank that cannot keep in step with the others. From any thread.
+  void (*abandon)(tp_ranks *ranks, const tp_error *failure);
+  // Any thread calls this as it enters and leaves a call to a GPU. One that outlasts the time-out
+  // ends the job, since a GPU waits for ever for a sum that another never starts.
+  void (*watch)(tp_ranks *ranks, bool entering);
   // Whether every rank has come here within that time. Only then may the ranks be used or closed.
   bool (*leave)(tp_ranks *ranks, double seconds);
   void (*close)(tp_ranks *ranks);

@@ -1,7 +1,10 @@
 // The module's one entry, and the GPU's failures.
 #include <dlfcn.h>
+#include <sys/stat.h>
 
 #include <cstdio>
+#include <cstring>
+#include <mutex>
 #include <new>
 
 #include "kernels/cuda/device.cuh"
@@ -12,6 +15,8 @@ static void keep(Device &device, tp_status status, const char *reason, const cha
                  const char *cause) {
   if (device.status != TP_OK) return;
   device.status = TP_FAIL(&device.error, status, reason, "CUDA failed at %s: %s", action, cause);
+  // What follows would be skipped here, and the other ranks would wait for it.
+  if (device.ranks) device.ranks->abandon(device.ranks, &device.error);
 }
 
 void fail(Device &device, const char *action, const char *cause) {
@@ -43,6 +48,7 @@ bool check(Device &device, const char *action, cublasStatus_t result) {
 }
 
 bool wait(Device &device) {
+  poll_collective(device);
   const cudaError_t result = cudaStreamSynchronize(device.stream);
   device.memory.pinned_in_use = 0;
   return check(device, "an earlier operation", result);
@@ -86,10 +92,27 @@ class GpuScope {
   void *callers = current();
 };
 
+// Lets the job notice a call that never returns.
+class Watch {
+ public:
+  explicit Watch(tp_ranks *job) : ranks(job) {
+    if (ranks) ranks->watch(ranks, true);
+  }
+  Watch(const Watch &) = delete;
+  Watch &operator=(const Watch &) = delete;
+  ~Watch() {
+    if (ranks) ranks->watch(ranks, false);
+  }
+
+ private:
+  tp_ranks *ranks;
+};
+
 // An entry of the table: the function, on the back end's own GPU.
 template <auto kFunction, class Result, class... Arguments>
 Result on_own_gpu(tp_backend *backend, Arguments... arguments) {
   const GpuScope scope(device_of(backend).context);
+  const Watch watch(device_of(backend).ranks);
   return kFunction(backend, arguments...);
 }
 
@@ -170,6 +193,32 @@ void try_out(Device &device) {
   }
 }
 
+// The driver sets aside a stack for every thread that the GPU can hold. Left to itself it would do
+// so at the first launch that needs them, and a nearly full GPU would fail in the middle of a job.
+void reserve_stacks(Device &device) {
+  static std::mutex mutex;  // raising the limit would spoil a graph that another thread records
+  const std::lock_guard held(mutex);
+  size_t bytes = 0;
+  if (check(device, "starting", cudaDeviceGetLimit(&bytes, cudaLimitStackSize)) &&
+      bytes < kMaxStackBytes) {
+    check(device, "reserving stacks", cudaDeviceSetLimit(cudaLimitStackSize, kMaxStackBytes));
+  }
+}
+
+// A change of the driver or of this file may change both the speed and the answers.
+void describe(const cudaDeviceProp &gpu, tp_backend &backend) {
+  int driver = 0;
+  Dl_info module = {};
+  struct stat file = {};
+  cudaDriverGetVersion(&driver);
+  if (dladdr(&kOps, &module) != 0) stat(module.dli_fname, &file);
+  snprintf(backend.name, sizeof backend.name, "cuda (%.80s, %s)", gpu.name,
+           backend.bf16 ? "bf16" : "fp32");
+  snprintf(backend.gpu.software, sizeof backend.gpu.software, "driver %d, build %llx-%llx", driver,
+           static_cast<long long>(file.st_size), static_cast<long long>(file.st_mtime));
+  memcpy(backend.gpu.uuid, gpu.uuid.bytes, sizeof backend.gpu.uuid);
+}
+
 void start(Device &device, int gpu) {
   if (!check(device, "starting",
              cudaStreamCreateWithFlags(&device.stream, cudaStreamNonBlocking)) ||
@@ -177,6 +226,7 @@ void start(Device &device, int gpu) {
     return;
   }
   device.context = GpuScope::current();
+  reserve_stacks(device);
   open_memory(device, gpu);
   if (device.status != TP_OK) return;
   device.workspace = allocate(&device.backend, kWorkspaceBytes);
@@ -185,11 +235,11 @@ void start(Device &device, int gpu) {
 }
 
 // A scheduler may show each rank its own GPU alone, or all of the machine's.
-cudaError_t choose_gpu(const tp_ranks *ranks, int &index, cudaDeviceProp &gpu) {
+cudaError_t choose_gpu(const tp_device &wanted, int &index, cudaDeviceProp &gpu) {
   int count = 0;
   cudaError_t result = cudaGetDeviceCount(&count);
   if (result != cudaSuccess) return result;
-  index = ranks && count > 0 ? ranks->local_rank % count : 0;
+  index = count > 0 ? (wanted.ranks ? wanted.ranks->local_rank : wanted.gpu) % count : 0;
   result = cudaSetDevice(index);
   return result == cudaSuccess ? cudaGetDeviceProperties(&gpu, index) : result;
 }
@@ -203,7 +253,7 @@ extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_devi
   const tp_cuda::GpuScope scope;
   int index = 0;
   cudaDeviceProp gpu = {};
-  const cudaError_t result = tp_cuda::choose_gpu(wanted.ranks, index, gpu);
+  const cudaError_t result = tp_cuda::choose_gpu(wanted, index, gpu);
   if (result != cudaSuccess) {
     return TP_FAIL(error, TP_DEVICE, "no_cuda",
                    "CUDA finds no GPU, or no driver as new as its toolkit (%s)",
@@ -218,8 +268,7 @@ extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_devi
   device->backend.bf16 = !wanted.fp32 && gpu.major >= 8;
   device->backend.threads = 1;
   device->backend.state = device;
-  snprintf(device->backend.name, sizeof device->backend.name, "cuda (%.80s, %s)", gpu.name,
-           device->backend.bf16 ? "bf16" : "fp32");
+  tp_cuda::describe(gpu, device->backend);
   tp_cuda::start(*device, index);
   if (tp_cuda::finish(&device->backend, error) != TP_OK) {
     tp_error_prefix(error, "cannot use the GPU %s (sm_%d%d; this build is for %s)", gpu.name,
@@ -227,6 +276,7 @@ extern "C" __attribute__((visibility("default"))) tp_status tp_cuda_open(tp_devi
     tp_cuda::close(&device->backend);
     return TP_DEVICE;
   }
+  device->ranks = wanted.ranks;
   *backend = &device->backend;
   return TP_OK;
 }

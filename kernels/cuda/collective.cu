@@ -7,11 +7,14 @@
 #include <nccl.h>
 
 #include <new>
+#include <thread>
 
 namespace tp_cuda {
 
-#define TP_NCCL_CALLS(X) \
-  X(ncclGetUniqueId) X(ncclCommInitRank) X(ncclAllReduce) X(ncclCommDestroy) X(ncclGetErrorString)
+#define TP_NCCL_CALLS(X)                                                         \
+  X(ncclGetUniqueId)                                                             \
+  X(ncclCommInitRank) X(ncclAllReduce) X(ncclCommGetAsyncError) X(ncclCommAbort) \
+      X(ncclGetErrorString)
 
 struct Collective {
 #define TP_MEMBER(name) decltype(::name) *name;  // NOLINT(bugprone-macro-parentheses)
@@ -81,10 +84,25 @@ void await_sums(tp_backend *backend) {
   follow(device, device.stream, device.collective->stream, device.collective->done);
 }
 
+// A broken link does not end NCCL's kernel, so a plain wait for the stream would never return.
+void poll_collective(Device &device) {
+  const Collective *nccl = device.collective;
+  if (!nccl || !nccl->communicator) return;
+  ncclResult_t result = ncclSuccess;
+  while (cudaStreamQuery(device.stream) == cudaErrorNotReady &&
+         check_nccl(device, nccl->ncclCommGetAsyncError(nccl->communicator, &result)) &&
+         check_nccl(device, result)) {
+    std::this_thread::yield();
+  }
+}
+
+// An orderly end of NCCL would wait for the other ranks, which this one may be leaving early.
 void close_collective(Device &device) {
   const Collective *nccl = device.collective;
   if (!nccl) return;
-  if (nccl->communicator) nccl->ncclCommDestroy(nccl->communicator);
+  wait(device);
+  device.collective = nullptr;
+  if (nccl->communicator) nccl->ncclCommAbort(nccl->communicator);
   if (nccl->ready) cudaEventDestroy(nccl->ready);
   if (nccl->done) cudaEventDestroy(nccl->done);
   if (nccl->stream) cudaStreamDestroy(nccl->stream);
@@ -101,6 +119,8 @@ void start_sum(tp_backend *backend, float * /*values*/, int /*count*/) {
 }
 
 void await_sums(tp_backend * /*backend*/) {}
+
+void poll_collective(Device & /*device*/) {}
 
 void close_collective(Device & /*device*/) {}
 

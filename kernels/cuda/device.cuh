@@ -17,6 +17,7 @@ namespace tp_cuda {
 
 constexpr int kWarp = 32;
 constexpr int kBlock = 256;
+constexpr size_t kMaxStackBytes = 2048;  // of any kernel's threads
 
 // Everything on which cuBLASLt's choice of an algorithm depends.
 struct ProductShape {
@@ -69,6 +70,7 @@ struct Device {
   void *workspace;  // cuBLASLt's
   float *scratch;   // ours, for the span of one operation
   Staging staging;
+  tp_ranks *ranks;         // once it has opened, or NULL
   Collective *collective;  // NULL until the first sum over ranks
   ProductPlan plans[kMaxPlans];
   size_t plans_made;  // the newest replace the oldest
@@ -102,6 +104,8 @@ void forget(tp_backend *backend, tp_graph *graph);
 void start_sum(tp_backend *backend, float *values, int count);
 void await_sums(tp_backend *backend);
 void close_collective(Device &device);
+// Returns once the stream is idle or has failed, or NCCL has.
+void poll_collective(Device &device);
 // rounding.cu
 void *pack(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16);
 bool reserve(tp_backend *backend, int rows, int inputs, int outputs);

@@ -22,9 +22,11 @@ def inputs(tmp_path, root):
     config.write_text(config.read_text().replace(" batch: 2", " batch: 5"))  # shared unevenly
 
 
-def launch(thread, ranks, *arguments, env=os.environ, launcher=()):
-    """Each rank leaves its process number in rank0.pid and so on."""
+def launch(thread, ranks, *arguments, env=os.environ, launcher=(), fault=""):
+    """Each rank leaves its process number in rank0.pid and so on. Rank 1's GPU has the fault."""
     noting = 'echo $$ >rank$OMPI_COMM_WORLD_RANK.pid; exec "$@"'
+    if fault:
+        noting = f"[ $OMPI_COMM_WORLD_RANK = 1 ] && export TP_SHIM_FAULT={fault}; {noting}"
     command = ["mpirun", "--oversubscribe", *launcher, "-n", ranks, "sh", "-c", noting, "sh"]
     settings = {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -50,6 +52,14 @@ def on_ranks(thread, ranks, *arguments, code=0, **options):
         output, messages = job.communicate()
     assert job.returncode == code, output + messages
     return json.JSONDecoder().raw_decode(output)[0] | {"stderr": messages}
+
+
+def finish(job):
+    """Its output and messages. A job that hangs is ended, so that the test can fail."""
+    try:
+        return job.communicate(timeout=60)
+    finally:
+        job.terminate()
 
 
 def assert_same_weights(thread, *names):
@@ -114,7 +124,7 @@ def test_a_lost_rank_ends_the_job_and_its_checkpoint_resumes_on_other_ranks(thre
     with launch(thread, 2, *endless, env=os.environ | {"THREAD_RANK_TIMEOUT": "3"}) as job:
         wait_for_checkpoint(thread, job, "model.h5")
         signal_rank(thread, 1, blow)
-        _, messages = job.communicate(timeout=60)
+        _, messages = finish(job)
     assert job.returncode != 0
     assert blow == signal.SIGKILL or "no answer from another rank" in messages
     assert not (thread.folder / "model.h5").exists()
@@ -122,8 +132,37 @@ def test_a_lost_rank_ends_the_job_and_its_checkpoint_resumes_on_other_ranks(thre
     with launch(thread, 3, *endless, "--resume") as job:
         assert "Resuming after step" in job.stderr.readline()
         signal_rank(thread, 2, signal.SIGUSR1)
-        output, _ = job.communicate(timeout=60)
+        output, _ = finish(job)
     assert '"interrupted"' in output
+
+
+@pytest.mark.parametrize(
+    ("fault", "training", "words"),
+    [
+        (
+            "lost_gpu",
+            tiny(10**8),
+            "rank 1: CUDA failed at an earlier operation: the GPU has fallen",
+        ),
+        ("lost_link", tiny(10**8), "rank 1: CUDA failed at a sum over ranks: a link is down"),
+        ("hung_gpu", tiny(10**8), "its GPU has hung, or has waited for another rank's, for 2 s"),
+        ("lost_gpu", small_sac("rl", 10**8, "model.h5"), "rank 1: CUDA failed"),
+    ],
+)
+def test_a_failing_gpu_ends_the_job_and_leaves_its_checkpoint(
+    thread, shim_environment, fault, training, words
+):
+    env = shim_environment | {"TP_SHIM_FAULT_AFTER": "model.h5.checkpoint"}
+    env["THREAD_RANK_TIMEOUT"] = "2" if fault == "hung_gpu" else "600"
+    with launch(thread, 2, *training, "--device", "cuda", env=env, fault=fault) as job:
+        messages = finish(job)[1]
+    assert job.returncode == 1
+    assert words in messages
+    command = [*map(str, [thread.path, *training, "--device", "cpu", "--resume"])]
+    with subprocess.Popen(command, cwd=thread.folder, stderr=subprocess.PIPE, text=True) as resumed:
+        news = resumed.stderr.readline()
+        resumed.kill()
+    assert "Resuming after step" in news
 
 
 def test_sac_stopped_on_two_ranks_resumes_on_one(thread):
@@ -134,7 +173,7 @@ def test_sac_stopped_on_two_ranks_resumes_on_one(thread):
             assert job.poll() is None, job.communicate()
             time.sleep(0.001)
         signal_rank(thread, 0, signal.SIGTERM)
-        assert '"interrupted"' in job.communicate(timeout=60)[0]
+        assert '"interrupted"' in finish(job)[0]
     assert "Resuming" in thread(*small_sac("rl", steps, "shared.h5"), "--resume").stderr
     thread(*small_sac("rl", steps, "alone.h5"))
     found, wanted = (weights(thread.folder / name) for name in ("shared.h5", "alone.h5"))

@@ -13,6 +13,7 @@ static void an_unusable_gpu_is_refused(void **state) {
   const char *cases[][2] = {{"no_driver", "no GPU"},
                             {"old_gpu", "sm_70"},
                             {"full_memory", "the GPU is out of memory"},
+                            {"no_room_for_stacks", "reserving stacks: the GPU is out of memory"},
                             {"wrong_products", "a wrong result"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     tp_error error;
@@ -91,9 +92,8 @@ static void each_back_end_uses_its_own_gpu_and_restores_the_callers(void **state
   int (*get_context)(void **) = NULL;
   expect_ok(tp_load_library(&(tp_library){"libcuda.so.1", "cu", "CtxGetCurrent ", "", "", false},
                             &get_context, &error));
-  tp_ranks second_rank = {.rank = 1, .count = 2, .local_rank = 1, .local_count = 2};
   tp_backend *backends[2] = {*state};
-  expect_ok(tp_backend_open((tp_device){TP_CUDA, .ranks = &second_rank}, 1, &backends[1], &error));
+  expect_ok(tp_backend_open((tp_device){TP_CUDA, .gpu = 1}, 1, &backends[1], &error));
   for (int i = 0; i < 4; i++) {
     float value = 3;
     float *held = device_put(backends[i % 2], &value, sizeof value);

@@ -74,7 +74,12 @@ ncclResult_t ncclCommInitRank(ncclComm_t *communicator, int count, ncclUniqueId 
   return ncclSuccess;
 }
 
-ncclResult_t ncclCommDestroy(ncclComm_t communicator) {
+ncclResult_t ncclCommGetAsyncError(ncclComm_t /*communicator*/, ncclResult_t *result) {
+  *result = simulates("lost_link") ? refuse(ncclInvalidUsage, "a link is down") : ncclSuccess;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t communicator) {
   munmap(communicator->board, sizeof(Board));
   delete communicator;
   return ncclSuccess;

@@ -1,4 +1,5 @@
 // The emulated GPU's errors, and its limits on a launch.
+#include <unistd.h>
 
 #include <cstdlib>
 #include <map>
@@ -39,7 +40,8 @@ std::unique_lock<std::recursive_mutex> lock() {
 
 bool simulates(const std::string &fault) {
   const char *named = getenv("TP_SHIM_FAULT");
-  return named && fault == named;
+  const char *trigger = getenv("TP_SHIM_FAULT_AFTER");
+  return named && fault == named && (!trigger || access(trigger, F_OK) == 0);
 }
 
 cudaError_t raise_shared_limit(const void *kernel, int bytes) {
@@ -116,7 +118,24 @@ device_counts tp_shim_counts() {
 }
 #pragma GCC visibility pop
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int /*device*/) {
-  *properties = {"emulated on the CPU", simulates("old_gpu") ? 7 : 8, 0};
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+  *properties = {
+      "emulated on the CPU", simulates("old_gpu") ? 7 : 8, 0, {{static_cast<char>(1 + device)}}};
   return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+  *version = simulates("other_driver") ? 13010 : 13000;
+  return cudaSuccess;
+}
+
+// As at a context's start, whatever was set.
+cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit /*limit*/) {
+  *value = 1024;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit /*limit*/, size_t /*value*/) {
+  return simulates("no_room_for_stacks") ? refuse(cudaErrorMemoryAllocation, "out of memory")
+                                         : cudaSuccess;
 }

@@ -36,7 +36,8 @@ inline device_counts counts;
 constexpr int kNoGpu = -1;
 inline thread_local int current_gpu = kNoGpu;
 
-// Whether the environment's TP_SHIM_FAULT names this one.
+// Whether the environment's TP_SHIM_FAULT names this one, and the file TP_SHIM_FAULT_AFTER, if
+// that is set, exists.
 bool simulates(const std::string &fault);
 
 // The text of the next error message.

@@ -1,5 +1,7 @@
 // Streams, events and graphs. Work runs as late as it may: when the host waits for its stream, or
 // for one that waits for it.
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -129,8 +131,18 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  cudaError_t result = cudaSuccess;
+  while ((result = cudaStreamQuery(stream)) == cudaErrorNotReady) pause();
+  return result;
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
   const auto held = lock();
   if (stream->capture) return refuse(cudaErrorInvalidValue, "a wait during a capture");
+  if (simulates("lost_gpu"))
+    return refuse(cudaErrorLaunchFailure, "the GPU has fallen off the bus");
+  if (!stream->queue.empty() && (simulates("hung_gpu") || simulates("lost_link")))
+    return cudaErrorNotReady;
   counts.waits += !stream->queue.empty();
   run_up_to(stream, SIZE_MAX);
   return outcome();

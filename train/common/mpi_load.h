@@ -6,7 +6,7 @@
 
 typedef struct {
   double patience;  // s of silence after which a rank counts as lost
-  // Called from any thread when a rank is lost or MPI fails. It must end the process, since the
+  // Called from any thread when a rank is lost or gives up. It must end the process, since the
   // other threads may be waiting for that rank for ever.
   void (*on_loss)(const tp_error *error);
 } tp_ranks_settings;

@@ -1,5 +1,6 @@
 // The ranks over MPI, as a module that is loaded only under a launcher. A thread on each rank keeps
 // up a roll call, so a rank that dies or hangs is noticed however long the others compute.
+// The same thread watches the calls to the rank's GPU.
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,6 +17,9 @@ static struct {
   MPI_Comm roll_call;
   pthread_t caller;
   atomic_bool leaving, all_left;
+  atomic_int gpu_calls;      // that are under way
+  atomic_bool gpu_progress;  // since the roll call last looked
+  double gpu_stall;          // s without any
   MPI_Request sums[MAX_SUMS];
   int sum_count;
 } job;
@@ -37,8 +41,32 @@ static double pause_briefly(void) {
   return 1e-9 * NANOSECONDS_BETWEEN_POLLS;
 }
 
+static void abandon(tp_ranks *ranks, const tp_error *failure) {
+  tp_error error = *failure;
+  tp_error_prefix(&error, "rank %d", ranks->rank);
+  job.settings.on_loss(&error);
+}
+
+static void watch(tp_ranks *ranks, bool entering) {
+  (void)ranks;
+  job.gpu_calls += entering ? 1 : -1;
+  job.gpu_progress = true;
+}
+
+static double pause_and_watch(void) {
+  const double paused = pause_briefly();
+  const bool stalled = !atomic_exchange(&job.gpu_progress, false) && job.gpu_calls > 0;
+  job.gpu_stall = stalled ? job.gpu_stall + paused : 0;
+  if (job.gpu_stall < job.settings.patience) return paused;
+  tp_error error;
+  tp_error_set(&error, "rank_lost", "its GPU has hung, or has waited for another rank's, for %g s",
+               job.settings.patience);
+  abandon(&job.ranks, &error);
+  return paused;
+}
+
 static void *call_the_roll(void *unused) {
-  for (int all_leaving = 0; !all_leaving; pause_briefly()) {
+  for (int all_leaving = 0; !all_leaving; pause_and_watch()) {
     const int leaving = job.leaving;
     MPI_Request request = MPI_REQUEST_NULL;
     require(MPI_Iallreduce(&leaving, &all_leaving, 1, MPI_INT, MPI_LAND, job.roll_call, &request));
@@ -46,7 +74,7 @@ static void *call_the_roll(void *unused) {
     double waited = 0;
     while (!answered && waited < job.settings.patience) {
       require(MPI_Test(&request, &answered, MPI_STATUS_IGNORE));
-      if (!answered) waited += pause_briefly();
+      if (!answered) waited += pause_and_watch();
     }
     if (answered) continue;
     tp_error error;
@@ -90,6 +118,17 @@ static void start_sum(tp_ranks *ranks, float *values, int count) {
                          &job.sums[job.sum_count++]));
 }
 
+static void meet(tp_ranks *ranks, const tp_error *failure) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  require(MPI_Ibarrier(MPI_COMM_WORLD, &request));
+  double waited = 0;
+  for (int met = 0; failure && !met; waited += pause_briefly()) {
+    if (waited >= job.settings.patience) abandon(ranks, failure);
+    require(MPI_Test(&request, &met, MPI_STATUS_IGNORE));
+  }
+  require(MPI_Wait(&request, MPI_STATUS_IGNORE));
+}
+
 static bool leave(tp_ranks *ranks, double seconds) {
   (void)ranks;
   job.leaving = true;
@@ -127,6 +166,9 @@ __attribute__((visibility("default"))) tp_status tp_mpi_open(const tp_ranks_sett
                          .merge = merge,
                          .start_sum = start_sum,
                          .await_sums = await_sums,
+                         .meet = meet,
+                         .abandon = abandon,
+                         .watch = watch,
                          .leave = leave,
                          .close = close_ranks};
   require(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
