@@ -26,10 +26,14 @@
 #define TP_ELEMENT_OPS(X) \
   TP_CLASS_OPS(X)         \
   TP_CLOUD_OPS(X)         \
-  TP_DIFFUSION_OPS(X) TP_PATH_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X) TP_BASELINE_OPS(X)
+  TP_DIFFUSION_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X) TP_BASELINE_OPS(X)
 
 // A team operation's function takes a tp_team too, whose lanes share the element's work.
 #define TP_TEAM_OPS(X) TP_DIFFUSION_TEAM_OPS(X) TP_DYNAMICS_TEAM_OPS(X)
+
+// A block operation's takes a team of as many threads as the third column says, and then the
+// team's own tp_NAME_memory, which starts undefined.
+#define TP_BLOCK_OPS(X) TP_PATH_OPS(X)
 
 typedef struct tp_backend tp_backend;
 
@@ -75,10 +79,11 @@ typedef struct {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member
 #define TP_TENSOR_ENTRY(name) void (*name)(tp_backend * backend, const tp_##name##_args *args);
-#define TP_ELEMENT_ENTRY(name, grain) TP_TENSOR_ENTRY(name)
+#define TP_ELEMENT_ENTRY(name, ...) TP_TENSOR_ENTRY(name)
   TP_TENSOR_OPS(TP_TENSOR_ENTRY)
   TP_ELEMENT_OPS(TP_ELEMENT_ENTRY)
   TP_TEAM_OPS(TP_ELEMENT_ENTRY)
+  TP_BLOCK_OPS(TP_ELEMENT_ENTRY)
 #undef TP_ELEMENT_ENTRY
 #undef TP_TENSOR_ENTRY
 } tp_ops;

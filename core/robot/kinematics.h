@@ -184,24 +184,39 @@ TP_INLINE tp_frame tp_joint_motion(const tp_joint *joint, float value) {
   return motion;
 }
 
+// A pose is made in three stages, of which a team can share the first and the last. First each
+// joint's frame and each segment's end is set in the frame before it.
+TP_INLINE void tp_pose_joint(const tp_arm *arm, const float *config, int j, tp_pose *pose) {
+  const tp_frame motion = tp_joint_motion(&arm->joints[j], config[j]);
+  pose->links[j + 1] = tp_compose(&arm->joints[j].origin, &motion);
+}
+
+TP_INLINE void tp_pose_segment(const tp_arm *arm, const float *config, int s, tp_pose *pose) {
+  const int at = arm->joint_count + 3 * s;
+  const tp_vec3 soft = tp_vec(config[at], config[at + 1], config[at + 2]);
+  pose->soft[s] = soft;
+  pose->bases[s + 1] = tp_arc_end(soft.x, soft.y, arm->segments[s].length * (1 + soft.z));
+}
+
+// Then those are chained from the base.
+TP_INLINE void tp_pose_chain(const tp_arm *arm, tp_pose *pose) {
+  tp_frame frame = pose->links[0] = tp_frame_identity();
+  for (int j = 1; j <= arm->joint_count; j++)
+    frame = pose->links[j] = tp_compose(&frame, &pose->links[j]);
+  frame = pose->bases[0] = tp_compose(&frame, &arm->mount);
+  for (int s = 1; s <= arm->segment_count; s++)
+    frame = pose->bases[s] = tp_compose(&frame, &pose->bases[s]);
+}
+
+TP_INLINE void tp_pose_node(const tp_arm *arm, int n, tp_pose *pose) {
+  pose->nodes[n] = tp_transform(&pose->links[arm->nodes[n].link], arm->nodes[n].at);
+}
+
 TP_INLINE void tp_pose_arm(const tp_arm *arm, const float *config, tp_pose *pose) {
-  pose->links[0] = tp_frame_identity();
-  for (int j = 0; j < arm->joint_count; j++) {
-    const tp_frame motion = tp_joint_motion(&arm->joints[j], config[j]);
-    const tp_frame step = tp_compose(&arm->joints[j].origin, &motion);
-    pose->links[j + 1] = tp_compose(&pose->links[j], &step);
-  }
-  for (int n = 0; n < arm->node_count; n++) {
-    pose->nodes[n] = tp_transform(&pose->links[arm->nodes[n].link], arm->nodes[n].at);
-  }
-  pose->bases[0] = tp_compose(&pose->links[arm->joint_count], &arm->mount);
-  for (int s = 0; s < arm->segment_count; s++) {
-    const int at = arm->joint_count + 3 * s;
-    pose->soft[s] = tp_vec(config[at], config[at + 1], config[at + 2]);
-    const tp_frame end =
-        tp_arc_end(config[at], config[at + 1], arm->segments[s].length * (1 + config[at + 2]));
-    pose->bases[s + 1] = tp_compose(&pose->bases[s], &end);
-  }
+  for (int j = 0; j < arm->joint_count; j++) tp_pose_joint(arm, config, j, pose);
+  for (int s = 0; s < arm->segment_count; s++) tp_pose_segment(arm, config, s, pose);
+  tp_pose_chain(arm, pose);
+  for (int n = 0; n < arm->node_count; n++) tp_pose_node(arm, n, pose);
 }
 
 TP_INLINE tp_vec3 tp_pose_tip(const tp_arm *arm, const tp_pose *pose) {
@@ -269,24 +284,30 @@ TP_INLINE tp_goal tp_goal_at(const tp_arm *arm, const float *config) {
   return goal;
 }
 
+TP_INLINE tp_twist tp_joint_twist(const tp_arm *arm, const tp_pose *pose, int j) {
+  const tp_frame *link = &pose->links[j + 1];
+  const tp_vec3 axis = tp_rotate(link, arm->joints[j].axis);
+  const tp_twist slide = {axis, {0, 0, 0}}, turn = {tp_cross(link->origin, axis), axis};
+  return arm->joints[j].slides ? slide : turn;
+}
+
+// Writes the segment's three of `twists` [dof].
+TP_INLINE void tp_segment_twists(const tp_arm *arm, const tp_pose *pose, int s, tp_twist *twists) {
+  tp_twist rates[3];
+  tp_arc_rates(pose->soft[s], arm->segments[s].length, rates);
+  for (int i = 0; i < 3; i++) {
+    const tp_vec3 angular = tp_rotate(&pose->bases[s], rates[i].angular);
+    const tp_twist twist = {tp_add(tp_rotate(&pose->bases[s], rates[i].linear),
+                                   tp_cross(pose->bases[s + 1].origin, angular)),
+                            angular};
+    twists[arm->joint_count + 3 * s + i] = twist;
+  }
+}
+
 // twists: [dof]
 TP_INLINE void tp_pose_twists(const tp_arm *arm, const tp_pose *pose, tp_twist *twists) {
-  for (int j = 0; j < arm->joint_count; j++) {
-    const tp_frame *link = &pose->links[j + 1];
-    const tp_vec3 axis = tp_rotate(link, arm->joints[j].axis);
-    twists[j].angular = arm->joints[j].slides ? tp_vec(0, 0, 0) : axis;
-    twists[j].linear = arm->joints[j].slides ? axis : tp_cross(link->origin, axis);
-  }
-  for (int s = 0; s < arm->segment_count; s++) {
-    tp_twist rates[3];
-    tp_arc_rates(pose->soft[s], arm->segments[s].length, rates);
-    for (int i = 0; i < 3; i++) {
-      tp_twist *twist = &twists[arm->joint_count + 3 * s + i];
-      twist->angular = tp_rotate(&pose->bases[s], rates[i].angular);
-      twist->linear = tp_add(tp_rotate(&pose->bases[s], rates[i].linear),
-                             tp_cross(pose->bases[s + 1].origin, twist->angular));
-    }
-  }
+  for (int j = 0; j < arm->joint_count; j++) twists[j] = tp_joint_twist(arm, pose, j);
+  for (int s = 0; s < arm->segment_count; s++) tp_segment_twists(arm, pose, s, twists);
 }
 
 TP_INLINE tp_vec3 tp_twist_velocity(const tp_twist *twist, tp_vec3 point) {

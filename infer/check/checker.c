@@ -5,11 +5,13 @@
 #include "core/math/interpolate.h"
 #include "infer/check/limits.h"
 #include "infer/planning/ik.h"
-#include "infer/points/point_bvh_build.h"
 #include "infer/world/blind_passage.h"
 #include "infer/world/clearing.h"
 
 enum { INTERVALS_AT_ONCE = 256 };
+// A GPU deals each interval's work to so many blocks. The host sweeps a short motion sooner than
+// a GPU could be asked to.
+enum { DEVICE_SHARES = 16, MOST_HOST_FRAMES = 32 };
 
 static const float kLargestMargin = 0.5F;
 
@@ -52,26 +54,25 @@ tp_status tp_checker_set_safety(tp_checker *checker, const tp_safety *safety, tp
 
 tp_status tp_checker_open(tp_backend *backend, const tp_robot *robot, const tp_safety *safety,
                           tp_checker *checker, tp_error *error) {
-  *checker = (tp_checker){backend,
-                          robot,
-                          .space = {&checker->map, .task = {.arm = &robot->arm}},
-                          .memory.backend = backend,
-                          .scene_memory.backend = backend,
-                          .block_memory.backend = backend};
+  *checker = (tp_checker){backend, robot, .space = {&checker->map, .task = {.arm = &robot->arm}},
+                          .memory.backend = backend};
   TP_TRY(tp_checker_set_safety(checker, safety, error));
   tp_sampled_check_prepare(&robot->arm, &checker->sampled);
   tp_pool *memory = &checker->memory;
   checker->device_arm = tp_pool_copy(memory, &robot->arm, 1, sizeof(tp_arm));
   checker->device_configs = tp_pool_take(memory, INTERVALS_AT_ONCE + 1, sizeof(float[TP_MAX_DOF]));
-  checker->device_contacts =
-      tp_pool_take(memory, INTERVALS_AT_ONCE, sizeof(tp_contact[TP_HAZARD_COUNT]));
-  return tp_pool_status(memory, error);
+  const size_t elements = (size_t)INTERVALS_AT_ONCE * (backend->on_host ? 1 : DEVICE_SHARES);
+  checker->device_contacts = tp_pool_take(memory, elements, sizeof(tp_contact[TP_HAZARD_COUNT]));
+  checker->contacts =
+      tp_pool_take(&checker->host_memory, elements, sizeof(tp_contact[TP_HAZARD_COUNT]));
+  TP_TRY(tp_pool_status(memory, error));
+  return tp_pool_status(&checker->host_memory, error);
 }
 
 void tp_checker_close(tp_checker *checker) {
   tp_map_free(&checker->map);
-  tp_pool_release(&checker->block_memory);
-  tp_pool_release(&checker->scene_memory);
+  tp_device_map_free(&checker->device_map);
+  tp_pool_release(&checker->host_memory);
   tp_pool_release(&checker->memory);
 }
 
@@ -123,53 +124,63 @@ static void note_contact(const tp_checker *checker, int hazard, tp_contact conta
 tp_obstacles tp_checker_obstacles(tp_checker *checker) {
   const bool with_frontier = !checker->space.through_hidden;
   if (checker->backend->on_host) return tp_map_obstacles(&checker->map, with_frontier);
-  tp_obstacles *device = &checker->device_obstacles;
-  if (checker->uploaded != checker->map.blocks.changes) {
-    const tp_obstacles host = tp_map_obstacles(&checker->map, true);
-    tp_pool *memory = &checker->block_memory;
-    tp_pool_release(memory);
-    device->returns = tp_point_bvh_upload(&host.returns, memory);
-    device->thinned = tp_point_bvh_upload(&host.thinned, memory);
-    device->frontier = tp_point_bvh_upload(&host.frontier, memory);
-    if (memory->failed) device->returns = device->thinned = device->frontier = (tp_point_bvh){0};
-    checker->uploaded = memory->failed ? UINT64_MAX : checker->map.blocks.changes;
-  }
-  tp_obstacles obstacles = *device;
-  if (!with_frontier) obstacles.frontier = (tp_point_bvh){0};
-  return obstacles;
+  return tp_device_map_obstacles(checker->backend, &checker->map, with_frontier,
+                                 &checker->device_map);
+}
+
+// These two leave the contacts of `args`, whose configurations are the host's, in the checker.
+static void sweep_on_host(tp_checker *checker, tp_sweep_args *args) {
+  args->arm = &checker->robot->arm;
+  args->obstacles = tp_map_obstacles(&checker->map, !checker->space.through_hidden);
+  args->contacts = checker->contacts;
+  tp_sweep_on_host(args);
+}
+
+static tp_status sweep_on_backend(tp_checker *checker, tp_sweep_args *args, tp_error *error) {
+  tp_backend *backend = checker->backend;
+  backend->ops->upload(backend, checker->device_configs, args->configs,
+                       sizeof(float) * (args->count + 1) * checker->robot->arm.dof);
+  args->arm = checker->device_arm;
+  args->obstacles = tp_checker_obstacles(checker);
+  args->configs = checker->device_configs;
+  args->contacts = checker->device_contacts;
+  args->shares = backend->on_host ? 1 : DEVICE_SHARES;
+  args->count *= args->shares;
+  TP_TRY(tp_device_map_status(&checker->device_map, error));
+  backend->ops->sweep(backend, args);
+  backend->ops->download(backend, checker->contacts, args->contacts,
+                         args->count * sizeof(tp_contact[TP_HAZARD_COUNT]));
+  return backend->ops->finish(backend, error);
 }
 
 // One frame alone is swept to itself.
 static tp_status sweep_intervals(tp_checker *checker, sweep_job *job, tp_error *error) {
-  tp_backend *backend = checker->backend;
-  const size_t bytes = (size_t)checker->robot->arm.dof * sizeof(float);
-  tp_sweep_args args = {.arm = checker->device_arm,
-                        .obstacles = tp_checker_obstacles(checker),
-                        .floor = checker->safety.floor,
-                        .configs = checker->device_configs,
-                        .contacts = checker->device_contacts};
+  const ptrdiff_t dof = checker->robot->arm.dof;
+  const bool still = job->frame_count == 1;
+  const int intervals = still ? 1 : job->frame_count - 1;
+  float twice[2 * TP_MAX_DOF];
+  for (int i = 0; still && i < 2 * dof; i++) twice[i] = job->configs[i % dof];
+  tp_sweep_args common = {.floor = checker->safety.floor, .shares = 1};
   TP_TRY(tp_map_status(&checker->map, error));
-  TP_TRY(tp_pool_status(&checker->block_memory, error));
   for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
-    args.limit[hazard] = tp_max(passing_clearance(checker, hazard),
-                                hazard == TP_HAZARD_SURFACE ? job->surface_limit : 0);
-    job->found[hazard].least = (tp_contact){.clearance = args.limit[hazard]};
+    common.limit[hazard] = tp_max(passing_clearance(checker, hazard),
+                                  hazard == TP_HAZARD_SURFACE ? job->surface_limit : 0);
+    job->found[hazard].least = (tp_contact){.clearance = common.limit[hazard]};
   }
-  for (int first = 0; first == 0 || first < job->frame_count - 1; first += INTERVALS_AT_ONCE) {
-    const int left = job->frame_count - 1 - first;
-    const int moves = left < INTERVALS_AT_ONCE ? left : INTERVALS_AT_ONCE;
-    tp_contact contacts[INTERVALS_AT_ONCE][TP_HAZARD_COUNT];
-    args.count = moves > 0 ? moves : 1;
-    backend->ops->upload(backend, checker->device_configs,
-                         (const char *)job->configs + first * bytes, (moves + 1) * bytes);
-    if (moves == 0)
-      backend->ops->upload(backend, (char *)checker->device_configs + bytes, job->configs, bytes);
-    backend->ops->sweep(backend, &args);
-    backend->ops->download(backend, contacts, args.contacts, (size_t)args.count * sizeof *contacts);
-    TP_TRY(backend->ops->finish(backend, error));
-    for (int i = 0; i < args.count * TP_HAZARD_COUNT; i++) {
+  for (int first = 0; first < intervals; first += INTERVALS_AT_ONCE) {
+    const int count = intervals - first < INTERVALS_AT_ONCE ? intervals - first : INTERVALS_AT_ONCE;
+    tp_sweep_args args = common;
+    args.count = count;
+    args.configs = still ? twice : job->configs + first * dof;
+    if (still || (!checker->backend->on_host && job->frame_count <= MOST_HOST_FRAMES)) {
+      sweep_on_host(checker, &args);
+    } else {
+      TP_TRY(sweep_on_backend(checker, &args, error));
+    }
+    for (int i = 0; i < count * TP_HAZARD_COUNT; i++) {
       const int hazard = i % TP_HAZARD_COUNT;
-      tp_contact contact = contacts[i / TP_HAZARD_COUNT][hazard];
+      tp_contact contact =
+          tp_merge_shares(checker->contacts + (i - hazard) * args.shares, args.shares, hazard);
       contact.time += (float)first;
       note_contact(checker, hazard, contact, &job->found[hazard]);
     }

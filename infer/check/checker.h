@@ -3,6 +3,7 @@
 #define INFER_CHECK_CHECKER_H_
 
 #include "core/records/plan.h"
+#include "infer/check/device_map.h"
 #include "infer/check/sampled_check.h"
 #include "kernels/collision/sweep.h"
 
@@ -45,10 +46,9 @@ typedef struct {
 
   const tp_arm *device_arm;
   float *device_configs;
-  tp_contact *device_contacts;
-  tp_obstacles device_obstacles;
-  uint64_t uploaded;  // the map's count of changes, when its blocks were
-  tp_pool memory, scene_memory, block_memory;
+  tp_contact *device_contacts, *contacts;  // and the host's copy
+  tp_device_map device_map;
+  tp_pool memory, host_memory;
 } tp_checker;
 
 // The back end and the robot must outlive the checker. Close it even if this fails.

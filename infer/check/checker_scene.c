@@ -1,7 +1,6 @@
 // The checker's scene: its map, its margin, and its copy on the back end.
 #include "infer/check/checker.h"
 #include "infer/planning/ik.h"
-#include "infer/points/point_bvh_build.h"
 #include "infer/views/noise.h"
 #include "infer/world/blind_passage.h"
 #include "infer/world/placement.h"
@@ -15,19 +14,6 @@ static float margin_with(const tp_checker *checker, float noise) {
   return tp_max(
       tp_margin_before_noise(safety) + (isnan(safety->margin) ? noise : 0) + 2 * checker->deviation,
       safety->min_margin);
-}
-
-static tp_status upload_scene(tp_checker *checker, tp_error *error) {
-  const tp_obstacles host = tp_map_obstacles(&checker->map, true);
-  tp_pool *memory = &checker->scene_memory;
-  tp_pool_release(memory);
-  checker->uploaded = UINT64_MAX;
-  if (checker->backend->on_host) return TP_OK;
-  checker->device_obstacles =
-      (tp_obstacles){.triangles = tp_triangle_bvh_upload(&host.triangles, memory),
-                     .box_count = host.box_count,
-                     .boxes = tp_pool_copy(memory, host.boxes, TP_MAX_BOXES, sizeof(tp_box))};
-  return tp_pool_status(memory, error);
 }
 
 tp_status tp_checker_see(tp_checker *checker, const tp_evidence *evidence,
@@ -48,7 +34,8 @@ tp_status tp_checker_see(tp_checker *checker, const tp_evidence *evidence,
   TP_TRY(tp_check_units(arm, &evidence->cloud, error));
   TP_TRY(tp_map_build(evidence, &settings, &checker->map, error));
   TP_TRY(tp_check_placement(evidence, &checker->map, error));
-  TP_TRY(upload_scene(checker, error));
+  if (!checker->backend->on_host)
+    TP_TRY(tp_device_map_begin(checker->backend, &checker->map, &checker->device_map, error));
   return tp_checker_place(checker, context, error);
 }
 

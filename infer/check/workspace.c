@@ -1,7 +1,6 @@
 #include "infer/check/workspace.h"
 
 #include "core/util/clones.h"
-#include "kernels/collision/sweep.h"
 
 // A longer move is revealed in parts, since its middle's surroundings would be far too many. m
 static const float kLongestPart = 0.04F;
@@ -170,7 +169,13 @@ float tp_body_travel(const tp_arm *arm, const float *from, const float *to) {
 
 TP_CLONED void tp_price_pose(const tp_task *task, const float *config, bool last,
                              tp_waypoint_cost *cost) {
-  tp_add_waypoint_cost(task, config, last, cost);
+  tp_waypoint_memory memory;
+  tp_price_waypoint(task, config, last, tp_alone(), &memory, cost);
+}
+
+TP_CLONED void tp_sweep_on_host(const tp_sweep_args *args) {
+  tp_sweep_memory memory;
+  for (int i = 0; i < args->count; i++) tp_sweep_element(args, i, tp_alone(), &memory);
 }
 
 TP_CLONED float tp_workspace_distance(tp_workspace *space, tp_vec3 point, float limit) {

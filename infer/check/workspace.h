@@ -3,6 +3,7 @@
 #define INFER_CHECK_WORKSPACE_H_
 
 #include "infer/world/map.h"
+#include "kernels/collision/sweep.h"
 #include "kernels/trajopt/waypoint_cost.h"
 
 typedef struct {
@@ -21,7 +22,9 @@ void tp_reveal_motion(tp_workspace *space, const float *configs, int count, floa
 // No point of the body goes farther than this in a straight move. m
 float tp_body_travel(const tp_arm *arm, const float *from, const float *to);
 
-// tp_add_waypoint_cost on the host, for a pose that has been revealed.
+// The operation `sweep` on the host, for a motion that has been revealed.
+void tp_sweep_on_host(const tp_sweep_args *args);
+// tp_price_waypoint on the host, for a pose that has been revealed.
 void tp_price_pose(const tp_task *task, const float *config, bool last, tp_waypoint_cost *cost);
 
 // As tp_obstacles_distance.

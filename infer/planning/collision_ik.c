@@ -52,6 +52,7 @@ TP_CLONED static void settle(tp_workspace *space, const targets *wanted, int max
   float trial[2 * TP_MAX_DOF], best[2 * TP_MAX_DOF], scratch[2 * TP_MAX_DOF * (2 * TP_MAX_DOF + 2)];
   tp_waypoint_cost costs[2][2];
   tp_refinement state = {0};
+  tp_lm_step_memory memory;
   const tp_lm_step_args args = {1,
                                 {space->task, 2, wanted->anchor_weight, kSettled, !wanted->at_goal,
                                  &state, trial, best, costs[0], scratch}};
@@ -60,7 +61,7 @@ TP_CLONED static void settle(tp_workspace *space, const targets *wanted, int max
   costs[0][0].clearance = costs[1][0].clearance = 0;
   for (int step = 0; step <= max_steps && !state.done; step++) {
     evaluate(space, wanted, trial + dof, &costs[state.trial][1]);
-    tp_lm_step_element(&args, 0);
+    tp_lm_step_element(&args, 0, tp_alone(), &memory);
   }
   memcpy(config, best + dof, sizeof *best * dof);
 }

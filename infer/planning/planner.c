@@ -147,8 +147,7 @@ static tp_status check_request(tp_plan_job *job, tp_error *error) {
 static tp_status time_path(tp_planner *planner, int path, tp_plan *plan, tp_error *error) {
   const tp_refinement *state = &planner->refiner.states[path];
   const int waypoints = planner->refiner.batch.waypoints;
-  float configs[TP_MAX_REFINED_WAYPOINTS * TP_MAX_DOF];
-  tp_refiner_fetch(&planner->refiner, path, configs);
+  const float *configs = tp_refiner_best(&planner->refiner, path);
   TP_TRY(planner->checker.backend->ops->finish(planner->checker.backend, error));
   float clearances[TP_MAX_REFINED_WAYPOINTS];
   for (int frame = 0; frame < waypoints; frame++) {
@@ -292,12 +291,11 @@ static tp_status try_search(tp_plan_job *job, tp_error *error) {
 static tp_status keep_candidates(tp_plan_job *job, int count, tp_error *error) {
   tp_planner *planner = job->planner;
   const tp_arm *arm = &planner->checker.robot->arm;
+  TP_TRY(planner->checker.backend->ops->finish(planner->checker.backend, error));
   tp_candidates *kept = &job->report->candidates;
   for (kept->count = 0; kept->count < count && kept->count < TP_MAX_KEPT_CANDIDATES;
        kept->count++) {
-    float configs[TP_PATH_WAYPOINTS * TP_MAX_DOF];
-    tp_refiner_fetch(&planner->refiner, kept->count, configs);
-    TP_TRY(planner->checker.backend->ops->finish(planner->checker.backend, error));
+    const float *configs = tp_refiner_best(&planner->refiner, kept->count);
     for (int frame = 0; frame < TP_PATH_WAYPOINTS; frame++)
       kept->tips[kept->count][frame] = tp_tip_at(arm, configs + frame * arm->dof);
   }
@@ -313,7 +311,7 @@ static tp_status run_round(tp_plan_job *job, int round, tp_error *error) {
   if (count == 0) return TP_OK;
   // With no network, the time that sampling would take goes to one more refinement.
   const int refined = REFINED_PER_ROUND + !tp_samples_seeds(planner);
-  TP_TRY(tp_refiner_rank(&planner->refiner, count, order, error));
+  TP_TRY(tp_refiner_rank(&planner->refiner, count, !planner->settings.no_refinement, order, error));
   if (!job->request->one_round) TP_TRY(keep_candidates(job, count, error));
   for (int place = 0; place < count && place < refined && !job->plan->configs; place++) {
     if (planner->refiner.states[order[place]].blocked && !planner->settings.no_refinement) break;

@@ -105,14 +105,10 @@ static const tp_vec3 *draw_seeds(tp_plan_job *job, bool unguided, tp_random *ran
 static tp_status sample_seeds(tp_plan_job *job, int round, tp_random *random, tp_error *error) {
   tp_planner *planner = job->planner;
   TP_TRY(show_scene(planner, error));
-  const tp_vec3 *backbones = draw_seeds(job, planner->settings.no_guidance, random);
+  draw_seeds(job, planner->settings.no_guidance, random);
   job->sampled = planner->settings.candidates;
-  if (round > 0) return TP_OK;
-  tp_backend *backend = planner->checker.backend;
-  tp_vec3 tip;
-  backend->ops->download(backend, &tip, &backbones[TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS - 1],
-                         sizeof tip);
-  job->report->sample_error = tp_distance(tip, planner->goal.point);
+  if (round == 0)
+    job->report->sample_error = tp_distance(planner->refiner.tips[0], planner->goal.point);
   return TP_OK;
 }
 
@@ -129,8 +125,8 @@ tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_e
     backend->ops->download(backend, samples->backbones, backbones,
                            waypoints * TP_BACKBONE_POINTS * sizeof *backbones);
   if (samples->configs)
-    backend->ops->download(backend, samples->configs, planner->refiner.batch.trials,
-                           waypoints * planner->refiner.dof * sizeof(float));
+    memcpy(samples->configs, planner->refiner.trials,
+           waypoints * planner->refiner.dof * sizeof(float));
   return backend->ops->finish(backend, error);
 }
 

@@ -18,10 +18,6 @@ static void between(const tp_arm *arm, const float *from, const float *to, float
   for (int i = 0; i < arm->dof; i++) config[i] = from[i] + share * (to[i] - from[i]);
 }
 
-TP_CLONED static void sweep(const tp_sweep_args *args) {
-  tp_sweep_element(args, 0);
-}
-
 bool tp_move_is_clear(tp_workspace *space, const float *from, const float *to, float spare) {
   const tp_task *task = &space->task;
   const tp_arm *arm = task->arm;
@@ -46,7 +42,7 @@ bool tp_move_is_clear(tp_workspace *space, const float *from, const float *to, f
     between(arm, from, to, (float)(part + 1) / (float)parts, ends + arm->dof);
     tp_reveal_move(space, ends, ends + arm->dof, wanted);
     args.obstacles = task->obstacles;
-    sweep(&args);
+    tp_sweep_on_host(&args);
     for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
       if (least[hazard].clearance < args.limit[hazard]) return false;
     }

@@ -108,6 +108,7 @@ void tp_block_index_add(tp_block_index *blocks, const int block[3], const tp_vec
 
 void tp_block_index_clear(tp_block_index *blocks) {
   blocks->index = (tp_point_bvh){0};
+  blocks->clearings++;
 }
 
 void tp_block_index_free(tp_block_index *blocks) {

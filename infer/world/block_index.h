@@ -12,7 +12,8 @@ typedef struct {
   tp_bvh_node *nodes;
   tp_bvh_leaf *leaves;
   int node_capacity, leaf_capacity;
-  bool failed;  // memory ran out, and points were lost
+  int clearings;  // between two of these, leaves are only ever added
+  bool failed;    // memory ran out, and points were lost
 } tp_block_index;
 
 // Adds a block that is not in it yet. Points that are near in the list should be near in space.

@@ -4,6 +4,7 @@
 
 #include "core/robot/furniture.h"
 #include "core/robot/kinematics.h"
+#include "kernels/team.h"
 
 enum {
   TP_SEGMENT_CHORDS = TP_PIECE_PARTS,
@@ -23,6 +24,8 @@ typedef struct {
   int first_chord;
   float longest_chord, widest_chord;  // a length and a radius
   tp_capsule capsules[TP_MAX_CAPSULES];
+  tp_vec3 middles[TP_MAX_CAPSULES];  // of the ball round each capsule, which rules out most pairs
+  float extents[TP_MAX_CAPSULES];
 } tp_body;
 
 #define TP_FURNITURE_ARC (-1.0F)  // an `other_arc` that is not on the body
@@ -41,47 +44,65 @@ TP_INLINE bool tp_piece_leads(const tp_arm *arm, int piece, int segments) {
                     : piece >= tp_piece_count(arm) - segments;
 }
 
-TP_INLINE void tp_body_of(const tp_arm *arm, const tp_pose *pose, tp_body *body) {
-  body->count = 0;
-  body->first_chord = tp_rigid_pieces(arm);
-  body->longest_chord = body->widest_chord = 0;
-  tp_vec3 from = pose->nodes[0];
-  for (int piece = 0; piece < tp_piece_count(arm); piece++) {
-    const int s = piece - tp_rigid_pieces(arm);
-    const int chords = s < 0 ? 1 : TP_SEGMENT_CHORDS;
-    const float length = tp_piece_length(arm, piece) / (float)chords;
-    float radius = tp_piece_radius(arm, piece);
-    if (s >= 0) {
-      const tp_vec3 soft = pose->soft[s];
-      const float stretched = length * (1 + soft.z);
-      radius += sqrtf(soft.x * soft.x + soft.y * soft.y) * stretched * stretched / 8;
-      body->longest_chord = tp_max(body->longest_chord, stretched);
-      body->widest_chord = tp_max(body->widest_chord, radius);
-    }
-    for (int k = 0; k < chords; k++) {
-      const tp_vec3 to =
-          tp_pose_point(arm, pose, tp_place_on(piece, (float)(k + 1) / (float)chords));
-      const tp_capsule capsule = {from,   to,   radius, arm->arc[piece] + (float)k * length,
-                                  length, piece};
-      body->capsules[body->count++] = capsule;
-      from = to;
-    }
-  }
-  body->chained = body->count;
-  for (int piece = tp_piece_count(arm); piece < tp_body_pieces(arm); piece++) {
-    const tp_capsule capsule = {tp_pose_point(arm, pose, tp_place_on(piece, 0)),
-                                tp_pose_point(arm, pose, tp_place_on(piece, 1)),
-                                tp_piece_radius(arm, piece),
-                                tp_piece_arc(arm, piece),
-                                tp_piece_length(arm, piece),
-                                piece};
-    body->capsules[body->count++] = capsule;
+// The length of one of a segment's chords, at most.
+TP_INLINE float tp_chord_length(const tp_arm *arm, const tp_pose *pose, int s) {
+  return tp_piece_length(arm, tp_rigid_pieces(arm) + s) / TP_SEGMENT_CHORDS * (1 + pose->soft[s].z);
+}
+
+TP_INLINE float tp_chord_radius(const tp_arm *arm, const tp_pose *pose, int s) {
+  const tp_vec3 soft = pose->soft[s];
+  const float length = tp_chord_length(arm, pose, s);
+  return arm->segments[s].radius + sqrtf(soft.x * soft.x + soft.y * soft.y) * length * length / 8;
+}
+
+// A straight piece is one capsule, and a segment is its chords.
+TP_INLINE void tp_set_piece_capsules(const tp_arm *arm, const tp_pose *pose, int piece,
+                                     tp_body *body) {
+  const int s = piece - tp_rigid_pieces(arm);
+  const bool soft = s >= 0 && s < arm->segment_count;
+  const int segments_before = s < 0 ? 0 : soft ? s : arm->segment_count;
+  const int first = piece + segments_before * (TP_SEGMENT_CHORDS - 1);
+  const int chords = soft ? TP_SEGMENT_CHORDS : 1;
+  const float length = tp_piece_length(arm, piece) / (float)chords;
+  const float radius = soft ? tp_chord_radius(arm, pose, s) : tp_piece_radius(arm, piece);
+  tp_vec3 from = soft ? pose->bases[s].origin : tp_pose_point(arm, pose, tp_place_on(piece, 0));
+  for (int k = 0; k < chords; k++) {
+    const tp_vec3 to = tp_pose_point(arm, pose, tp_place_on(piece, (float)(k + 1) / (float)chords));
+    const tp_capsule capsule = {from,   to,   radius, tp_piece_arc(arm, piece) + (float)k * length,
+                                length, piece};
+    const tp_vec3 middle = tp_lerp(from, to, 0.5F);
+    body->capsules[first + k] = capsule;
+    body->middles[first + k] = middle;
+    body->extents[first + k] = tp_distance(from, middle) + radius;
+    from = to;
   }
 }
 
-TP_INLINE tp_separation tp_floor_gap(const tp_arm *arm, const tp_body *body, float floor_height) {
+TP_INLINE void tp_body_as_team(const tp_arm *arm, const tp_pose *pose, tp_team team,
+                               tp_body *body) {
+  TP_EACH(piece, tp_body_pieces(arm), team) tp_set_piece_capsules(arm, pose, piece, body);
+  if (tp_team_leads(team)) {
+    body->first_chord = tp_rigid_pieces(arm);
+    body->chained = body->first_chord + arm->segment_count * TP_SEGMENT_CHORDS;
+    body->count = body->chained + arm->attachment_count;
+    body->longest_chord = body->widest_chord = 0;
+    for (int s = 0; s < arm->segment_count; s++) {
+      body->longest_chord = tp_max(body->longest_chord, tp_chord_length(arm, pose, s));
+      body->widest_chord = tp_max(body->widest_chord, tp_chord_radius(arm, pose, s));
+    }
+  }
+  tp_team_sync(team);
+}
+
+TP_INLINE void tp_body_of(const tp_arm *arm, const tp_pose *pose, tp_body *body) {
+  tp_body_as_team(arm, pose, tp_alone(), body);
+}
+
+// Of this lane's capsules.
+TP_INLINE tp_separation tp_lane_floor_gap(const tp_arm *arm, const tp_body *body,
+                                          float floor_height, tp_team team) {
   tp_separation gap = {INFINITY, 0, 0, {0, 0, 1}};
-  for (int i = 0; i < body->count; i++) {
+  TP_EACH(i, body->count, team) {
     const tp_capsule *capsule = &body->capsules[i];
     const float clearance = tp_min(capsule->from.z, capsule->to.z) - capsule->radius - floor_height;
     if (clearance >= gap.clearance || tp_piece_stands(arm, capsule->piece)) continue;
@@ -89,6 +110,10 @@ TP_INLINE tp_separation tp_floor_gap(const tp_arm *arm, const tp_body *body, flo
     gap.arc = capsule->arc + (capsule->from.z < capsule->to.z ? 0 : capsule->length);
   }
   return gap;
+}
+
+TP_INLINE tp_separation tp_floor_gap(const tp_arm *arm, const tp_body *body, float floor_height) {
+  return tp_lane_floor_gap(arm, body, floor_height, tp_alone());
 }
 
 // Between the points of `far` and of the earlier `near` that lie `self_gap` apart along the line.
@@ -193,15 +218,16 @@ TP_INLINE int tp_chords_beyond(const tp_body *body, int at, float room) {
   return count < 0 ? 0 : count < left ? count : left;
 }
 
-// From itself and its furniture. The clearance is `limit` where no gap is narrower.
-TP_INLINE tp_separation tp_self_gap(const tp_arm *arm, const tp_body *body, float limit) {
+// Between this lane's capsules and those before them, or the furniture.
+TP_INLINE tp_separation tp_lane_self_gap(const tp_arm *arm, const tp_body *body, float limit,
+                                         tp_team team) {
   tp_separation least = {limit, 0, 0, {0, 0, 0}};
-  tp_vec3 middles[TP_MAX_CAPSULES];  // of the ball round each capsule, which rules out most pairs
-  float extents[TP_MAX_CAPSULES];
-  for (int j = 0; j < body->count; j++) {
+  const tp_vec3 *middles = body->middles;
+  const float *extents = body->extents;
+  TP_EACH(j, body->count, team) {
     const tp_capsule *far = &body->capsules[j];
-    const tp_vec3 middle = middles[j] = tp_lerp(far->from, far->to, 0.5F);
-    const float extent = extents[j] = tp_distance(far->from, middle) + far->radius;
+    const tp_vec3 middle = middles[j];
+    const float extent = extents[j];
     const tp_attachment *attachment = tp_attachment_of(arm, far->piece);
     for (int i = 0; i < j && tp_are_far_along(arm, &body->capsules[i], far); i++) {
       const tp_vec3 between = tp_sub(middles[i], middle);
@@ -222,6 +248,11 @@ TP_INLINE tp_separation tp_self_gap(const tp_arm *arm, const tp_body *body, floa
     tp_note_furniture(arm, far, middle, extent, &least);
   }
   return least;
+}
+
+// From itself and its furniture. The clearance is `limit` where no gap is narrower.
+TP_INLINE tp_separation tp_self_gap(const tp_arm *arm, const tp_body *body, float limit) {
+  return tp_lane_self_gap(arm, body, limit, tp_alone());
 }
 
 #endif

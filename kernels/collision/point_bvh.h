@@ -205,8 +205,13 @@ TP_INLINE tp_neighbour tp_bvh_nearest(const tp_point_bvh *index, tp_vec3 query, 
   return found;
 }
 
-// Running sums of a push, a lane apiece.
-enum { TP_PUSH_LANES = 8, TP_PUSH_TERMS = 10 };
+// Running sums of a push, one for each lane of a vector. A GPU's thread has no vectors.
+#ifdef __CUDA_ARCH__
+enum { TP_PUSH_LANES = 1 };
+#else
+enum { TP_PUSH_LANES = 8 };
+#endif
+enum { TP_PUSH_TERMS = 10 };
 typedef struct {
   float terms[TP_PUSH_TERMS][TP_PUSH_LANES];  // cost; x, y, z; xx, xy, xz, yy, yz, zz
   float nearest[TP_PUSH_LANES];
@@ -245,7 +250,7 @@ TP_INLINE void tp_push_leaf(const tp_bvh_leaf *leaf, tp_vec3 query, float reach,
 // Adds the terms of the residual e^2 of every point within reach, where e = reach - distance and n
 // is the unit vector from the point to the query: e^4 / 2 to the cost, -2 e^3 n to the gradient and
 // 4 e^2 n n^T to the Hessian. Those points alone lower `nearest`.
-TP_INLINE void tp_bvh_push(const tp_point_bvh *index, tp_vec3 query, float reach, tp_push *push) {
+TP_CALLED void tp_bvh_push(const tp_point_bvh *index, tp_vec3 query, float reach, tp_push *push) {
   tp_bvh_stack stack;
   tp_bvh_start(index, &stack);
   int leaves[TP_BVH_FAN + 1];

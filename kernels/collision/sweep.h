@@ -31,15 +31,17 @@ typedef struct {
 } tp_contact;
 
 typedef struct {
-  int count;  // of intervals
+  int count;  // of intervals, times their shares
   const tp_arm *arm;
   tp_obstacles obstacles;
   float floor;
   float limit[TP_HAZARD_COUNT];  // the lower, the faster
-  const float *configs;          // [count + 1, dof]
+  const float *configs;          // [intervals + 1, dof]
   tp_contact *contacts;          // [count, TP_HAZARD_COUNT]
   bool first_only;               // an interval ends at the first contact that is under its limit
   int blind_segments;            // the last ones, which may enter hidden space
+  // Each interval's work is dealt to so many elements, which tp_merge_shares then joins. 0 is 1.
+  int shares;
 } tp_sweep_args;
 
 // Bounds on how any point of a piece moves through an interval, with time from 0 to 1.
@@ -47,14 +49,6 @@ typedef struct {
   float speed, acceleration;
   float bend;  // the second derivative along the piece, by fraction
 } tp_motion_bound;
-
-typedef struct {
-  const tp_sweep_args *args;
-  const float *from, *to;
-  tp_motion_bound bounds[TP_MAX_PIECES];
-  tp_pose poses[2];  // the two last asked for
-  float pose_times[2];
-} tp_interval;
 
 // Corner 2 i + j is at time[i] and fraction[j].
 typedef struct {
@@ -64,6 +58,22 @@ typedef struct {
 } tp_sweep_cell;
 
 enum { TP_SWEEP_STACK = 40 };
+// Where an interval has several shares, each soft segment is dealt in so many parts.
+enum { TP_SWEEP_PARTS = 4 };
+
+typedef struct {
+  const tp_sweep_args *args;
+  const float *from, *to;
+  tp_motion_bound bounds[TP_MAX_PIECES];
+  tp_pose poses[2];  // the two last asked for
+  float pose_times[2];
+  union {
+    tp_sweep_cell stack[TP_SWEEP_STACK];
+    tp_body body;
+  };
+} tp_interval;
+
+typedef tp_interval tp_sweep_memory;
 
 // With every joint's turning summed to `turn`, no point accelerates by more than 2 turn speed.
 TP_INLINE void tp_bound_motion(const tp_arm *arm, const float *from, const float *to,
@@ -120,7 +130,8 @@ TP_INLINE void tp_bound_motion(const tp_arm *arm, const float *from, const float
 TP_INLINE const tp_pose *tp_interval_pose(tp_interval *interval, int slot, float time) {
   if (interval->pose_times[slot] != time) {
     const tp_arm *arm = interval->args->arm;
-    float config[TP_MAX_DOF] = {0};
+    float config[TP_MAX_DOF];
+    config[0] = 0;
     for (int i = 0; i < arm->dof; i++) {
       config[i] = interval->from[i] + time * (interval->to[i] - interval->from[i]);
     }
@@ -224,12 +235,16 @@ TP_INLINE bool tp_sweep_is_over(const tp_sweep_args *args, int hazard, const tp_
   return args->first_only && least->clearance < args->limit[hazard];
 }
 
-TP_INLINE void tp_sweep_piece(tp_interval *interval, int hazard, int piece, tp_contact *least) {
+// One of `parts` equal lengths of a piece.
+TP_INLINE void tp_sweep_piece(tp_interval *interval, int hazard, int piece, int part, int parts,
+                              tp_contact *least) {
   const tp_motion_bound *bound = &interval->bounds[piece];
   const float radius = tp_piece_radius(interval->args->arm, piece);
-  tp_sweep_cell stack[TP_SWEEP_STACK];
-  stack[0].time[0] = stack[0].fraction[0] = 0;
-  stack[0].time[1] = stack[0].fraction[1] = 1;
+  tp_sweep_cell *stack = interval->stack;
+  stack[0].time[0] = 0;
+  stack[0].time[1] = 1;
+  stack[0].fraction[0] = (float)part / (float)parts;
+  stack[0].fraction[1] = (float)(part + 1) / (float)parts;
   for (int k = 0; k < 4; k++) tp_sweep_cell_place(interval, piece, stack, k);
   // Most of the arm is in the open, which one query of a ball round the whole cell shows. The tip
   // seldom is.
@@ -270,13 +285,13 @@ TP_INLINE void tp_sweep_body(tp_interval *interval, tp_contact *to_floor, tp_con
   for (int piece = tp_piece_count(arm) - 1; piece < tp_body_pieces(arm); piece++)
     speed = tp_max(interval->bounds[piece].speed, speed);
   for (float time = 0;;) {
-    tp_body body;
-    tp_body_of(arm, tp_interval_pose(interval, 0, time), &body);
+    tp_body *body = &interval->body;
+    tp_body_of(arm, tp_interval_pose(interval, 0, time), body);
     float spare = INFINITY;
     for (int k = 0; k < 2; k++) {
       tp_contact *least = k == 0 ? to_floor : to_self;
-      const tp_separation gap = k == 0 ? tp_floor_gap(arm, &body, interval->args->floor)
-                                       : tp_self_gap(arm, &body, least->clearance + speed);
+      const tp_separation gap = k == 0 ? tp_floor_gap(arm, body, interval->args->floor)
+                                       : tp_self_gap(arm, body, least->clearance + speed);
       if (gap.clearance < least->clearance) {
         const tp_contact contact = {gap.clearance, time, gap.arc, gap.other_arc};
         *least = contact;
@@ -291,40 +306,64 @@ TP_INLINE void tp_sweep_body(tp_interval *interval, tp_contact *to_floor, tp_con
   }
 }
 
-// The configurations are finite, and a step apart that the robot's speed limits allow.
-TP_INLINE void tp_sweep_element(const tp_sweep_args *args, int index) {
+// Sweeps the parts, pieces and hazards that fall to one share. Returns whether the interval is
+// over.
+TP_INLINE bool tp_sweep_share(tp_interval *interval, int share, int shares, tp_contact *least) {
+  const tp_sweep_args *args = interval->args;
   const tp_arm *arm = args->arm;
-  tp_interval interval;
-  interval.args = args;
-  interval.from = args->configs + (long)index * arm->dof;
-  interval.to = interval.from + arm->dof;
-  interval.pose_times[0] = interval.pose_times[1] = -1;
-  tp_bound_motion(arm, interval.from, interval.to, interval.bounds);
+  const bool present[TP_HAZARD_COUNT] = {true, args->obstacles.box_count > 0, false, false,
+                                         args->obstacles.frontier.count > 0};
+  // The tip is most often the nearest, and what it finds spares the search of the rest.
+  for (int k = 0, dealt = 0; k < tp_body_pieces(arm); k++) {
+    const int piece = k < tp_piece_count(arm) ? tp_piece_count(arm) - 1 - k : k;
+    const int parts = shares > 1 && k < arm->segment_count ? TP_SWEEP_PARTS : 1;
+    for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
+      if (!present[hazard] ||
+          (hazard == TP_HAZARD_HIDDEN && tp_piece_leads(arm, piece, args->blind_segments)))
+        continue;
+      for (int part = 0; part < parts; part++, dealt = dealt + 1 < shares ? dealt + 1 : 0) {
+        if (dealt == share) tp_sweep_piece(interval, hazard, piece, part, parts, &least[hazard]);
+      }
+      if (tp_sweep_is_over(args, hazard, &least[hazard])) return true;
+    }
+  }
+  return false;
+}
+
+// The configurations are finite, and a step apart that the robot's speed limits allow.
+TP_INLINE void tp_sweep_element(const tp_sweep_args *args, int index, tp_team alone,
+                                tp_sweep_memory *interval) {
+  (void)alone;
+  const tp_arm *arm = args->arm;
+  const int shares = args->shares > 1 ? args->shares : 1;
+  const int frame = index / shares, share = index % shares;
+  interval->args = args;
+  interval->from = args->configs + (long)frame * arm->dof;
+  interval->to = interval->from + arm->dof;
+  interval->pose_times[0] = interval->pose_times[1] = -1;
+  tp_bound_motion(arm, interval->from, interval->to, interval->bounds);
 
   tp_contact least[TP_HAZARD_COUNT];
   for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
     const tp_contact none = {args->limit[hazard], 0, 0, 0};
     least[hazard] = none;
   }
-  // The tip is most often the nearest, and what it finds spares the search of the rest.
-  const bool present[TP_HAZARD_COUNT] = {true, args->obstacles.box_count > 0, false, false,
-                                         args->obstacles.frontier.count > 0};
-  bool over = false;
-  for (int k = 0; k < tp_body_pieces(arm) && !over; k++) {
-    const int piece = k < tp_piece_count(arm) ? tp_piece_count(arm) - 1 - k : k;
-    for (int hazard = 0; hazard < TP_HAZARD_COUNT && !over; hazard++) {
-      if (!present[hazard] ||
-          (hazard == TP_HAZARD_HIDDEN && tp_piece_leads(arm, piece, args->blind_segments)))
-        continue;
-      tp_sweep_piece(&interval, hazard, piece, &least[hazard]);
-      over = tp_sweep_is_over(args, hazard, &least[hazard]);
-    }
-  }
-  if (!over) tp_sweep_body(&interval, &least[TP_HAZARD_FLOOR], &least[TP_HAZARD_SELF]);
+  if (!tp_sweep_share(interval, share, shares, least) && share == shares - 1)
+    tp_sweep_body(interval, &least[TP_HAZARD_FLOOR], &least[TP_HAZARD_SELF]);
   for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++) {
-    least[hazard].time += (float)index;
+    least[hazard].time += (float)frame;
     args->contacts[index * TP_HAZARD_COUNT + hazard] = least[hazard];
   }
+}
+
+// The least of one interval's contacts [shares, TP_HAZARD_COUNT] with a hazard. A NaN is kept.
+TP_INLINE tp_contact tp_merge_shares(const tp_contact *contacts, int shares, int hazard) {
+  tp_contact least = contacts[hazard];
+  for (int share = 1; share < shares; share++) {
+    const tp_contact other = contacts[share * TP_HAZARD_COUNT + hazard];
+    if (other.clearance < least.clearance || isnan(other.clearance)) least = other;
+  }
+  return least;
 }
 
 #endif

@@ -153,7 +153,7 @@ TP_INLINE void tp_push_add(tp_vec3 away, float distance, float reach, float weig
 // The cost goes as the fourth power of depth, so a contact this much farther adds about 1%. m
 #define TP_CONTACT_SPREAD 0.01F
 
-TP_INLINE void tp_triangle_push(const tp_triangle_bvh *bvh, tp_vec3 query, float reach,
+TP_CALLED void tp_triangle_push(const tp_triangle_bvh *bvh, tp_vec3 query, float reach,
                                 tp_push *push) {
   tp_triangle_contacts contacts;
   if (bvh->tree.count == 0 ||

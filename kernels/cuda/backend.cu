@@ -140,7 +140,7 @@ void close(tp_backend *backend) {
 constexpr tp_ops make_ops() {
   tp_ops ops = {};
 #define TP_FILL(name) ops.name = on_own_gpu<name>;
-#define TP_FILL_ELEMENT(name, grain) TP_FILL(name)
+#define TP_FILL_ELEMENT(name, ...) TP_FILL(name)
   TP_FILL(allocate)
   TP_FILL(release)
   TP_FILL(upload)
@@ -157,6 +157,7 @@ constexpr tp_ops make_ops() {
   TP_TENSOR_OPS(TP_FILL)
   TP_ELEMENT_OPS(TP_FILL_ELEMENT)
   TP_TEAM_OPS(TP_FILL_ELEMENT)
+  TP_BLOCK_OPS(TP_FILL_ELEMENT)
 #undef TP_FILL_ELEMENT
 #undef TP_FILL
   return ops;

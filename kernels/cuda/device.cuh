@@ -111,10 +111,11 @@ void *pack(tp_backend *backend, const float *weight, int outputs, int inputs, bo
 bool reserve(tp_backend *backend, int rows, int inputs, int outputs);
 
 #define TP_DECLARE(name) void name(tp_backend *backend, const tp_##name##_args *args);
-#define TP_DECLARE_ELEMENT(name, grain) TP_DECLARE(name)
+#define TP_DECLARE_ELEMENT(name, ...) TP_DECLARE(name)
 TP_TENSOR_OPS(TP_DECLARE)
 TP_ELEMENT_OPS(TP_DECLARE_ELEMENT)
 TP_TEAM_OPS(TP_DECLARE_ELEMENT)
+TP_BLOCK_OPS(TP_DECLARE_ELEMENT)
 #undef TP_DECLARE_ELEMENT
 #undef TP_DECLARE
 

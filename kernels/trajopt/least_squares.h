@@ -6,6 +6,7 @@
 #define KERNELS_TRAJOPT_LEAST_SQUARES_H_
 
 #include "core/robot/kinematics.h"
+#include "kernels/team.h"
 
 // A quadratic model of a cost in one configuration's coordinates.
 typedef struct {
@@ -14,10 +15,19 @@ typedef struct {
   float hessian[TP_MAX_DOF * TP_MAX_DOF];  // a band of width dof
 } tp_quadratic;
 
+TP_INLINE void tp_quadratic_clear_as_team(tp_quadratic *model, int dof, tp_team team) {
+  if (tp_team_leads(team)) model->cost = 0;
+  TP_EACH(i, dof, team) model->gradient[i] = 0;
+  TP_EACH(i, dof * dof, team) model->hessian[i] = 0;
+}
+
 TP_INLINE void tp_quadratic_clear(tp_quadratic *model, int dof) {
-  model->cost = 0;
-  for (int i = 0; i < dof; i++) model->gradient[i] = 0;
-  for (int i = 0; i < dof * dof; i++) model->hessian[i] = 0;
+  tp_quadratic_clear_as_team(model, dof, tp_alone());
+}
+
+// A team shares a triangle of a matrix in rows of so many lanes.
+TP_INLINE int tp_triangle_lanes(tp_team team) {
+  return TP_TEAM(team).size > TP_WARP ? 16 : 8;
 }
 
 // Adds weight * residual^2 / 2, where the residual has `slopes` in the first `count` coordinates.
@@ -40,28 +50,69 @@ TP_INLINE void tp_quadratic_add_coordinate(tp_quadratic *model, int dof, int coo
   model->hessian[diagonal] += weight;
 }
 
-// Adds J^T pull to the gradient and J^T stiffness J to the Hessian, where J has the given columns
-// and `stiffness` [3] is symmetric. J's rows are laid apart so that the inner loop vectorises.
-TP_INLINE void tp_quadratic_add_spring(tp_quadratic *model, int dof, const tp_vec3 *columns,
-                                       int count, tp_vec3 pull, const tp_vec3 *stiffness) {
-  float x[TP_MAX_DOF], y[TP_MAX_DOF], z[TP_MAX_DOF];
-  for (int i = 0; i < count; i++) x[i] = columns[i].x, y[i] = columns[i].y, z[i] = columns[i].z;
-  for (int i = 0; i < count; i++) {
-    const tp_vec3 c = columns[i];
-    const tp_vec3 force =
-        tp_vec(tp_dot(stiffness[0], c), tp_dot(stiffness[1], c), tp_dot(stiffness[2], c));
-    float *__restrict__ row = &model->hessian[i * dof - i];
-    model->gradient[i] += tp_dot(pull, c);
-    for (int j = i; j < count; j++) row[j] += force.x * x[j] + force.y * y[j] + force.z * z[j];
+// A force on a point of the body, and how it grows as the point moves.
+typedef struct {
+  tp_vec3 pull;
+  tp_vec3 stiffness[3];  // symmetric
+} tp_spring;
+
+TP_INLINE tp_spring tp_even_spring(tp_vec3 stretch, float weight) {
+  const tp_spring spring = {tp_scale(stretch, weight),
+                            {{weight, 0, 0}, {0, weight, 0}, {0, 0, weight}}};
+  return spring;
+}
+
+// A lane's spring each. A Jacobian's rows are laid apart so that the inner loop vectorises.
+typedef struct {
+  tp_spring springs[TP_WARP];
+  float jacobians[TP_WARP * 3 * TP_MAX_DOF];  // [TP_WARP, 3, dof]
+} tp_springs;
+
+// Lays out `count` columns as rows [3, dof], with zeros up to `padded`.
+TP_INLINE void tp_lay_out_jacobian(const tp_vec3 *columns, int count, int padded, int dof,
+                                   float *rows) {
+  for (int i = 0; i < count; i++)
+    rows[i] = columns[i].x, rows[dof + i] = columns[i].y, rows[2 * dof + i] = columns[i].z;
+  for (int i = count; i < padded; i++) rows[i] = rows[dof + i] = rows[2 * dof + i] = 0;
+}
+
+// For each spring, adds J^T pull to the gradient and J^T stiffness J to the Hessian, in the first
+// `count` coordinates. There are no more springs than lanes.
+TP_INLINE void tp_quadratic_add_springs(tp_quadratic *__restrict__ model, int dof, int count,
+                                        const tp_spring *__restrict__ springs, int spring_count,
+                                        const float *__restrict__ jacobians, tp_team team) {
+  const int width = tp_triangle_lanes(team);
+  const int used = TP_TEAM(team).size > 1 ? spring_count : 1;
+  TP_EACH(i, count, tp_team_rows(team, width)) {
+    TP_EACH_FROM(j, i, count, tp_team_row(team, width)) {
+      float sum = 0;
+      for (int s = 0; s < used; s++) {
+        const float *x = jacobians + s * 3 * dof, *y = x + dof, *z = y + dof;
+        const tp_vec3 column = tp_vec(x[i], y[i], z[i]), *stiffness = springs[s].stiffness;
+        sum += tp_dot(stiffness[0], column) * x[j] + tp_dot(stiffness[1], column) * y[j] +
+               tp_dot(stiffness[2], column) * z[j];
+      }
+      model->hessian[i * dof - i + j] += sum;
+    }
+  }
+  TP_EACH(i, count, team) {
+    float sum = 0;
+    for (int s = 0; s < used; s++) {
+      const float *x = jacobians + s * 3 * dof;
+      sum += tp_dot(springs[s].pull, tp_vec(x[i], x[dof + i], x[2 * dof + i]));
+    }
+    model->gradient[i] += sum;
   }
 }
 
 // As tp_quadratic_add, for a vector residual whose Jacobian has the given columns.
 TP_INLINE void tp_quadratic_add_vector(tp_quadratic *model, int dof, const tp_vec3 *columns,
                                        int count, tp_vec3 residual, float weight) {
-  const tp_vec3 stiffness[3] = {{weight, 0, 0}, {0, weight, 0}, {0, 0, weight}};
+  const tp_spring spring = tp_even_spring(residual, weight);
+  float rows[3 * TP_MAX_DOF];
+  tp_lay_out_jacobian(columns, count, count, dof, rows);
   model->cost += 0.5F * weight * tp_dot(residual, residual);
-  tp_quadratic_add_spring(model, dof, columns, count, tp_scale(residual, weight), stiffness);
+  tp_quadratic_add_springs(model, dof, count, &spring, 1, rows, tp_alone());
 }
 
 // The same for how far the tip points from a unit `direction`.
@@ -73,28 +124,46 @@ TP_INLINE void tp_add_pointing_cost(const tp_arm *arm, const tp_pose *pose, cons
   tp_quadratic_add_vector(model, arm->dof, columns, arm->dof, tp_sub(pointing, direction), weight);
 }
 
-// Solves band x = vector for a positive definite band, in place; the band is destroyed.
-TP_INLINE void tp_band_solve(float *band, int size, int width, float *vector) {
+// Eliminates below each pivot in turn. The team shares the triangle that a pivot changes.
+TP_INLINE void tp_band_eliminate(float *band, int size, int width, float *vector, tp_team team) {
+  const tp_team rows = tp_team_rows(team, tp_triangle_lanes(team));
+  const tp_team lanes = tp_team_row(team, tp_triangle_lanes(team));
   float *row = band;
   for (int i = 0; i < size; i++, row += width) {
     const int span = size - i < width ? size - i : width;
-    row[0] = 1 / tp_max(row[0], 1e-12F);
-    float *below = row + width;
-    for (int j = 1; j < span; j++, below += width) {
-      const float factor = row[j] * row[0];
+    const float inverse = 1 / tp_max(row[0], 1e-12F), known = vector[i];
+    TP_EACH_FROM(j, 1, span, rows) {
+      const float factor = row[j] * inverse;
       const float *__restrict__ from = row + j;
-      float *__restrict__ to = below;
-      for (int k = 0; k < span - j; k++) to[k] -= factor * from[k];
-      vector[i + j] -= factor * vector[i];
+      float *__restrict__ to = row + j * width;
+      TP_EACH(k, span - j, lanes) to[k] -= factor * from[k];
+      if (tp_team_leads(lanes)) vector[i + j] -= factor * known;
     }
+    tp_team_sync(team);
   }
-  for (int i = size - 1; i >= 0; i--) {
-    row -= width;
-    const int span = size - i < width ? size - i : width;
-    float sum = vector[i];
-    for (int j = 1; j < span; j++) sum -= row[j] * vector[i + j];
-    vector[i] = sum * row[0];
+}
+
+// Solves band x = vector for a positive definite band, in place; the band is destroyed.
+TP_INLINE void tp_band_solve_as_team(float *band, int size, int width, float *vector,
+                                     tp_team team) {
+  tp_band_eliminate(band, size, width, vector, team);
+  TP_EACH(i, size, team) band[i * width] = 1 / tp_max(band[i * width], 1e-12F);
+  tp_team_sync(team);
+  // Each unknown leaves the rows above it, which is too little work for more than a warp.
+  const tp_team warp = tp_team_row(team, TP_WARP);
+  for (int i = tp_in_first_warp(team) ? size - 1 : 0; i > 0; i--) {
+    const float found = vector[i] * band[i * width];
+    const int span = i + 1 < width ? i + 1 : width;
+    TP_EACH_FROM(j, 1, span, warp) vector[i - j] -= band[(i - j) * width + j] * found;
+    tp_team_sync(warp);
   }
+  tp_team_sync(team);
+  TP_EACH(i, size, team) vector[i] *= band[i * width];
+  tp_team_sync(team);
+}
+
+TP_INLINE void tp_band_solve(float *band, int size, int width, float *vector) {
+  tp_band_solve_as_team(band, size, width, vector, tp_alone());
 }
 
 // What a unit of a coordinate weighs, squared, in m^2. Changes that take equally long at full speed
@@ -120,15 +189,21 @@ TP_INLINE bool tp_coordinate_locked(const tp_arm *arm, int coordinate) {
 #define TP_LOCK_WEIGHT 1e8F
 
 // Moves `config` to the model's minimum, within the limits. The model is destroyed.
-TP_INLINE void tp_quadratic_descend(tp_quadratic *model, const tp_arm *arm, float *config) {
-  for (int i = 0; i < arm->dof; i++) {
-    if (tp_coordinate_locked(arm, i)) {
-      tp_quadratic_add_coordinate(model, arm->dof, i, 0, TP_LOCK_WEIGHT);
-    }
+TP_INLINE void tp_quadratic_descend_as_team(tp_quadratic *model, const tp_arm *arm, float *config,
+                                            tp_team team) {
+  TP_EACH(i, arm->dof, team) {
+    if (tp_coordinate_locked(arm, i)) model->hessian[i * arm->dof] += TP_LOCK_WEIGHT;
   }
-  tp_band_solve(model->hessian, arm->dof, arm->dof, model->gradient);
-  for (int i = 0; i < arm->dof; i++) config[i] -= model->gradient[i];
-  tp_clamp_config(arm, config);
+  tp_team_sync(team);
+  tp_band_solve_as_team(model->hessian, arm->dof, arm->dof, model->gradient, team);
+  TP_EACH(i, arm->dof, team) config[i] -= model->gradient[i];
+  tp_team_sync(team);
+  if (tp_team_leads(team)) tp_clamp_config(arm, config);
+  tp_team_sync(team);
+}
+
+TP_INLINE void tp_quadratic_descend(tp_quadratic *model, const tp_arm *arm, float *config) {
+  tp_quadratic_descend_as_team(model, arm, config, tp_alone());
 }
 
 #endif

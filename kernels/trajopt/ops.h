@@ -1,4 +1,4 @@
-// Fitting, refining and checking paths: element operations (see ops.h).
+// Fitting, refining and checking paths: block operations (see ops.h).
 #ifndef KERNELS_TRAJOPT_OPS_H_
 #define KERNELS_TRAJOPT_OPS_H_
 
@@ -6,6 +6,9 @@
 #include "kernels/trajopt/backbone_fit.h"
 #include "kernels/trajopt/refine.h"
 
-#define TP_PATH_OPS(X) X(fit, 1) X(evaluate, 2) X(lm_step, 1) X(sweep, 2)
+#define TP_PATH_OPS(X)    \
+  X(fit, 1, 256)          \
+  X(evaluate, 2, TP_WARP) \
+  X(lm_step, 1, 256) X(refine, 1, TP_REFINE_WARPS *TP_WARP) X(sweep, 2, 1)
 
 #endif

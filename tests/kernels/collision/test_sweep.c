@@ -8,7 +8,7 @@
 #include "tests/support/distances.h"
 #include "tests/support/walls.h"
 
-enum { MOMENTS = 48, POINTS = 130, FRONTIER = 40, TRIANGLES = 12, BOXES = 2 };
+enum { MOMENTS = 48, POINTS = 130, FRONTIER = 40, TRIANGLES = 12, BOXES = 2, MOST_SHARES = 16 };
 
 typedef struct {
   tp_cloud returns, frontier;
@@ -17,8 +17,8 @@ typedef struct {
   int box_count;
 } surroundings;
 
-static void sweep(tp_backend *backend, const tp_arm *arm, const surroundings *near,
-                  const float *configs, tp_contact *contacts) {
+static void sweep_in_shares(tp_backend *backend, const tp_arm *arm, const surroundings *near,
+                            const float *configs, int shares, tp_contact *contacts) {
   tp_pool host = {0};
   tp_pool device = {.backend = backend};
   const tp_point_bvh returns = tp_point_bvh_build(near->returns.points, near->returns.count, &host);
@@ -31,16 +31,25 @@ static void sweep(tp_backend *backend, const tp_arm *arm, const surroundings *ne
                             .box_count = near->box_count};
   if (near->boxes)
     obstacles.boxes = device_put(backend, near->boxes, (size_t)near->box_count * sizeof(tp_box));
-  const size_t bytes = sizeof(tp_contact[TP_HAZARD_COUNT]);
+  tp_contact shared[MOST_SHARES * TP_HAZARD_COUNT];
+  const size_t bytes = shares * sizeof(tp_contact[TP_HAZARD_COUNT]);
   tp_contact *found = device_put(backend, NULL, bytes);
-  TP_RUN(backend, sweep, .count = 1, .arm = device_put(backend, arm, sizeof *arm),
-         .obstacles = obstacles, .limit = {2, 2, 2, 2, 2},
+  TP_RUN(backend, sweep, .count = shares, .shares = shares,
+         .arm = device_put(backend, arm, sizeof *arm), .obstacles = obstacles,
+         .limit = {2, 2, 2, 2, 2},
          .configs = device_put(backend, configs, 2 * (size_t)arm->dof * sizeof(float)),
          .contacts = found);
-  device_get(backend, contacts, found, bytes);
+  device_get(backend, shared, found, bytes);
+  for (int hazard = 0; hazard < TP_HAZARD_COUNT; hazard++)
+    contacts[hazard] = tp_merge_shares(shared, shares, hazard);
   device_clear(backend);
   tp_pool_release(&device);
   tp_pool_release(&host);
+}
+
+static void sweep(tp_backend *backend, const tp_arm *arm, const surroundings *near,
+                  const float *configs, tp_contact *contacts) {
+  sweep_in_shares(backend, arm, near, configs, 1, contacts);
 }
 
 static double separation(tp_vec3 a, tp_vec3 b) {
@@ -151,7 +160,8 @@ static void compare_with_brute_force(tp_backend *backend, tp_robot robot) {
     const surroundings near = scatter(seed, &random);
     tp_contact contacts[TP_HAZARD_COUNT];
     double wanted[TP_HAZARD_COUNT];
-    sweep(backend, arm, &near, configs, contacts);
+    sweep_in_shares(backend, arm, &near, configs, (int[]){1, 3, 1, MOST_SHARES}[seed % 4],
+                    contacts);
     brute_force(arm, &near, configs, wanted);
     // Below: what sampling misses, and for the floor and the body the chords' cover of the soft
     // arm.

@@ -112,8 +112,9 @@ static tp_obstacles make_wall(bench *b, obstacle_kind kind, float wall_x) {
   return obstacles;
 }
 
-static void open_bench(bench *b, tp_backend *backend, obstacle_kind kind, float wall_x) {
-  *b = (bench){.backend = backend, .robot = *shared_robot(ROBOT_UR5), .memory.backend = backend};
+static void open_bench_for(int robot, bench *b, tp_backend *backend, obstacle_kind kind,
+                           float wall_x) {
+  *b = (bench){.backend = backend, .robot = *shared_robot(robot), .memory.backend = backend};
   const tp_arm *arm = &b->robot.arm;
   b->path_bytes = (size_t)arm->dof * sizeof(float[TP_PATH_WAYPOINTS]);
   b->batch = (tp_refine_batch){
@@ -130,6 +131,10 @@ static void open_bench(bench *b, tp_backend *backend, obstacle_kind kind, float 
       .costs = device_put(backend, NULL, sizeof(tp_waypoint_cost[2][TP_PATH_WAYPOINTS])),
       .scratch = device_put(
           backend, NULL, (size_t)tp_refine_scratch(TP_PATH_WAYPOINTS, arm->dof) * sizeof(float))};
+}
+
+static void open_bench(bench *b, tp_backend *backend, obstacle_kind kind, float wall_x) {
+  open_bench_for(ROBOT_UR5, b, backend, kind, wall_x);
 }
 
 static void close_bench(bench *b) {
@@ -182,16 +187,20 @@ static void gradient_near_a_hole_is_true(void **state) {
   }
 }
 
-// The arm starts in the hole, and its seed swings it to within 2 mm of one side on the way.
+// The arm starts in the hole, and swings to within 2 mm of one side on the way.
+static void swing_to_the_rim(const tp_arm *arm, float *path) {
+  line_between(arm, arm->home, arm->home, path);
+  for (int f = 0; f < TP_PATH_WAYPOINTS; f++)
+    path[f * arm->dof] -= 0.009F * sinf(TP_PI * (float)f / (TP_PATH_WAYPOINTS - 1));
+}
+
 static void refinement_leaves_the_rim_whatever_it_is_made_of(void **state) {
   for (int kind = 0; kind < OBSTACLE_KINDS; kind++) {
     bench b;
     open_bench(&b, *state, kind, 0.56F);
     const tp_arm *arm = &b.robot.arm;
     float path[MAX_FLOATS];
-    line_between(arm, arm->home, arm->home, path);
-    for (int f = 0; f < TP_PATH_WAYPOINTS; f++)
-      path[f * arm->dof] -= 0.009F * sinf(TP_PI * (float)f / (TP_PATH_WAYPOINTS - 1));
+    swing_to_the_rim(arm, path);
     static tp_waypoint_cost costs[TP_PATH_WAYPOINTS];
     evaluate(&b, path, (tp_refinement){0}, costs);
     expect_between(costs[TP_PATH_WAYPOINTS / 2].clearance, 0, 0.003);
@@ -207,6 +216,36 @@ static void refinement_leaves_the_rim_whatever_it_is_made_of(void **state) {
     expect_between(hypotf(backbone[k].y - kHoleY, backbone[k].z - kHoleZ), 0, 0.004);
     close_bench(&b);
   }
+}
+
+static void the_fused_loop_takes_the_same_steps(void **state) {
+  enum { STEPS = 3 };
+  bench b;
+  open_bench(&b, *state, RETURNS, 0.56F);
+  const tp_arm *arm = &b.robot.arm;
+  float seed[MAX_FLOATS], paths[2][MAX_FLOATS];
+  tp_refinement states[2];
+  swing_to_the_rim(arm, seed);
+  for (int fused = 0; fused < 2; fused++) {
+    b.backend->ops->upload(b.backend, b.batch.trials, seed, b.path_bytes);
+    b.backend->ops->zero(b.backend, b.batch.refinements, sizeof(tp_refinement));
+    for (int step = 0; step < STEPS && !fused; step++) {
+      TP_RUN(b.backend, evaluate, .count = TP_PATH_WAYPOINTS, .batch = b.batch);
+      TP_RUN(b.backend, lm_step, .count = 1, .batch = b.batch);
+    }
+    if (fused)
+      TP_RUN(b.backend, refine, .count = 1, .batch = b.batch, .iterations = STEPS,
+             .waypoint_memory =
+                 device_put(b.backend, NULL, sizeof(tp_waypoint_memory[TP_REFINE_WARPS])));
+    device_get(b.backend, paths[fused], b.batch.best, b.path_bytes);
+    device_get(b.backend, &states[fused], b.batch.refinements, sizeof *states);
+  }
+  expect_near(states[1].cost, states[0].cost, 1e-3 * states[0].cost);
+  for (int k = 0; k < TP_PATH_WAYPOINTS * arm->dof; k++)
+    expect_near(paths[1][k], paths[0][k], 2e-5 / sqrtf(tp_coordinate_weight(arm, k % arm->dof)));
+  const int middle = TP_PATH_WAYPOINTS / 2 * arm->dof;
+  expect_between(fabsf(paths[1][middle] - seed[middle]), 0.001, 0.02);
+  close_bench(&b);
 }
 
 static void a_body_through_a_wall_is_blocked(void **state) {
@@ -238,7 +277,7 @@ static void gradient_at_the_floor_the_body_and_the_limits_is_true(void **state) 
     float *config = path + (on_floor + on_itself) * arm->dof;
     config_near_home(arm, seed, 2.5F, 0.9F, config);
     tp_pose pose;
-    tp_body body;
+    tp_body body = {0};
     tp_pose_arm(arm, config, &pose);
     tp_body_of(arm, &pose, &body);
     const tp_separation low = tp_floor_gap(arm, &body, 0);
@@ -284,10 +323,12 @@ static void add_difference(double *rows, int dof, const float *path, int first, 
   }
 }
 
-static void step_matches_a_dense_solve(void **state) {
+static void step_matches_a_dense_solve(tp_backend *backend, int robot, float wall_x) {
   bench b;
-  open_bench(&b, *state, RETURNS, 0.56F);
+  open_bench_for(robot, &b, backend, RETURNS, wall_x);
   const tp_arm *arm = &b.robot.arm;
+  if (robot != ROBOT_UR5)
+    b.batch.task.goal.point = tp_add(tp_tip_at(arm, arm->home), tp_vec(0, 0.005F, 0.005F));
   const int dof = arm->dof, size = (TP_PATH_WAYPOINTS - 1) * dof, width = size + 1;
   float path[MAX_FLOATS], trial[MAX_FLOATS];
   for (int f = 0; f < TP_PATH_WAYPOINTS; f++)
@@ -310,14 +351,18 @@ static void step_matches_a_dense_solve(void **state) {
       if (f == 0) continue;
       double *row = rows + ((f - 1) * dof + i) * width;
       row[size] += costs[f].model.gradient[i];
-      row[(f - 1) * dof + i] += after.damping * weight;
+      row[(f - 1) * dof + i] += tp_coordinate_locked(arm, i) ? 1e20 : after.damping * weight;
       for (int j = 0; j < dof; j++)
         row[(f - 1) * dof + j] += costs[f].model.hessian[(i < j ? i : j) * dof + abs(j - i)];
     }
   }
   solve_dense(rows, size);
+  double longest = TP_LONGEST_STEP;
+  for (int k = 0; k < size; k++)
+    longest =
+        fmax(fabs(rows[k * width + size]) * sqrtf(tp_coordinate_weight(arm, k % dof)), longest);
   for (int k = 0; k < size - dof; k++) {  // the last frame is then put back on the goal
-    expect_near(trial[dof + k], path[dof + k] - rows[k * width + size],
+    expect_near(trial[dof + k], path[dof + k] - TP_LONGEST_STEP / longest * rows[k * width + size],
                 2e-5 / sqrtf(tp_coordinate_weight(arm, k % dof)));
   }
   free(rows);
@@ -325,6 +370,13 @@ static void step_matches_a_dense_solve(void **state) {
   tp_pose_arm(arm, trial + size, &last);
   expect_between(tp_distance(tp_pose_tip(arm, &last), b.batch.task.goal.point), 0, 2e-4);
   close_bench(&b);
+}
+
+static void step_in_a_blocks_memory_is_true(void **state) {
+  step_matches_a_dense_solve(*state, ROBOT_UR5, 0.56F);
+}
+static void step_too_large_for_a_blocks_memory_is_true(void **state) {
+  step_matches_a_dense_solve(*state, ROBOT_SNAKE, 2.5F);
 }
 
 int main(void) {
@@ -335,7 +387,9 @@ int main(void) {
       cmocka_unit_test(refinement_leaves_the_rim_whatever_it_is_made_of),
       cmocka_unit_test(a_body_through_a_wall_is_blocked),
       cmocka_unit_test(gradient_at_the_floor_the_body_and_the_limits_is_true),
-      cmocka_unit_test(step_matches_a_dense_solve),
+      cmocka_unit_test(the_fused_loop_takes_the_same_steps),
+      cmocka_unit_test(step_in_a_blocks_memory_is_true),
+      cmocka_unit_test(step_too_large_for_a_blocks_memory_is_true),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
 }
