@@ -61,12 +61,33 @@ static tp_status time_plan(tp_planner *planner, const tp_scene *scene, const tp_
   return status;
 }
 
+// The map is kept from a plan to a goal beside this one.
+static tp_status time_next_goal(tp_planner *planner, const tp_scene *scene, const tp_cloud *scan,
+                                uint64_t seed, double *seconds, tp_error *error) {
+  const float aside = 0.005F;  // m
+  tp_plan plan = {0};
+  tp_plan_report report;
+  tp_plan_request request = {.start = scene->start, .seed = ~seed};
+  const tp_evidence evidence = {.cloud = *scan};
+  const tp_goal earlier = {.point = tp_add(scene->goal, tp_vec(0, 0, aside))};
+  tp_status status = tp_planner_see(planner, &evidence, &earlier, scene->start, NULL, error);
+  if (status == TP_OK) status = tp_planner_plan(planner, &request, &plan, &report, error);
+  if (status != TP_OK && status != TP_UNSAFE) return status;
+  request.seed = seed;
+  const double began = omp_get_wtime();
+  status = tp_planner_place(planner, &(tp_goal){.point = scene->goal}, scene->start, NULL, error);
+  if (status == TP_OK) status = tp_planner_plan(planner, &request, &plan, &report, error);
+  *seconds = omp_get_wtime() - began;
+  tp_plan_free(&plan);
+  return status == TP_UNSAFE ? TP_OK : status;
+}
+
 tp_status tp_time_plans(tp_planner *planner, const tp_arm *arm, uint64_t seed, int per_family,
                         tp_plan_timings *timings, tp_error *error) {
   const int count = per_family * TP_SPEED_FAMILIES;
-  double *seconds = calloc(2 * (size_t)count, sizeof *seconds);
+  double *seconds = calloc(3 * (size_t)count, sizeof *seconds);
   if (!seconds) return TP_NO_MEMORY(error);
-  double *looks = seconds + count;
+  double *looks = seconds + count, *goals = looks + count;
   *timings = (tp_plan_timings){0};
   tp_status status = TP_OK;
   for (int i = 0; i < count && status == TP_OK; i++) {
@@ -77,16 +98,17 @@ tp_status tp_time_plans(tp_planner *planner, const tp_arm *arm, uint64_t seed, i
     if (status == TP_OK)
       status = time_plan(planner, &scene, &scan, scene_seed(seed, i), slot,
                          &looks[i - timings->refused], error);
+    if (status == TP_UNSAFE) timings->refused++;
+    if (status == TP_OK || status == TP_UNSAFE)
+      status = time_next_goal(planner, &scene, &scan, scene_seed(seed, i), &goals[i], error);
     timings->points += (double)scan.count / count;
     tp_cloud_free(&scan);
-    if (status != TP_UNSAFE) continue;
-    timings->refused++;
-    status = TP_OK;
   }
   for (int f = 0; f < TP_SPEED_FAMILIES; f++) {
     timings->families[f] = summarise(seconds + f * per_family, per_family);
   }
   timings->all = summarise(seconds, count);
+  timings->goals = summarise(goals, count);
   if (timings->refused < count) timings->looks = summarise(looks, count - timings->refused);
   free(seconds);
   return status;

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
   tp_timing all, families[TP_SPEED_FAMILIES];
+  tp_timing goals;  // from a new goal in a scene that is mapped already
   tp_timing looks;  // a tip image from halfway joins the map, and the rest is checked again
   int refused;      // these are timed too
   double points;    // in a scan, on average

@@ -99,6 +99,8 @@ static tp_status time_plans(cli_call *call, job *work, tp_error *error) {
     cJSON_AddItemToObject(plan, tp_family_name(f), timing_json(work->plans.families[f]));
   }
   cli_report_json(call, "plan", plan);
+  report_row(call, "a new goal, same scene", work->plans.goals, "");
+  cli_report_json(call, "goal", timing_json(work->plans.goals));
   report_row(call, "a tip image, and a check", work->plans.looks, "");
   cli_report_json(call, "look", timing_json(work->plans.looks));
   return TP_OK;
