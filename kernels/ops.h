@@ -29,7 +29,7 @@
   TP_DIFFUSION_OPS(X) TP_ROLLOUT_OPS(X) TP_SAC_OPS(X) TP_BASELINE_OPS(X)
 
 // A team operation's function takes a tp_team too, whose lanes share the element's work.
-#define TP_TEAM_OPS(X) TP_DIFFUSION_TEAM_OPS(X) TP_DYNAMICS_TEAM_OPS(X)
+#define TP_TEAM_OPS(X) TP_DIFFUSION_TEAM_OPS(X) TP_DYNAMICS_TEAM_OPS(X) TP_SAC_TEAM_OPS(X)
 
 // A block operation's takes a team of as many threads as the third column says, and then the
 // team's own tp_NAME_memory, which starts undefined.
@@ -42,6 +42,14 @@ typedef struct {
   bool has_run;
   void *recording;
 } tp_graph;
+
+// A promise about a run of operations, which lets a back end join them (see `fuse`).
+typedef struct {
+  // The rows or elements of each operation belong in equal shares to so many items, and none reads
+  // what the run has written for another item. 0 promises nothing.
+  int items;
+  bool small;  // the weights are few enough for each item to read them all
+} tp_fusion;
 
 typedef struct {
   // Zeroed and aligned to 256 bytes. NULL when memory has run out.
@@ -61,6 +69,16 @@ typedef struct {
   // Makes room for rounding the operands of a linear layer of up to this size, which must come
   // before it runs with `bf16`. False when memory has run out.
   bool (*reserve)(tp_backend *backend, int rows, int inputs, int outputs);
+
+  // Copies a multiple of TP_ROUNDED_RUN values to bfloat16. NULL in a back end that has no use for
+  // such copies.
+  void (*round)(tp_backend *backend, const float *values, uint16_t *rounded, int count);
+
+  // Makes a promise about the operations up to the next call, and returns the one that it replaces.
+  // Under a promise, call only the listed operations of tensors, elements and teams, and `round`.
+  // Gradients of parameters are complete only once a call has promised nothing, and until then the
+  // layers' inputs must not change.
+  tp_fusion (*fuse)(tp_backend *backend, tp_fusion promise);
 
   // Calls `work`, or replays what it did before. So it must run the same operations with the same
   // arguments each time, and neither allocate, upload, download nor finish.

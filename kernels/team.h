@@ -11,8 +11,11 @@
 #define TP_PRAGMA(text) _Pragma(#text)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a clause takes a bare name
 #define TP_LANES_LEAST(name) TP_PRAGMA(omp simd reduction(min : name))
+#define TP_PRAGMA_LIST(...) _Pragma(#__VA_ARGS__)
+#define TP_LANES_SUM(...) TP_PRAGMA_LIST(omp simd reduction(+ : __VA_ARGS__))
 #else
 #define TP_LANES
+#define TP_LANES_SUM(...)
 #define TP_LANES_LEAST(name)
 #endif
 

@@ -88,6 +88,14 @@ endforeach()
 
 add_subdirectory(cuda_shim)
 
+# For kernels/cuda/test_machine_code.py.
+if(TARGET threadplan_cuda)
+  target_compile_options(threadplan_cuda PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=-v;-Xfatbin=-compress=false>")
+  set_property(TARGET threadplan_cuda PROPERTY CUDA_COMPILER_LAUNCHER
+    ${CMAKE_CURRENT_SOURCE_DIR}/kernels/cuda/keep_report.sh ${CMAKE_CUDA_COMPILER_LAUNCHER})
+endif()
+
 # Under the sanitizers these would take CI past its time, so scripts/soak.sh runs them that way.
 set_property(TEST cable_route_py cli_faults_py cli_inspect_py cli_outputs_py cli_page_py cli_ranks_py
   cli_rig_py cli_rough_py cli_scene_input_py cli_tables_py cli_tasks_py rig_calibration_poses

@@ -56,7 +56,9 @@ static tp_status take_step(void *self, tp_advance *advance, tp_error *error) {
   float losses[BATCH];
   backend->ops->download(backend, losses, run->losses, sizeof losses);
   TP_TRY(backend->ops->finish(backend, error));
-  advance->values[0] = tp_batch_mean(losses, BATCH);
+  float sum = 0;
+  for (int item = 0; item < BATCH; item++) sum += losses[item];
+  advance->values[0] = sum / BATCH;
   advance->logs = optimiser->steps % LOG_PERIOD == 0;
   snprintf(advance->note, TP_NOTE_SIZE, "loss %.3f", advance->values[0]);
   return isfinite(advance->values[0])

@@ -20,8 +20,7 @@ static tp_status time_bursts(tp_sac *sac, const tp_update_trial *trial, double *
   do {
     const double started = omp_get_wtime();
     for (int i = 0; i < BURST; i++) {
-      tp_sac_draw(sac);
-      tp_sac_learn(sac);
+      tp_sac_update(sac);
     }
     TP_TRY(backend->ops->finish(backend, error));
     seconds[bursts++] = omp_get_wtime() - started;

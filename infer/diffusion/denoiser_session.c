@@ -30,6 +30,11 @@ static int scene_count(const tp_denoising *denoising, int items) {
   return denoising->runner.settings.shares ? 1 : items;
 }
 
+tp_fusion tp_denoising_fuse(const tp_denoising *denoising, int items) {
+  tp_backend *backend = denoising->backend;
+  return backend->ops->fuse(backend, tp_executor_fusion(&denoising->runner, items));
+}
+
 void tp_denoising_scene(const tp_denoising *denoising, int items) {
   tp_executor_stage(&denoising->runner, denoising->weights, items, TP_STAGE_SCENE);
 }
@@ -37,6 +42,7 @@ void tp_denoising_scene(const tp_denoising *denoising, int items) {
 void tp_denoising_task(const tp_denoising *denoising, int items, const tp_vec3 *backbones,
                        const tp_excerpt *excerpts) {
   const int scenes = scene_count(denoising, items);
+  const tp_fusion callers = tp_denoising_fuse(denoising, scenes);
   TP_RUN(denoising->backend, normalise_waypoints, .count = scenes, .frames = 1,
          .backbones = backbones, .excerpts = excerpts, .normaliser = denoising->normaliser,
          .normalised = denoising->start);
@@ -45,17 +51,21 @@ void tp_denoising_task(const tp_denoising *denoising, int items, const tp_vec3 *
          .excerpts = excerpts, .normaliser = denoising->normaliser,
          .features = (tp_vec3 *)denoising->runner.values[denoising->model->denoiser->goal]);
   tp_executor_stage(&denoising->runner, denoising->weights, items, TP_STAGE_TASK);
+  denoising->backend->ops->fuse(denoising->backend, callers);
 }
 
 void tp_denoising_step(const tp_denoising *denoising, int items, const tp_noise_level *levels) {
   const tp_network_config *config = &denoising->model->config.network;
   const int scenes = scene_count(denoising, items);
   const int frequencies = config->width / 2;
+  const tp_fusion callers = tp_denoising_fuse(denoising, scenes);
   TP_RUN(denoising->backend, encode_time, .count = scenes * frequencies, .frequencies = frequencies,
          .levels = levels, .features = denoising->runner.values[denoising->model->denoiser->time]);
   tp_executor_stage(&denoising->runner, denoising->weights, items, TP_STAGE_STEP);
+  tp_denoising_fuse(denoising, items);
   TP_RUN(denoising->backend, estimate_clean, .count = items * TP_PATH_WAYPOINTS,
          .sharing = items / scenes, .predicts_noise = config->predicts_noise,
          .anchored = config->anchored, .levels = levels, .starts = denoising->start,
          .noisy = denoising->noisy, .output = denoising->output, .estimate = denoising->estimate);
+  denoising->backend->ops->fuse(denoising->backend, callers);
 }

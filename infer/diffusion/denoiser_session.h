@@ -27,6 +27,10 @@ tp_status tp_denoising_open(tp_backend *backend, const tp_model *model,
 // Safe on a zeroed one.
 void tp_denoising_close(tp_denoising *denoising);
 
+// Promises the back end (see `fuse` in kernels/ops.h) that what follows keeps its items apart, so
+// that it can join it to the stages. 0 ends the promise. Returns the one that it replaces.
+tp_fusion tp_denoising_fuse(const tp_denoising *denoising, int items);
+
 // The three stages, each of which needs the one before.
 void tp_denoising_scene(const tp_denoising *denoising, int items);
 // excerpts: [scenes]

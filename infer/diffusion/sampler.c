@@ -113,10 +113,12 @@ static void denoise(void *context) {
   const tp_sampler *sampler = context;
   const tp_denoising *denoising = &sampler->denoising;
   const int candidates = sampler->shape.candidates;
-  tp_denoising_task(denoising, candidates, sampler->task->start, &sampler->task->excerpt);
   TP_RUN(denoising->backend, draw_noise, .count = candidates * TP_TRAJECTORY_CHUNKS,
          .stored_seed = &sampler->task->seed, .noise = denoising->noisy);
+  tp_denoising_fuse(denoising, candidates);
+  tp_denoising_task(denoising, candidates, sampler->task->start, &sampler->task->excerpt);
   for (int step = 1; step <= sampler->shape.steps; step++) take_step(sampler, step);
+  tp_denoising_fuse(denoising, 0);
   TP_RUN(denoising->backend, waypoints_to_points, .count = candidates * TP_PATH_WAYPOINTS,
          .frames = denoising->noisy, .normaliser = denoising->normaliser,
          .frame = &sampler->task->guide.frame, .backbones = sampler->backbones);

@@ -68,59 +68,46 @@ static bool rounds(const visit *v) {
   return v->runner->network->parameters[v->layer->weight].rounds && v->backend->bf16;
 }
 
-static tp_linear_args linear_args(const visit *v) {
-  const tp_layer *layer = v->layer;
-  return (tp_linear_args){.rows = rows_of(v, layer->x),
-                          .inputs = shape_of(v, layer->x)->width,
-                          .outputs = shape_of(v, layer->y)->width,
-                          .x = value(v, layer->x),
-                          .weight = parameter(v, layer->weight),
-                          .packed = v->runner->packed[layer->weight],
-                          .bias = parameter(v, layer->bias),
-                          .activation = layer->activation,
-                          .residual = value(v, layer->other),
-                          .pre_activation = v->saved,
-                          .y = value(v, layer->y),
-                          .bf16 = rounds(v)};
+static const uint16_t *rounded_weight(const visit *v) {
+  const tp_parameter *weight = &v->runner->network->parameters[v->layer->weight];
+  const bool copied =
+      v->runner->rounded_weights && rounds(v) && weight->width % TP_ROUNDED_RUN == 0;
+  return copied ? v->runner->rounded_weights + weight->offset : NULL;
 }
 
 static void linear(const visit *v) {
-  const tp_linear_args args = linear_args(v);
-  v->backend->ops->linear(v->backend, &args);
+  const tp_layer *layer = v->layer;
+  const void *packed = v->runner->packed[layer->weight];
+  TP_RUN(v->backend, linear, .rows = rows_of(v, layer->x), .inputs = shape_of(v, layer->x)->width,
+         .outputs = shape_of(v, layer->y)->width, .x = value(v, layer->x),
+         .weight = parameter(v, layer->weight), .packed = packed ? packed : rounded_weight(v),
+         .bias = parameter(v, layer->bias), .activation = layer->activation,
+         .residual = value(v, layer->other), .pre_activation = v->saved, .y = value(v, layer->y),
+         .bf16 = rounds(v), .rounded_x = v->runner->rounded[layer->x],
+         .rounded_y = v->runner->rounded[layer->y]);
 }
 
 static void linear_backward(const visit *v) {
   const tp_layer *layer = v->layer;
-  const int rows = rows_of(v, layer->x);
-  const int outputs = shape_of(v, layer->y)->width;
-  float *dy = gradient(v, layer->y);
   hand_back(v, layer->other, 0);
-  if (layer->activation != TP_IDENTITY) {
-    TP_RUN(v->backend, activation_backward, .count = rows * outputs,
-           .activation = layer->activation,
-           .pre_activation = v->saved ? v->saved : value(v, layer->y), .dy = dy, .dx = dy);
-  }
-  TP_RUN(v->backend, linear_backward, .rows = rows, .inputs = shape_of(v, layer->x)->width,
-         .outputs = outputs, .x = value(v, layer->x), .weight = parameter(v, layer->weight),
-         .dy = dy, .dx = gradient(v, layer->x), .accumulate = accumulates(v, layer->x),
-         .dweight = parameter_gradient(v, layer->weight),
-         .dbias = parameter_gradient(v, layer->bias), .bf16 = rounds(v));
-}
-
-static tp_layer_norm_args norm_args(const visit *v) {
-  const tp_layer *layer = v->layer;
-  return (tp_layer_norm_args){.rows = rows_of(v, layer->x),
-                              .width = shape_of(v, layer->x)->width,
-                              .x = value(v, layer->x),
-                              .gain = parameter(v, layer->weight),
-                              .bias = parameter(v, layer->bias),
-                              .y = value(v, layer->y),
-                              .statistics = v->saved};
+  TP_RUN(v->backend, linear_backward, .rows = rows_of(v, layer->x),
+         .inputs = shape_of(v, layer->x)->width, .outputs = shape_of(v, layer->y)->width,
+         .x = value(v, layer->x), .weight = parameter(v, layer->weight),
+         .dy = gradient(v, layer->y), .dx = gradient(v, layer->x),
+         .accumulate = accumulates(v, layer->x), .dweight = parameter_gradient(v, layer->weight),
+         .dbias = parameter_gradient(v, layer->bias), .bf16 = rounds(v),
+         .activation = layer->activation,
+         .pre_activation = v->saved ? v->saved : value(v, layer->y),
+         .rounded_x = v->runner->rounded[layer->x], .rounded_weight = rounded_weight(v));
 }
 
 static void norm(const visit *v) {
-  const tp_layer_norm_args args = norm_args(v);
-  v->backend->ops->layer_norm(v->backend, &args);
+  const tp_layer *layer = v->layer;
+  TP_RUN(v->backend, layer_norm, .rows = rows_of(v, layer->x),
+         .width = shape_of(v, layer->x)->width, .x = value(v, layer->x),
+         .gain = parameter(v, layer->weight), .bias = parameter(v, layer->bias),
+         .y = value(v, layer->y), .statistics = v->saved,
+         .rounded_y = v->runner->rounded[layer->y]);
 }
 
 static void norm_backward(const visit *v) {
@@ -133,6 +120,13 @@ static void norm_backward(const visit *v) {
          .accumulate = accumulates(v, layer->x),
          .dgain = v->gradient ? parameter_gradient(v, layer->weight) : unwanted,
          .dbias = v->gradient ? parameter_gradient(v, layer->bias) : unwanted + width);
+}
+
+// Attention rounds if the layer that made its queries does.
+static bool attention_rounds(const visit *v) {
+  visit maker = *v;
+  while (maker.layer > v->runner->network->layers && maker.layer->y != v->layer->x) maker.layer--;
+  return maker.layer->y == v->layer->x && maker.layer->kind == TP_LAYER_LINEAR && rounds(&maker);
 }
 
 static tp_attention_args attention_args(const visit *v) {
@@ -152,7 +146,9 @@ static tp_attention_args attention_args(const visit *v) {
                              .q_stride = shape_of(v, layer->x)->width,
                              .kv_stride = shape_of(v, memory)->width,
                              .y = value(v, layer->y),
-                             .log_sum = v->saved};
+                             .log_sum = v->saved,
+                             .bf16 = attention_rounds(v),
+                             .rounded_y = v->runner->rounded[layer->y]};
 }
 
 static void attention(const visit *v) {
@@ -181,7 +177,8 @@ static tp_add_rows_args add_args(const visit *v) {
       .period = period,
       .x = value(v, layer->x),
       .table = layer->other ? value(v, layer->other) : parameter(v, layer->weight),
-      .y = value(v, layer->y)};
+      .y = value(v, layer->y),
+      .rounded_y = v->runner->rounded[layer->y]};
 }
 
 static void add(const visit *v) {
@@ -193,13 +190,11 @@ static void add_backward(const visit *v) {
   const tp_layer *layer = v->layer;
   const tp_add_rows_args args = add_args(v);
   float *dtable = layer->other ? gradient(v, layer->other) : parameter_gradient(v, layer->weight);
-  if (layer->other && !accumulates(v, layer->other)) {
-    v->backend->ops->zero(v->backend, dtable, sizeof(float) * args.period * args.width);
-  }
   if (dtable) {
     TP_RUN(v->backend, add_rows_backward, .rows = args.rows, .width = args.width,
            .repeat = args.repeat, .period = args.period, .dy = gradient(v, layer->y),
-           .dtable = dtable);
+           .dtable = dtable, .of_activation = layer->other != 0,
+           .accumulate = accumulates(v, layer->other));
   }
   hand_back(v, layer->x, 0);
 }
@@ -241,25 +236,23 @@ static visit visit_layer(const tp_executor *runner, const float *weights, int it
                  .saved = runner->saved[index]};
 }
 
-// Whether the layer is a plain linear one whose result the next normalises.
-static bool leads_into_norm(const tp_network *net, int index) {
-  const tp_layer *layer = &net->layers[index];
-  return index + 1 < net->layer_count && layer->kind == TP_LAYER_LINEAR &&
-         layer->activation == TP_IDENTITY && layer[1].kind == TP_LAYER_NORM &&
-         layer[1].x == layer->y && layer[1].stage == layer->stage;
+static tp_fusion fuse(const tp_executor *runner, int items) {
+  return runner->backend->ops->fuse(runner->backend, tp_executor_fusion(runner, items));
 }
 
 void tp_executor_stage(const tp_executor *runner, const float *weights, int items, int stage) {
+  tp_backend *backend = runner->backend;
+  if (stage == 0 && runner->rounded_weights) {
+    backend->ops->round(backend, weights, runner->rounded_weights, runner->network->decayed);
+  }
+  const tp_fusion callers = fuse(runner, items);
   for (int i = 0; i < runner->network->layer_count; i++) {
     const visit v = visit_layer(runner, weights, items, i);
     if (v.layer->stage != stage) continue;
-    if (leads_into_norm(runner->network, i)) {
-      const visit next = visit_layer(runner, weights, items, ++i);
-      TP_RUN(v.backend, linear_norm, linear_args(&v), norm_args(&next));
-    } else {
-      kinds[v.layer->kind].forward(&v);
-    }
+    fuse(runner, items_of(&v, v.layer->y));
+    kinds[v.layer->kind].forward(&v);
   }
+  backend->ops->fuse(backend, callers);
 }
 
 void tp_executor_forward(const tp_executor *runner, const float *weights, int items) {
@@ -284,6 +277,7 @@ static int finished_from(const tp_network *net, int index) {
 static void send_gradient(const tp_executor *runner, int index, float *gradient, int *unsent) {
   const int from = finished_from(runner->network, index);
   if (*unsent - from < LEAST_SENT && index > 0) return;
+  fuse(runner, 0);
   tp_start_mean(runner->backend, gradient + from, *unsent - from, runner->settings.joint_items);
   *unsent = from;
 }
@@ -297,13 +291,17 @@ void tp_executor_backward(const tp_executor *runner, const float *weights, int i
   }
   const bool sends = gradient && runner->settings.joint_items > 0 && runner->backend->device.ranks;
   int unsent = net->decayed;
+  const tp_fusion callers = fuse(runner, items);
   for (int i = net->layer_count - 1; i >= 0; i--) {
     visit v = visit_layer(runner, weights, items, i);
     v.gradient = gradient;
     v.started = started;
+    fuse(runner, items_of(&v, v.layer->y));
     if (runner->gradients[v.layer->y]) kinds[v.layer->kind].backward(&v);
     if (sends) send_gradient(runner, i, gradient, &unsent);
   }
+  if (gradient) fuse(runner, 0);
+  runner->backend->ops->fuse(runner->backend, callers);
   if (!sends) return;
   tp_start_mean(runner->backend, gradient + net->decayed, net->size - net->decayed,
                 runner->settings.joint_items);

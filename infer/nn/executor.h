@@ -26,7 +26,10 @@ typedef struct {
 
   float *saved[TP_MAX_BUFFERS];  // by layer, for its backward pass
   void *packed[TP_MAX_PARAMETERS];
-  float *unwanted;  // takes the gradients that an operation cannot leave out
+  // Copies in bfloat16, for a back end that reads them; each may be NULL.
+  uint16_t *rounded[TP_MAX_BUFFERS];
+  uint16_t *rounded_weights;  // as stage 0 last saw them
+  float *unwanted;            // takes the gradients that an operation cannot leave out
   tp_pool memory;
 } tp_executor;
 
@@ -35,6 +38,10 @@ tp_status tp_executor_open(tp_backend *backend, const tp_network *network,
                            tp_executor_settings settings, tp_executor *runner, tp_error *error);
 // Safe on a zeroed runner.
 void tp_executor_close(tp_executor *runner);
+
+// The promise (see `fuse` in kernels/ops.h) that a pass makes. A caller that makes the same one has
+// its own operations joined with the pass's.
+tp_fusion tp_executor_fusion(const tp_executor *runner, int items);
 
 void tp_executor_forward(const tp_executor *runner, const float *weights, int items);
 // Runs one stage. What it gives later stages holds until it, or an earlier stage, runs again.

@@ -8,14 +8,17 @@
 typedef struct {
   tp_executor *runner;
   float *blocks[TP_MAX_BUFFERS];
-  size_t sizes[TP_MAX_BUFFERS];
+  int last_holders[TP_MAX_BUFFERS];
   int count;
 } spares;
 
+static bool is_single(const tp_executor *runner, int buffer) {
+  return runner->network->buffers[buffer].shared && runner->settings.shares;
+}
+
 static size_t rows_of(const tp_executor *runner, int buffer) {
-  const tp_buffer *shape = &runner->network->buffers[buffer];
-  const bool single = shape->shared && runner->settings.shares;
-  return (size_t)shape->rows * (single ? 1 : runner->settings.max_items);
+  const size_t items = is_single(runner, buffer) ? 1 : runner->settings.max_items;
+  return items * runner->network->buffers[buffer].rows;
 }
 
 static size_t size_of(const tp_executor *runner, int buffer) {
@@ -26,15 +29,20 @@ static float *take_new(tp_executor *runner, size_t size) {
   return tp_pool_take(&runner->memory, size, sizeof(float));
 }
 
+// Each item keeps its own part of a block, so that items need not wait for each other.
 static float *take(spares *spare, int buffer) {
   const size_t size = size_of(spare->runner, buffer);
   if (spare->runner->network->buffers[buffer].kept) return take_new(spare->runner, size);
   for (int i = spare->count - 1; i >= 0; i--) {
-    if (spare->sizes[i] != size) continue;
+    const int holder = spare->last_holders[i];
+    if (size_of(spare->runner, holder) != size ||
+        is_single(spare->runner, holder) != is_single(spare->runner, buffer)) {
+      continue;
+    }
     float *block = spare->blocks[i];
     spare->count--;
     spare->blocks[i] = spare->blocks[spare->count];
-    spare->sizes[i] = spare->sizes[spare->count];
+    spare->last_holders[i] = spare->last_holders[spare->count];
     return block;
   }
   return take_new(spare->runner, size);
@@ -43,7 +51,7 @@ static float *take(spares *spare, int buffer) {
 static void give(spares *spare, int buffer, float *block) {
   if (spare->runner->network->buffers[buffer].kept) return;
   spare->blocks[spare->count] = block;
-  spare->sizes[spare->count++] = size_of(spare->runner, buffer);
+  spare->last_holders[spare->count++] = buffer;
 }
 
 // The last layer that reads each buffer, or -1 for a buffer that a later stage needs.
@@ -139,16 +147,43 @@ static void pack_weights(tp_executor *runner) {
   }
 }
 
+// Buffers that share a block share its copy.
+static void place_rounded(tp_executor *runner, int buffer) {
+  const tp_network *net = runner->network;
+  if (net->buffers[buffer].kept || net->buffers[buffer].width % TP_ROUNDED_RUN != 0) return;
+  for (int i = 0; i < net->layer_count; i++) {
+    if (net->layers[i].y == buffer && net->layers[i].kind == TP_LAYER_JOIN) return;
+  }
+  uint16_t *copy = NULL;
+  for (int b = 1; b <= net->last_buffer && !copy; b++) {
+    if (runner->values[b] == runner->values[buffer]) copy = runner->rounded[b];
+  }
+  runner->rounded[buffer] =
+      copy ? copy : tp_pool_take(&runner->memory, size_of(runner, buffer), sizeof *copy);
+}
+
+// A small network rounds its factors as it reads them.
 static void reserve_rounding(tp_executor *runner) {
   const tp_network *net = runner->network;
   tp_backend *backend = runner->backend;
+  const bool copies = backend->ops->round && !tp_executor_fusion(runner, 1).small;
   for (const tp_layer *layer = net->layers; layer < net->layers + net->layer_count; layer++) {
     if (layer->kind != TP_LAYER_LINEAR || !net->parameters[layer->weight].rounds || !backend->bf16)
       continue;
     runner->memory.failed |=
         !backend->ops->reserve(backend, (int)rows_of(runner, layer->x),
                                net->buffers[layer->x].width, net->buffers[layer->y].width);
+    if (copies) place_rounded(runner, layer->x);
+    if (copies && !runner->settings.frozen && !runner->rounded_weights) {
+      runner->rounded_weights = tp_pool_take(&runner->memory, net->decayed, sizeof(uint16_t));
+    }
   }
+}
+
+tp_fusion tp_executor_fusion(const tp_executor *runner, int items) {
+  // One multiprocessor of a GPU reads so many in about 40 us.
+  enum { SMALL_WEIGHTS = 1 << 20 };
+  return (tp_fusion){items, runner->network->size <= SMALL_WEIGHTS};
 }
 
 tp_status tp_executor_open(tp_backend *backend, const tp_network *network,

@@ -163,6 +163,12 @@ float *tp_cpu_staging(tp_backend *backend, size_t words) {
   return NULL;
 }
 
+static tp_fusion fuse(tp_backend *backend, tp_fusion promise) {
+  (void)backend;
+  (void)promise;
+  return (tp_fusion){0};
+}
+
 static void repeat(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context) {
   (void)backend;
   (void)graph;
@@ -253,6 +259,7 @@ tp_status tp_cpu_open(tp_device device, int threads, tp_backend **backend, tp_er
                              .finish = finish,
                              .close = close_cpu,
                              .reserve = reserve,
+                             .fuse = fuse,
                              .repeat = repeat,
                              .forget = forget,
                              .start_sum = start_sum,

@@ -1,11 +1,14 @@
-// Fused attention and its backward pass. No score ever reaches the GPU's memory.
+// Fused attention and its backward pass. No score ever reaches the GPU's memory. Layers that round
+// go to warp_attention.cuh if their shape suits it, and the kernels here take the rest in fp32.
 //
 // The entries of a batch that share their keys form a group, whose queries are one long matrix. A
 // block owns a few rows of one side, queries or keys, for one head of one group, and streams the
 // other side past them in tiles. Each output has one owner, so nothing needs an atomic. A warp
 // alternates between two views: a lane for each streamed row, to take scores, and a lane for each
 // column of the head, to mix the streamed rows by those scores.
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/gradients.cuh"
+#include "kernels/cuda/rounding.cuh"
+#include "kernels/cuda/warp_attention.cuh"
 
 namespace tp_cuda {
 namespace {
@@ -258,6 +261,27 @@ __global__ void __launch_bounds__(kThreads, kResidentBlocks)
   if (kOwnsKeys) store(dv, a.dv, owned_slice, work, columns);
 }
 
+// Two warps, which mostly share a head's keys in their cache.
+constexpr int kTensorThreads = 2 * kWarp;
+
+template <class Args, void (*kWork)(const Args &, Owned)>
+__global__ void __launch_bounds__(kTensorThreads)
+    tensor_attention_kernel(Args args, tp_attention_args a, int rows, int tasks) {
+  const int task = static_cast<int>(thread_in_grid() / kWarp);
+  if (task < tasks) kWork(args, owned_by_task(a, rows, task));
+}
+
+// Gives a warp to each patch of `rows` rows, for each head of `entries`.
+template <class Args, void (*kNarrow)(const Args &, Owned), void (*kWide)(const Args &, Owned)>
+void launch_owners(Device &device, const Args &args, const tp_attention_args &a, int entries,
+                   int rows) {
+  const int tasks = entries * tasks_of_entry(a, rows);
+  launch(device, thread_each("attention", static_cast<size_t>(tasks) * kWarp, kTensorThreads),
+         a.head_size == kDepth ? tensor_attention_kernel<Args, kNarrow>
+                               : tensor_attention_kernel<Args, kWide>,
+         args, a, rows, tasks);
+}
+
 bool accepts(Device &device, const tp_attention_args &a) {
   const bool valid = a.head_size <= TP_MAX_HEAD_SIZE && a.sharing >= 1 && a.batch % a.sharing == 0;
   if (!valid) fail(device, "attention", "its heads are too large, or its groups are uneven");
@@ -274,15 +298,30 @@ Launch owning(const char *name, const tp_attention_args &a, int rows, int tile_f
 void attention(tp_backend *backend, const tp_attention_args *args) {
   Device &device = device_of(backend);
   if (!accepts(device, *args)) return;
+  if (suits_tensor_cores(*args)) {
+    return launch_owners<tp_attention_args, warp_attention<1>, warp_attention<2>>(
+        device, *args, *args, args->batch, args->queries);
+  }
   const int tile_floats = (kOwnedRows + 2 * kStreamedRows) * (args->head_size | 1);
   launch(device, owning("attention", *args, queries_of_group(*args), tile_floats), attention_kernel,
          *args);
+  if (!args->rounded_y) return;
+  round_into(device, {args->y, args->batch * args->queries, args->heads * args->head_size},
+             args->rounded_y);
 }
 
 void attention_backward(tp_backend *backend, const tp_attention_backward_args *args) {
   Device &device = device_of(backend);
   const tp_attention_args &a = args->forward;
   if (!accepts(device, a)) return;
+  if (suits_tensor_cores(*args) && count_of_statistics(a) <= kScratchFloats) {
+    using Step = AttentionBackwardStep;
+    const Step step = {*args, take_scratch(device, count_of_statistics(a))};
+    launch_owners<Step, warp_query_gradients<1>, warp_query_gradients<2>>(device, step, a, a.batch,
+                                                                          a.queries);
+    return launch_owners<Step, warp_key_gradients<1>, warp_key_gradients<2>>(
+        device, step, a, a.batch / a.sharing, a.keys);
+  }
   const int tile_floats = (kOwnedRows + kStreamedRows) * (2 * (a.head_size | 1) + 2);
   launch(device, owning("attention_backward", a, queries_of_group(a), tile_floats),
          attention_backward_kernel<false>, *args);

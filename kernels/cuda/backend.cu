@@ -7,7 +7,7 @@
 #include <mutex>
 #include <new>
 
-#include "kernels/cuda/device.cuh"
+#include "kernels/cuda/chain.cuh"
 
 namespace tp_cuda {
 
@@ -140,7 +140,8 @@ void close(tp_backend *backend) {
 constexpr tp_ops make_ops() {
   tp_ops ops = {};
 #define TP_FILL(name) ops.name = on_own_gpu<name>;
-#define TP_FILL_ELEMENT(name, ...) TP_FILL(name)
+#define TP_FILL_STEP(name) ops.name = on_own_gpu<chained_or<tp_##name##_args, name>>;
+#define TP_FILL_ELEMENT(name, ...) TP_FILL_STEP(name)
   TP_FILL(allocate)
   TP_FILL(release)
   TP_FILL(upload)
@@ -154,11 +155,14 @@ constexpr tp_ops make_ops() {
   TP_FILL(forget)
   TP_FILL(start_sum)
   TP_FILL(await_sums)
-  TP_TENSOR_OPS(TP_FILL)
+  TP_FILL(round)
+  TP_FILL(fuse)
+  TP_TENSOR_OPS(TP_FILL_STEP)
   TP_ELEMENT_OPS(TP_FILL_ELEMENT)
   TP_TEAM_OPS(TP_FILL_ELEMENT)
   TP_BLOCK_OPS(TP_FILL_ELEMENT)
 #undef TP_FILL_ELEMENT
+#undef TP_FILL_STEP
 #undef TP_FILL
   return ops;
 }

@@ -48,9 +48,37 @@ struct Staging {
   // Outgrown blocks stay until the close, since a graph may point into them. Each at least doubles.
   void *blocks[64];
   int block_count;
-  // The matrix whose copy the last kernel left in the input slot, or NULL.
-  const float *input_of;
-  int input_rows, input_width;
+};
+
+// A chain (chain.cuh) that is not yet launched. Its steps are the kernel's arguments.
+constexpr unsigned kChainWords = 504;
+
+struct Steps {
+  unsigned size;
+  uint64_t words[kChainWords];
+};
+
+struct Chain {
+  Steps steps;
+  int items, warps;
+  size_t staged_bytes;
+  bool block_for_each;
+};
+
+// sums [outputs, inputs] += dy^T x, where no x stands for a column of ones. See gradients.cuh.
+struct Gradient {
+  const float *dy, *x;
+  float *sums;
+  int rows, outputs, inputs;
+  bool bf16;
+};
+
+constexpr int kMaxGradients = 64;
+
+struct Gradients {
+  int count;
+  int first_blocks[kMaxGradients + 1];
+  Gradient jobs[kMaxGradients];
 };
 
 struct Memory {
@@ -68,7 +96,11 @@ struct Device {
   Memory memory;
   cublasLtHandle_t blas;
   void *workspace;  // cuBLASLt's
-  float *scratch;   // ours, for the span of one operation
+  float *scratch;   // ours; see take_scratch
+  size_t scratch_in_use;
+  tp_fusion promise;
+  Chain chain;
+  Gradients gradients;
   Staging staging;
   tp_ranks *ranks;         // once it has opened, or NULL
   Collective *collective;  // NULL until the first sum over ranks
@@ -106,7 +138,14 @@ void await_sums(tp_backend *backend);
 void close_collective(Device &device);
 // Returns once the stream is idle or has failed, or NCCL has.
 void poll_collective(Device &device);
+// chain.cu
+tp_fusion fuse(tp_backend *backend, tp_fusion promise);
+// Launches the chain, if there is one. All other work must follow it.
+void end_chain(Device &device);
+// gradients.cu: launches all that has been put off.
+void settle(Device &device);
 // rounding.cu
+void round(tp_backend *backend, const float *values, uint16_t *rounded, int count);
 void *pack(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16);
 bool reserve(tp_backend *backend, int rows, int inputs, int outputs);
 
@@ -141,7 +180,7 @@ void launch(Device &device, const Launch &shape, void (*kernel)(Parameters...),
   constexpr size_t kDefaultSharedBytes = 48 << 10;
   constexpr int kRaisedSharedBytes = 64 << 10;
   if (device.status != TP_OK || shape.blocks.x == 0 || shape.blocks.y == 0) return;
-  device.staging.input_of = nullptr;
+  end_chain(device);
   cudaLaunchConfig_t config = {};
   config.gridDim = shape.blocks;
   config.blockDim = dim3(shape.threads);

@@ -28,13 +28,11 @@ cudaGraphExec_t record(Device &device, void (*work)(void *), void *context) {
 void repeat(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context) {
   Device &device = device_of(backend);
   if (device.status != TP_OK) return;
-  device.staging.input_of = nullptr;
   if (!graph->has_run) {
     graph->has_run = true;
     return work(context);
   }
   if (!graph->recording) graph->recording = record(device, work, context);
-  device.staging.input_of = nullptr;
   if (!graph->recording) return;
   check(device, "launching a graph",
         cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph->recording), device.stream));

@@ -12,7 +12,6 @@ namespace {
 constexpr size_t kPinnedBytes = 4 << 20;
 
 bool copy(Device &device, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
-  device.staging.input_of = nullptr;
   return check(device, "a copy", cudaMemcpyAsync(to, from, bytes, kind, device.stream));
 }
 
@@ -44,7 +43,6 @@ void close_memory(Device &device) {
 
 void zero(tp_backend *backend, void *memory, size_t bytes) {
   Device &device = device_of(backend);
-  device.staging.input_of = nullptr;
   if (bytes > 0) check(device, "zeroing memory", cudaMemsetAsync(memory, 0, bytes, device.stream));
 }
 

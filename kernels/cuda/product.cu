@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "kernels/cuda/product.cuh"
+#include "kernels/cuda/runs.cuh"
 
 namespace tp_cuda {
 namespace {
@@ -103,7 +104,7 @@ bool try_multiply(Device &device, const Product &product) {
   ProductPlan *plan = find_plan(device, product, described);
   if (!plan || !plan->supported) return false;
 
-  device.staging.input_of = nullptr;
+  end_chain(device);
   const float alpha = 1;
   const float beta = product.addend ? 1 : 0;
   const cublasStatus_t result = cublasLtMatmul(

@@ -11,11 +11,6 @@ struct Factor {
   cublasOperation_t operation;
 };
 
-// The values from one row of a rounded matrix to the next: tensor cores want 16 bytes.
-inline __host__ __device__ int rounded_stride(int width) {
-  return (width + 7) / 8 * 8;
-}
-
 // result [m, n] = epilogue(a [m, k] b [k, n] + addend), dense unless rounded; the shapes are those
 // after each factor's operation.
 struct Product {

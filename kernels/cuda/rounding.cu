@@ -1,22 +1,17 @@
 #include <algorithm>
 
 #include "kernels/cuda/rounding.cuh"
-#include "kernels/cuda/warp.cuh"
+#include "kernels/cuda/runs.cuh"
 
 namespace tp_cuda {
 namespace {
 
 __global__ void round_kernel(Matrix matrix, uint16_t *rounded) {
-  const size_t row = thread_in_grid() / matrix.width;
-  const size_t column = thread_in_grid() % matrix.width;
-  if (row >= static_cast<size_t>(matrix.rows)) return;
-  rounded[row * rounded_stride(matrix.width) + column] =
-      to_bfloat16(matrix.values[thread_in_grid()]);
-}
-
-void round_into(Device &device, const Matrix &matrix, uint16_t *rounded) {
-  launch(device, thread_each("rounding", static_cast<size_t>(matrix.rows) * matrix.width),
-         round_kernel, matrix, rounded);
+  const QuadPlace own = quad_of_thread(matrix.width);
+  if (own.row >= matrix.rows) return;
+  const Source source = view(matrix.values, {0, matrix.rows}, matrix.width);
+  write_rounded(rounded, own.row, own.column, matrix.width,
+                source.read<kQuad>(own.row, own.column));
 }
 
 size_t rounded_size(int rows, int width) {
@@ -25,20 +20,27 @@ size_t rounded_size(int rows, int width) {
 
 }  // namespace
 
-bool fits_staging(const Device &device, int rows, int width) {
-  return rounded_size(rows, width) <= device.staging.capacity;
+void round_into(Device &device, const Matrix &matrix, uint16_t *rounded) {
+  launch(device, quad_each("rounding", matrix.rows, matrix.width), round_kernel, matrix, rounded);
+}
+
+void round(tp_backend *backend, const float *values, uint16_t *rounded, int count) {
+  round_into(device_of(backend), {values, 1, count}, rounded);
+}
+
+uint16_t *slot_for(Device &device, const Matrix &matrix, Slot slot) {
+  if (rounded_size(matrix.rows, matrix.width) > device.staging.capacity) {
+    fail(device, "rounding", "no room was reserved for a layer of this size");
+  }
+  return device.staging.slots[slot];
 }
 
 const void *factor_of(Device &device, const Matrix &matrix, bool bf16, Slot slot) {
+  if (matrix.copy) return matrix.copy;
   if (!bf16) return matrix.values;
-  const Staging &staging = device.staging;
-  if (!fits_staging(device, matrix.rows, matrix.width)) {
-    fail(device, "rounding", "no room was reserved for a layer of this size");
-  }
-  const bool is_there = slot == kInputSlot && staging.input_of == matrix.values &&
-                        staging.input_rows == matrix.rows && staging.input_width == matrix.width;
-  if (!is_there) round_into(device, matrix, staging.slots[slot]);
-  return staging.slots[slot];
+  uint16_t *rounded = slot_for(device, matrix, slot);
+  round_into(device, matrix, rounded);
+  return rounded;
 }
 
 bool reserve(tp_backend *backend, int rows, int inputs, int outputs) {

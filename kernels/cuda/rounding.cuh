@@ -2,32 +2,22 @@
 #ifndef KERNELS_CUDA_ROUNDING_CUH_
 #define KERNELS_CUDA_ROUNDING_CUH_
 
-#include <cstring>
-
-#include "kernels/cuda/product.cuh"
+#include "kernels/cuda/device.cuh"
 
 namespace tp_cuda {
-
-// To the nearest, with ties to even.
-inline __device__ uint16_t to_bfloat16(float value) {
-  uint32_t bits = 0;
-  memcpy(&bits, &value, sizeof bits);
-  const bool is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
-  return static_cast<uint16_t>(is_nan ? 0x7FFFU : (bits + 0x7FFFU + (bits >> 16U & 1U)) >> 16U);
-}
 
 // A row-major matrix.
 struct Matrix {
   const float *values;
   int rows, width;
+  const void *copy = nullptr;  // in the form that products take, if there is one already
 };
 
-bool fits_staging(const Device &device, int rows, int width);
-// The matrix itself, or with `bf16` its copy in the slot.
+void round_into(Device &device, const Matrix &matrix, uint16_t *rounded);
+// Where a rounded copy of the matrix can go. It fails if no room was reserved.
+uint16_t *slot_for(Device &device, const Matrix &matrix, Slot slot);
+// The matrix's copy if it has one. Otherwise the matrix itself, or with `bf16` a copy in the slot.
 const void *factor_of(Device &device, const Matrix &matrix, bool bf16, Slot slot);
-
-// linear.cu: x weight^T, with its factors made ready.
-Product bare_product(Device &device, const tp_linear_args &a, float *result);
 
 }  // namespace tp_cuda
 

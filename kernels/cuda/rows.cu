@@ -1,42 +1,78 @@
-// Adding and copying rows.
-#include "kernels/cuda/column_sums.cuh"
+// Normalising, adding and copying rows, each in a kernel of its own.
+#include "kernels/cuda/block_rows.cuh"
+#include "kernels/cuda/gradients.cuh"
 
 namespace tp_cuda {
 namespace {
 
+constexpr int kNormRows = 4;  // of a block, with a warp for each
+constexpr int kAddedRows = 8;
+constexpr int kCopiedColumns = 4 * kBlock * kQuad;
+
+__global__ void layer_norm_kernel(tp_layer_norm_args a) {
+  block_layer_norm<kWarp>(a, rows_of_block(a.rows, kNormRows));
+}
+
+__global__ void layer_norm_backward_kernel(NormBackwardStep step, int group_rows) {
+  block_layer_norm_backward<kWarp>(step, rows_of_block(step.a.rows, group_rows));
+}
+
 __global__ void add_rows_kernel(tp_add_rows_args a) {
-  const size_t index = thread_in_grid();
-  const size_t row = index / a.width;
-  if (row >= static_cast<size_t>(a.rows)) return;
-  a.y[index] = a.x[index] + a.table[row / a.repeat % a.period * a.width + index % a.width];
+  block_add_rows(a, rows_of_block(a.rows, kAddedRows));
+}
+
+__global__ void add_rows_backward_kernel(tp_add_rows_backward_args a) {
+  block_add_rows_backward(a, rows_of_block(a.period, 1));
 }
 
 __global__ void copy_rows_kernel(tp_copy_rows_args a) {
-  const size_t row = thread_in_grid() / a.width;
-  const size_t column = thread_in_grid() % a.width;
-  if (row >= static_cast<size_t>(a.rows)) return;
-  const float value = a.from[row * a.from_stride + column];
-  float &to = a.to[row * a.to_stride + column];
-  to = a.accumulate ? to + value : value;
+  const unsigned parts = groups_of(a.width, kCopiedColumns);
+  const int first = static_cast<int>(blockIdx.x % parts) * kCopiedColumns;
+  block_copy_rows(a, {static_cast<int>(blockIdx.x / parts), 1},
+                  {first, a.width - first < kCopiedColumns ? a.width - first : kCopiedColumns});
 }
 
 }  // namespace
 
+void layer_norm(tp_backend *backend, const tp_layer_norm_args *args) {
+  launch(device_of(backend),
+         {"layer_norm", dim3(groups_of(args->rows, kNormRows)), kNormRows * kWarp, 0},
+         layer_norm_kernel, *args);
+}
+
+void layer_norm_backward(tp_backend *backend, const tp_layer_norm_backward_args *args) {
+  Device &device = device_of(backend);
+  if (args->rows == 0) return;
+  const int group_rows = rows_of_group(args->rows, args->width);
+  const int groups = static_cast<int>(groups_of(args->rows, group_rows));
+  const size_t size = static_cast<size_t>(groups) * args->width;
+  float *sums = take_scratch(device, 2 * size);
+  if (!sums) return;
+  launch(device, {"layer_norm_backward", dim3(groups), kGroupRows * kWarp, 0},
+         layer_norm_backward_kernel, NormBackwardStep{*args, 1, sums, sums + size}, group_rows);
+  add_gradient(device, column_sums(sums, groups, args->width, args->dgain));
+  add_gradient(device, column_sums(sums + size, groups, args->width, args->dbias));
+}
+
 void add_rows(tp_backend *backend, const tp_add_rows_args *args) {
-  launch(device_of(backend), thread_each("add_rows", static_cast<size_t>(args->rows) * args->width),
+  launch(device_of(backend), {"add_rows", dim3(groups_of(args->rows, kAddedRows)), 4 * kWarp, 0},
          add_rows_kernel, *args);
 }
 
 void add_rows_backward(tp_backend *backend, const tp_add_rows_backward_args *args) {
-  add_column_sums(device_of(backend),
-                  {args->rows, args->width, args->repeat, args->period, args->dtable},
-                  MatrixTerm{args->dy, args->width});
+  Device &device = device_of(backend);
+  const tp_add_rows_backward_args &a = *args;
+  if (!a.of_activation && a.repeat == 1 && a.rows % a.period == 0) {
+    return take_slopes(device, {a.rows / a.period, a.period * a.width, a.dy, nullptr, TP_IDENTITY,
+                                nullptr, nullptr, a.dtable});
+  }
+  launch(device, {"add_rows_backward", dim3(a.period), kBlock, 0}, add_rows_backward_kernel, a);
 }
 
 void copy_rows(tp_backend *backend, const tp_copy_rows_args *args) {
   launch(device_of(backend),
-         thread_each("copy_rows", static_cast<size_t>(args->rows) * args->width), copy_rows_kernel,
-         *args);
+         {"copy_rows", dim3(args->rows * groups_of(args->width, kCopiedColumns)), kBlock, 0},
+         copy_rows_kernel, *args);
 }
 
 }  // namespace tp_cuda

@@ -14,6 +14,9 @@ inline __device__ size_t thread_in_grid() {
 inline __device__ int warp_in_block() {
   return static_cast<int>(threadIdx.x) / kWarp;
 }
+inline __device__ int warps_in_block() {
+  return static_cast<int>(blockDim.x) / kWarp;
+}
 inline __device__ int lane_in_warp() {
   return static_cast<int>(threadIdx.x) % kWarp;
 }

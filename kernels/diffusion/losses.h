@@ -50,120 +50,139 @@ TP_INLINE float tp_lane_dot(const float *a, const float *b, int count) {
   return sum;
 }
 
-// bends: [TP_STENCIL_VALUES], m
-TP_INLINE void tp_waypoint_bends(const tp_normaliser *normaliser, const float *frame,
-                                 float *bends) {
-  float deltas[TP_WAYPOINT_SIZE];
-  const tp_team alone = {0, 1};
-  tp_waypoint_deltas(normaliser, frame, deltas, alone);
-  for (int i = 0; i < TP_STENCIL_VALUES; i++) {
-    bends[i] = deltas[i] - 2 * deltas[i + 3] + deltas[i + 6];
-  }
+// One coordinate of a waypoint's stencil. m
+TP_INLINE float tp_waypoint_bend(const tp_normaliser *normaliser, const float *frame, int i) {
+  const float *mean = normaliser->mean + i;
+  const float *deviation = normaliser->deviation + i;
+  return (mean[0] + deviation[0] * frame[i]) - 2 * (mean[3] + deviation[3] * frame[i + 3]) +
+         (mean[6] + deviation[6] * frame[i + 6]);
 }
 
 // One waypoint's losses under way. `scale` turns a sum over waypoints into a mean over the batch.
 typedef struct {
   int frame;
-  size_t row;
+  const float *estimate, *clean;
   float scale;
-  float *terms;
-  float ddeltas[TP_WAYPOINT_SIZE];  // with respect to the estimate in metres
+  float terms[TP_LOSS_TERMS];
+  float *ddeltas;  // with respect to the estimate in metres; it borrows the row of `doutput`
 } tp_waypoint_loss;
 
-TP_INLINE void tp_bending_losses(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss) {
+TP_INLINE void tp_bending_losses(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss,
+                                 tp_team team) {
   const tp_loss_settings *settings = args->settings;
-  float bends[TP_STENCIL_VALUES];
-  float other[TP_STENCIL_VALUES];
-  tp_waypoint_bends(args->normaliser, args->estimate + loss->row, bends);
-  tp_waypoint_bends(args->normaliser, args->clean + loss->row, other);
-  const float excess =
-      tp_lane_dot(bends, bends, TP_STENCIL_VALUES) - tp_lane_dot(other, other, TP_STENCIL_VALUES);
+  const tp_normaliser *normaliser = args->normaliser;
+  const float *estimate = loss->estimate;
+  const float *clean = loss->clean;
+  float excess = 0;
+  float bent = 0;
+  TP_LANES_SUM(excess, bent)
+  TP_EACH(i, TP_STENCIL_VALUES, team) {
+    const float bend = tp_waypoint_bend(normaliser, estimate, i);
+    const float true_bend = tp_waypoint_bend(normaliser, clean, i);
+    excess += (bend - true_bend) * (bend + true_bend);
+    bent += settings->straight[i] * bend * bend;
+  }
+  excess = tp_team_sum(excess);
   const float curved = loss->scale / (TP_STENCILS * settings->spacing * settings->spacing);
   const float rigid = loss->scale / (settings->spread * settings->spread);
-  for (int i = 0; i < TP_STENCIL_VALUES; i++) other[i] = settings->straight[i] * bends[i];
   loss->terms[TP_LOSS_CURVATURE] = curved * fabsf(excess);
-  loss->terms[TP_LOSS_RIGID] = rigid * tp_lane_dot(other, bends, TP_STENCIL_VALUES);
+  loss->terms[TP_LOSS_RIGID] = rigid * tp_team_sum(bent);
 
   const float of_all = 2 * settings->weights[TP_LOSS_CURVATURE] * copysignf(curved, excess);
   const float of_straight = 2 * settings->weights[TP_LOSS_RIGID] * rigid;
-  float dbends[TP_WAYPOINT_SIZE + 6] = {0};  // with two stencils of padding at each end
-  for (int i = 0; i < TP_STENCIL_VALUES; i++) {
-    dbends[i + 6] = of_all * bends[i] + of_straight * other[i];
+  for (int place = 0; place < 3; place++) {  // of a delta in its stencil
+    float *ddeltas = loss->ddeltas + 3 * place;
+    const float factor = place == 1 ? -2.0F : 1.0F;
+    tp_team_wait();
+    TP_LANES
+    TP_EACH(i, TP_STENCIL_VALUES, team) {
+      ddeltas[i] += factor * (of_all + of_straight * settings->straight[i]) *
+                    tp_waypoint_bend(normaliser, estimate, i);
+    }
   }
-  for (int i = 0; i < TP_WAYPOINT_SIZE; i++) {
-    loss->ddeltas[i] += dbends[i] - 2 * dbends[i + 3] + dbends[i + 6];
-  }
+  tp_team_wait();
 }
 
-TP_INLINE void tp_temporal_loss(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss) {
+TP_INLINE void tp_temporal_loss(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss,
+                                tp_team team) {
   const float spread = args->settings->spread;
   const float scale =
       loss->scale * TP_PATH_WAYPOINTS / ((TP_PATH_WAYPOINTS - 2) * TP_DELTAS * spread * spread);
   const float *deviation = args->normaliser->deviation;
-  loss->terms[TP_LOSS_TEMPORAL] = 0;
+  float *ddeltas = loss->ddeltas;
   for (int shift = -1; shift <= 1; shift++) {  // the three accelerations that this waypoint is in
     const int centre = loss->frame + shift;
     if (centre < 1 || centre > TP_PATH_WAYPOINTS - 2) continue;
-    const float *at = args->estimate + loss->row + (ptrdiff_t)shift * TP_WAYPOINT_SIZE;
+    const float *at = loss->estimate + (ptrdiff_t)shift * TP_WAYPOINT_SIZE;
     const float slope = (shift == 0 ? -4.0F : 2.0F) * scale;
     const float weighted = slope * args->settings->weights[TP_LOSS_TEMPORAL];
-    float acceleration[TP_WAYPOINT_SIZE];
-    for (int i = 0; i < TP_WAYPOINT_SIZE; i++) {
-      acceleration[i] =
+    float squares = 0;
+    TP_LANES_SUM(squares)
+    TP_EACH(i, TP_WAYPOINT_SIZE, team) {
+      const float acceleration =
           deviation[i] * (at[i - TP_WAYPOINT_SIZE] - 2 * at[i] + at[i + TP_WAYPOINT_SIZE]);
-      loss->ddeltas[i] += weighted * acceleration[i];
+      ddeltas[i] += weighted * acceleration;
+      squares += acceleration * acceleration;
     }
-    if (shift != 0) continue;
-    loss->terms[TP_LOSS_TEMPORAL] =
-        scale * tp_lane_dot(acceleration, acceleration, TP_WAYPOINT_SIZE);
+    if (shift == 0) loss->terms[TP_LOSS_TEMPORAL] = scale * tp_team_sum(squares);
   }
 }
 
-TP_INLINE void tp_tip_loss(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss,
-                           float weight) {
-  loss->terms[TP_LOSS_TIP] = 0;
+TP_INLINE void tp_tip_loss(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss, float weight,
+                           tp_team team) {
   if (loss->frame != TP_PATH_WAYPOINTS - 1) return;
-  const float *estimate = args->estimate + loss->row;
-  const float *clean = args->clean + loss->row;
-  float miss[3] = {0, 0, 0};
-  for (int i = 0; i < TP_WAYPOINT_SIZE; i++) {
-    miss[i % 3] += args->normaliser->deviation[i] * (estimate[i] - clean[i]);
-  }
   const float scale =
       weight * TP_PATH_WAYPOINTS / (args->settings->spacing * args->settings->spacing);
-  loss->terms[TP_LOSS_TIP] = scale * (miss[0] * miss[0] + miss[1] * miss[1] + miss[2] * miss[2]);
   const float slope = 2 * scale * args->settings->weights[TP_LOSS_TIP];
-  for (int i = 0; i < TP_WAYPOINT_SIZE; i++) loss->ddeltas[i] += slope * miss[i % 3];
+  for (int axis = 0; axis < 3; axis++) {
+    float miss = 0;
+    TP_EACH(k, TP_DELTAS, team) {
+      const int i = 3 * k + axis;
+      miss += args->normaliser->deviation[i] * (loss->estimate[i] - loss->clean[i]);
+    }
+    miss = tp_team_sum(miss);
+    loss->terms[TP_LOSS_TIP] += scale * miss * miss;
+    tp_team_wait();
+    TP_EACH(k, TP_DELTAS, team) loss->ddeltas[3 * k + axis] += slope * miss;
+  }
 }
 
-TP_INLINE void tp_diffusion_loss_element(const tp_diffusion_loss_args *args, int index) {
+TP_INLINE void tp_diffusion_loss_element(const tp_diffusion_loss_args *args, int index,
+                                         tp_team team) {
   const tp_noise_level level = args->levels[index / TP_PATH_WAYPOINTS];
   const float share = 1 / (float)args->count;
+  const size_t row = (size_t)index * TP_WAYPOINT_SIZE;
+  float *doutput = args->doutput + row;
   tp_waypoint_loss loss = {index % TP_PATH_WAYPOINTS,
-                           (size_t)index * TP_WAYPOINT_SIZE,
+                           args->estimate + row,
+                           args->clean + row,
                            share * level.signal * level.signal,
-                           args->terms + (size_t)index * TP_LOSS_TERMS,
-                           {0}};
-  tp_bending_losses(args, &loss);
-  tp_temporal_loss(args, &loss);
-  tp_tip_loss(args, &loss, args->predicts_noise ? loss.scale : share);
+                           {0},
+                           doutput};
+  TP_EACH(i, TP_WAYPOINT_SIZE, team) doutput[i] = 0;
+  tp_temporal_loss(args, &loss, team);
+  tp_tip_loss(args, &loss, args->predicts_noise ? loss.scale : share, team);
+  tp_bending_losses(args, &loss, team);
 
-  const float *predicted = (args->predicts_noise ? args->output : args->estimate) + loss.row;
-  const float *wanted = (args->predicts_noise ? args->noise : args->clean) + loss.row;
-  float errors[TP_WAYPOINT_SIZE];
-  for (int i = 0; i < TP_WAYPOINT_SIZE; i++) errors[i] = predicted[i] - wanted[i];
+  const float *predicted = args->predicts_noise ? args->output + row : loss.estimate;
+  const float *wanted = args->predicts_noise ? args->noise + row : loss.clean;
   const float scale = share * (1 + 2 * tp_waypoint_phase(loss.frame)) / TP_DELTAS;
-  loss.terms[TP_LOSS_DATA] = scale * tp_lane_dot(errors, errors, TP_WAYPOINT_SIZE);
-
   const float of_estimate =
       tp_output_share(args->predicts_noise, args->anchored, level, loss.frame);
   const float of_error =
       2 * scale * args->settings->weights[TP_LOSS_DATA] * (args->predicts_noise ? 1 : of_estimate);
   const float *deviation = args->normaliser->deviation;
-  float *doutput = args->doutput + loss.row;
-  for (int i = 0; i < TP_WAYPOINT_SIZE; i++) {
-    doutput[i] = of_error * errors[i] + of_estimate * deviation[i] * loss.ddeltas[i];
+  float squares = 0;
+  TP_LANES_SUM(squares)
+  TP_EACH(i, TP_WAYPOINT_SIZE, team) {
+    const float miss = predicted[i] - wanted[i];
+    squares += miss * miss;
+    doutput[i] = of_error * miss + of_estimate * deviation[i] * doutput[i];
   }
+  loss.terms[TP_LOSS_DATA] = scale * tp_team_sum(squares);
+  if (team.lane > 0) return;
+  for (int i = 0; i < TP_LOSS_TERMS; i++)
+    args->terms[(size_t)index * TP_LOSS_TERMS + i] = loss.terms[i];
 }
 
 #endif

@@ -13,7 +13,6 @@
   X(waypoints_to_points, 32) \
   X(draw_noise, 128)         \
   X(encode_time, 128)        \
-  X(diffusion_loss, 16)      \
   X(set_rates, 1)            \
   X(scale, 16384)
 
@@ -22,6 +21,7 @@
   X(add_noise, 128)              \
   X(estimate_clean, 64)          \
   X(ddim_step, 16)               \
+  X(diffusion_loss, 16)          \
   X(chunk_norms, 64)             \
   X(adamw, 16)
 

@@ -1,16 +1,19 @@
 // The operations of networks, which each back end tiles in its own way. Matrices are row-major
 // floats. `dx` is the loss's gradient with respect to x. Gradients of parameters are always added
 // to; those of activations are overwritten unless `accumulate` is set.
+//
+// A `rounded_` array is a copy of a matrix in bfloat16, or NULL. The operation that writes the
+// matrix writes the copy too, and products read it. Only a back end that has `round` takes them,
+// and only for widths that are multiples of TP_ROUNDED_RUN.
 #ifndef KERNELS_NN_TENSOR_OPS_H_
 #define KERNELS_NN_TENSOR_OPS_H_
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #define TP_TENSOR_OPS(X) \
   X(linear)              \
   X(linear_backward)     \
-  X(activation_backward) \
-  X(linear_norm)         \
   X(layer_norm)          \
   X(layer_norm_backward) \
   X(attention)           \
@@ -19,6 +22,8 @@
   X(add_rows_backward)   \
   X(copy_rows)
 
+enum { TP_ROUNDED_RUN = 8 };  // the 16 bytes that tensor cores read at once
+
 typedef enum { TP_IDENTITY, TP_RELU, TP_GELU /* the tanh form */ } tp_activation;
 
 // y = activation(x weight^T + bias) + residual
@@ -26,32 +31,30 @@ typedef struct {
   int rows, inputs, outputs;
   const float *x;       // [rows, inputs]
   const float *weight;  // [outputs, inputs]; unread when `packed` is given
-  const void *packed;   // from `pack`, or NULL
+  const void *packed;   // from `pack` or `round`, or NULL
   const float *bias;    // [outputs], or NULL
   tp_activation activation;
   const float *residual;  // [rows, outputs], or NULL; may be y
   float *pre_activation;  // [rows, outputs], kept for the backward pass, or NULL
   float *y;               // [rows, outputs]
   bool bf16;              // round x and the weight to bfloat16; sums stay in floats
+  const uint16_t *rounded_x;
+  uint16_t *rounded_y;
 } tp_linear_args;
 
-// Through x weight^T + bias alone.
+// Through activation(x weight^T + bias).
 typedef struct {
   int rows, inputs, outputs;
-  const float *x, *weight, *dy;
+  const float *x, *weight;
+  float *dy;  // used up if there is an activation
   float *dx;  // or NULL
   bool accumulate;
   float *dweight, *dbias;  // each may be NULL
   bool bf16;               // round x, the weight and dy for the two products
-} tp_linear_backward_args;
-
-// dx = dy activation'(pre_activation); dx may be dy.
-typedef struct {
-  int count;
   tp_activation activation;
-  const float *pre_activation, *dy;
-  float *dx;
-} tp_activation_backward_args;
+  const float *pre_activation;
+  const uint16_t *rounded_x, *rounded_weight;
+} tp_linear_backward_args;
 
 #define TP_LAYER_NORM_EPSILON 1e-5F
 
@@ -60,6 +63,7 @@ typedef struct {
   const float *x, *gain, *bias;
   float *y;
   float *statistics;  // [rows, 2], the mean and 1 / deviation, or NULL
+  uint16_t *rounded_y;
 } tp_layer_norm_args;
 
 typedef struct {
@@ -69,13 +73,6 @@ typedef struct {
   bool accumulate;
   float *dgain, *dbias;
 } tp_layer_norm_backward_args;
-
-// A linear layer with no activation, then the normalisation of its result. `norm.y` may be the
-// layer's x or residual.
-typedef struct {
-  tp_linear_args linear;
-  tp_layer_norm_args norm;
-} tp_linear_norm_args;
 
 enum { TP_MAX_HEAD_SIZE = 128, TP_MAX_KEYS = 1024 };
 
@@ -89,6 +86,8 @@ typedef struct {
   int q_stride, kv_stride;
   float *y;        // [batch, queries, heads * head_size]
   float *log_sum;  // [batch, heads, queries], of the exponentials of the scaled scores, or NULL
+  bool bf16;       // the factors of its products may be rounded to bfloat16
+  uint16_t *rounded_y;
 } tp_attention_args;
 
 typedef struct {
@@ -102,13 +101,14 @@ typedef struct {
   int rows, width, repeat, period;
   const float *x, *table;
   float *y;
+  uint16_t *rounded_y;
 } tp_add_rows_args;
 
-// Adds to dtable.
 typedef struct {
   int rows, width, repeat, period;
   const float *dy;
   float *dtable;
+  bool of_activation, accumulate;  // whether the table is an activation, and not a parameter
 } tp_add_rows_backward_args;
 
 // Copies (or adds) `rows` runs of `width` floats; strides are in floats, and `from_stride` may be

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "kernels/nn/activation.h"
+#include "kernels/team.h"
 
 #define TP_MIN_LOG_DEVIATION (-20.0F)
 #define TP_MAX_LOG_DEVIATION 2.0F
@@ -151,12 +152,6 @@ typedef struct {
   float actor_updates, actor_loss;
 } tp_sac_sums;
 
-TP_INLINE float tp_batch_mean(const float *values, int batch) {
-  float sum = 0;
-  for (int i = 0; i < batch; i++) sum += values[i];
-  return sum / (float)batch;
-}
-
 // The gradient of log_temperature (entropy - target_entropy), and the update's figures. There is
 // one element.
 typedef struct {
@@ -169,17 +164,32 @@ typedef struct {
   tp_sac_sums *sums;
 } tp_temperature_loss_args;
 
-TP_INLINE void tp_temperature_loss_element(const tp_temperature_loss_args *args, int index) {
-  tp_sac_sums *sums = args->sums + index;
-  const float entropy = -tp_batch_mean(args->log_chance, args->batch);
-  sums->updates += 1;
-  sums->critic_loss += tp_batch_mean(args->critic_loss, args->batch);
-  sums->temperature += tp_exp(*args->log_temperature);
-  sums->entropy += entropy;
-  if (!args->actor_loss) return;
-  sums->actor_updates += 1;
-  sums->actor_loss += tp_batch_mean(args->actor_loss, args->batch);
-  *args->dlog_temperature = entropy - args->target_entropy;
+TP_INLINE void tp_temperature_loss_element(const tp_temperature_loss_args *args, int index,
+                                           tp_team team) {
+  tp_sac_sums sums = args->sums[index];
+  const float *actor_losses = args->actor_loss ? args->actor_loss : args->critic_loss;
+  float entropy = 0;
+  float critic_loss = 0;
+  float actor_loss = 0;
+  TP_EACH(i, args->batch, team) {
+    entropy -= args->log_chance[i];
+    critic_loss += args->critic_loss[i];
+    actor_loss += actor_losses[i];
+  }
+  entropy = tp_team_sum(entropy) / (float)args->batch;
+  critic_loss = tp_team_sum(critic_loss) / (float)args->batch;
+  actor_loss = tp_team_sum(actor_loss) / (float)args->batch;
+  if (team.lane > 0) return;
+  sums.updates += 1;
+  sums.critic_loss += critic_loss;
+  sums.temperature += tp_exp(*args->log_temperature);
+  sums.entropy += entropy;
+  if (args->actor_loss) {
+    sums.actor_updates += 1;
+    sums.actor_loss += actor_loss;
+    *args->dlog_temperature = entropy - args->target_entropy;
+  }
+  args->sums[index] = sums;
 }
 
 #endif

@@ -2,9 +2,10 @@
 #ifndef KERNELS_RL_SAC_REPLAY_H_
 #define KERNELS_RL_SAC_REPLAY_H_
 
-#include <string.h>
+#include <stddef.h>
 
 #include "core/util/random.h"
+#include "kernels/team.h"
 
 typedef enum {
   TP_GOES_ON,
@@ -17,8 +18,8 @@ typedef struct {
   const float *mean, *deviation;  // [size]
 } tp_scaling;
 
-TP_INLINE void tp_scale_row(tp_scaling scaling, const float *from, float *to) {
-  for (int i = 0; i < scaling.size; i++) to[i] = (from[i] - scaling.mean[i]) / scaling.deviation[i];
+TP_INLINE void tp_scale_row(tp_scaling scaling, const float *from, float *to, tp_team team) {
+  TP_EACH(i, scaling.size, team) to[i] = (from[i] - scaling.mean[i]) / scaling.deviation[i];
 }
 
 // An element is a row.
@@ -29,13 +30,15 @@ typedef struct {
   float *scaled;              // the same; may be `observations`
 } tp_scale_observations_args;
 
-TP_INLINE void tp_scale_observations_element(const tp_scale_observations_args *args, int index) {
+TP_INLINE void tp_scale_observations_element(const tp_scale_observations_args *args, int index,
+                                             tp_team team) {
   const size_t row = (size_t)index * args->scaling.size;
-  tp_scale_row(args->scaling, args->observations + row, args->scaled + row);
+  tp_scale_row(args->scaling, args->observations + row, args->scaled + row, team);
 }
 
-TP_INLINE void tp_copy_floats(const float *from, float *to, int count) {
-  memcpy(to, from, count * sizeof(float));
+TP_INLINE void tp_copy_floats(const float *from, float *to, int count, tp_team team) {
+  TP_LANES
+  TP_EACH(i, count, team) to[i] = from[i];
 }
 
 // A ring of transitions. A row holds an observation, its action, the next observation, the reward,
@@ -62,15 +65,17 @@ typedef struct {
   const int *ending;     // [count]
 } tp_store_transitions_args;
 
-TP_INLINE void tp_store_transitions_element(const tp_store_transitions_args *args, int index) {
+TP_INLINE void tp_store_transitions_element(const tp_store_transitions_args *args, int index,
+                                            tp_team team) {
   const size_t observations = (size_t)args->replay.observations;
   const size_t actions = (size_t)args->replay.actions;
   const size_t slot = ((size_t)args->first + index) % args->replay.capacity;
   float *row = args->replay.rows + slot * tp_replay_width(args->replay);
   float *next = row + observations + actions;
-  tp_copy_floats(args->scaled + index * observations, row, (int)observations);
-  tp_copy_floats(args->actions + index * actions, row + observations, (int)actions);
-  tp_scale_row(args->scaling, args->reached + index * observations, next);
+  tp_copy_floats(args->scaled + index * observations, row, (int)observations, team);
+  tp_copy_floats(args->actions + index * actions, row + observations, (int)actions, team);
+  tp_scale_row(args->scaling, args->reached + index * observations, next, team);
+  if (team.lane > 0) return;
   next[observations] = args->reward[index];
   next[observations + 1] = args->ending[index] == TP_TERMINATED ? 0 : 1;
 }
@@ -110,15 +115,23 @@ typedef struct {
   float *reward, *goes_on;  // [count]
 } tp_gather_transitions_args;
 
-TP_INLINE void tp_gather_transitions_element(const tp_gather_transitions_args *args, int index) {
+TP_INLINE void tp_gather_transitions_element(const tp_gather_transitions_args *args, int index,
+                                             tp_team team) {
   const int observations = args->replay.observations;
   const int pair = observations + args->replay.actions;
   const float *row = args->replay.rows + (size_t)args->picks[index] * tp_replay_width(args->replay);
   const float *next = row + pair;
-  tp_copy_floats(row, args->now + (size_t)index * observations, observations);
-  tp_copy_floats(row, args->taken + (size_t)index * pair, pair);
-  tp_copy_floats(next, args->next + (size_t)index * observations, observations);
-  tp_copy_floats(next, args->following + (size_t)index * pair, observations);
+  TP_LANES
+  TP_EACH(i, observations, team) {
+    const float before = row[i];
+    const float after = next[i];
+    args->now[(size_t)index * observations + i] = args->taken[(size_t)index * pair + i] = before;
+    args->next[(size_t)index * observations + i] = args->following[(size_t)index * pair + i] =
+        after;
+  }
+  tp_copy_floats(row + observations, args->taken + (size_t)index * pair + observations,
+                 args->replay.actions, team);
+  if (team.lane > 0) return;
   args->reward[index] = next[observations];
   args->goes_on[index] = next[observations + 1];
 }
@@ -131,9 +144,9 @@ typedef struct {
   float *to;
 } tp_gather_rows_args;
 
-TP_INLINE void tp_gather_rows_element(const tp_gather_rows_args *args, int index) {
+TP_INLINE void tp_gather_rows_element(const tp_gather_rows_args *args, int index, tp_team team) {
   tp_copy_floats(args->from + (size_t)args->picks[index] * args->width,
-                 args->to + (size_t)index * args->width, args->width);
+                 args->to + (size_t)index * args->width, args->width, team);
 }
 
 #endif

@@ -6,7 +6,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 
-add_library(tp_shim STATIC cublas.cpp fibres.cpp memory.cpp runtime.cpp streams.cpp)
+add_library(tp_shim STATIC cublas.cpp fibres.cpp instructions.cpp memory.cpp runtime.cpp streams.cpp)
 target_include_directories(tp_shim PUBLIC include)
 target_compile_options(tp_shim PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-O2;-Wall;-Wextra;-Wshadow;-Wno-unknown-pragmas;-Wno-missing-braces>")

@@ -48,19 +48,19 @@ static void run_every_operation(tp_backend *backend, arrays a) {
                                        .kv_stride = WIDTH,
                                        .y = a[Y],
                                        .log_sum = a[LOG_SUM]};
-  TP_RUN(backend, add_rows, ROWS, WIDTH, 1, QUERIES, a[X], a[WEIGHT], a[X]);
-  TP_RUN(backend, layer_norm, ROWS, WIDTH, a[X], a[X], a[WEIGHT], a[NORMED], a[STATISTICS]);
+  TP_RUN(backend, add_rows, ROWS, WIDTH, 1, QUERIES, a[X], a[WEIGHT], .y = a[X]);
+  TP_RUN(backend, layer_norm, ROWS, WIDTH, a[X], a[X], a[WEIGHT], a[NORMED],
+         .statistics = a[STATISTICS]);
   TP_RUN(backend, linear, ROWS, WIDTH, WIDTH, a[NORMED], a[WEIGHT], .activation = TP_GELU,
          .pre_activation = a[KEPT], .y = a[HIDDEN]);
   backend->ops->attention(backend, &attention);
   TP_RUN(backend, attention_backward, attention, a[Y], a[DQ], a[DK], a[DV]);
-  TP_RUN(backend, activation_backward, COUNT, TP_GELU, a[KEPT], a[DQ], a[DQ]);
   assert_true(backend->ops->reserve(backend, ROWS, WIDTH, WIDTH));
   TP_RUN(backend, linear_backward, ROWS, WIDTH, WIDTH, a[NORMED], a[WEIGHT], a[DQ], a[DK], true,
-         a[DWEIGHT], a[DBIAS], backend->bf16);
+         a[DWEIGHT], a[DBIAS], backend->bf16, TP_GELU, .pre_activation = a[KEPT]);
   TP_RUN(backend, layer_norm_backward, ROWS, WIDTH, a[X], a[X], a[STATISTICS], a[DK], a[DV], true,
          a[DWEIGHT], a[DBIAS]);
-  TP_RUN(backend, add_rows_backward, ROWS, WIDTH, 1, QUERIES, a[DV], a[DWEIGHT]);
+  TP_RUN(backend, add_rows_backward, ROWS, WIDTH, 1, QUERIES, a[DV], .dtable = a[DWEIGHT]);
   TP_RUN(backend, copy_rows, ROWS, WIDTH, a[DV], a[DQ], WIDTH, WIDTH, true);
 }
 
@@ -101,7 +101,7 @@ static void denormals_are_flushed_only_inside_operations(void **state) {
   if (!backend->on_host) skip();
   float *values = results[0][X];
   for (int i = 0; i < COUNT; i++) values[i] = FLT_MIN / 4;
-  TP_RUN(backend, add_rows, ROWS, WIDTH, 1, ROWS, values, values, values);
+  TP_RUN(backend, add_rows, ROWS, WIDTH, 1, ROWS, values, values, .y = values);
 #ifdef __SSE__
   for (int i = 0; i < COUNT; i++) expect_between(values[i], 0, 0);
 #endif

@@ -89,6 +89,7 @@ void tp_objective_run(tp_objective *objective, const float *weights, float *grad
   const tp_model *model = denoising->model;
   const int items = objective->share.count;
   const int frames = items * TP_PATH_WAYPOINTS;
+  tp_denoising_fuse(denoising, items);
   add_noise(objective);
   denoising->weights = weights;
   tp_denoising_scene(denoising, items);
@@ -102,4 +103,5 @@ void tp_objective_run(tp_objective *objective, const float *weights, float *grad
          .estimate = denoising->estimate, .terms = objective->terms,
          .doutput = denoising->runner.gradients[model->denoiser->output]);
   if (gradient) tp_executor_backward(&denoising->runner, weights, items, gradient);
+  tp_denoising_fuse(denoising, 0);
 }

@@ -163,8 +163,7 @@ static tp_status advance_once(void *self, tp_advance *advance, tp_error *error) 
   tp_sac_store(sac, environments);
   const double started = omp_get_wtime();
   for (int i = 0; sac->stored > settings->warm_up && i < settings->updates; i++) {
-    tp_sac_draw(sac);
-    tp_sac_learn(sac);
+    tp_sac_update(sac);
   }
   learner->updating_seconds += omp_get_wtime() - started;
   const int64_t rows = (int64_t)sac->stored * LOG_ROWS / settings->steps;

@@ -45,7 +45,7 @@ static tp_status open_actor(tp_sac *sac, tp_error *error) {
                           (tp_executor_settings){.max_items = sac->environments}, &sac->explorer,
                           error));
   const tp_executor_settings settings = {
-      .max_items = 2 * sac->share.count, .trains = true, .joint_items = sac->settings.batch};
+      .max_items = sac->share.count, .trains = true, .joint_items = sac->settings.batch};
   return tp_executor_open(sac->backend, policy->network, settings, &sac->actor_runner, error);
 }
 
@@ -99,6 +99,7 @@ static tp_status reserve(tp_sac *sac, tp_error *error) {
 
   sac->noise = take_noise(sac, 2 * (int)batch);
   sac->log_chance = tp_pool_take(memory, 2 * batch, sizeof(float));
+  sac->next = tp_pool_take(memory, batch * replay->observations, sizeof(float));
   sac->following =
       tp_pool_take(memory, batch * (replay->observations + replay->actions), sizeof(float));
   float **columns[] = {&sac->reward, &sac->goes_on, &sac->target, &sac->critic_loss,
@@ -142,6 +143,8 @@ tp_status tp_sac_open(tp_backend *backend, const tp_sac_request *request, tp_sac
 }
 
 void tp_sac_close(tp_sac *sac) {
+  for (int i = 0; sac->backend && i < 2; i++)
+    sac->backend->ops->forget(sac->backend, &sac->graphs[i]);
   tp_executor_close(&sac->explorer);
   tp_executor_close(&sac->anchor);
   tp_executor_close(&sac->actor_runner);

@@ -49,11 +49,14 @@ typedef struct {
   float *noise;                  // [2, batch, actions]: for the observations, then the next ones
                                  // From here on `batch` is the share's size.
   float *log_chance;             // [2, batch], likewise
+  float *next;                   // [batch, observations]
   float *following;              // [batch, observations + actions]
   float *reward, *goes_on, *target, *critic_loss, *actor_loss;  // [batch]
   float *anchor_actions;                                        // [batch, actions]
   tp_sac_sums *sums;
   tp_pool memory;
+  tp_graph graphs[2];  // of an update: a whole one, and one of the critics alone
+  bool critics_only;
 } tp_sac;
 
 typedef struct {
@@ -73,8 +76,9 @@ void tp_sac_close(tp_sac *sac);
 void tp_sac_explore(tp_sac *sac, const float *observation, bool uniform);
 // Stores the step that the environments took with those actions.
 void tp_sac_store(tp_sac *sac, const tp_vec_env *environments);
-// An update is these two: the first fills `picks` and `noise`, and the second learns from them.
-void tp_sac_draw(tp_sac *sac);
+// Fills `picks` and `noise`, and learns from them.
+void tp_sac_update(tp_sac *sac);
+// Learns from those that are there.
 void tp_sac_learn(tp_sac *sac);
 
 // The rows of the buffer that are in use.

@@ -1,26 +1,22 @@
-// One update. The actor runs once, on the observations and then the next ones, so that its
-// backward pass can stop short of those.
+// One update. All that changes from one to the next is first written to the back end's memory, so
+// the rest can be replayed as a graph.
 #include "train/rl/sac.h"
 
-void tp_sac_draw(tp_sac *sac) {
-  const int batch = sac->settings.batch;
-  const int update = sac->critics.steps;
-  TP_RUN(sac->backend, draw_picks, .count = batch, .limit = tp_sac_filled(sac),
-         .seed = tp_sac_seed(sac, TP_SAC_PICKS, update), .picks = sac->picks);
-  TP_RUN(sac->backend, draw_noise, .count = tp_sac_noise_chunks(sac, 2 * batch),
-         .seed = tp_sac_seed(sac, TP_SAC_NOISE, update), .noise = sac->noise);
+// The operations that follow treat each of so many items by itself.
+static void fuse(const tp_sac *sac, int items) {
+  sac->backend->ops->fuse(sac->backend, tp_executor_fusion(&sac->critic_runner, items));
 }
 
-static float *actor_input(const tp_sac *sac, int row) {
-  return sac->actor_runner.values[sac->policy->input] + (size_t)row * sac->replay.observations;
+static float *actor_input(const tp_sac *sac) {
+  return sac->actor_runner.values[sac->policy->input];
 }
 
-static float *head(const tp_sac *sac, int row) {
-  return sac->actor_runner.values[sac->policy->output] + (size_t)row * 2 * sac->replay.actions;
+static float *head(const tp_sac *sac) {
+  return sac->actor_runner.values[sac->policy->output];
 }
 
-static float *dhead(const tp_sac *sac, int row) {
-  return sac->actor_runner.gradients[sac->policy->output] + (size_t)row * 2 * sac->replay.actions;
+static float *dhead(const tp_sac *sac) {
+  return sac->actor_runner.gradients[sac->policy->output];
 }
 
 static float *critic_input(const tp_sac *sac) {
@@ -35,14 +31,12 @@ static float *dvalue(const tp_sac *sac, int critic) {
   return sac->critic_runner.gradients[sac->critic_outputs[critic]];
 }
 
-static void run_actor(const tp_sac *sac) {
-  const int batch = sac->share.count;
-  TP_RUN(sac->backend, gather_transitions, .count = batch, .replay = sac->replay,
-         .picks = sac->picks + sac->share.first, .now = actor_input(sac, 0),
-         .next = actor_input(sac, batch), .taken = critic_input(sac), .following = sac->following,
-         .reward = sac->reward, .goes_on = sac->goes_on);
-
-  tp_executor_forward(&sac->actor_runner, sac->actor.weights, 2 * batch);
+// A forward pass on rows that lie elsewhere than in the runner's input.
+static void run_on(tp_executor *runner, int input, float *rows, const float *weights, int items) {
+  float *own = runner->values[input];
+  runner->values[input] = rows;
+  tp_executor_forward(runner, weights, items);
+  runner->values[input] = own;
 }
 
 static const float *own_noise(const tp_sac *sac, bool next) {
@@ -50,23 +44,25 @@ static const float *own_noise(const tp_sac *sac, bool next) {
 }
 
 // Writes the actions for the observations, or for the next ones, into the critics' rows `pairs`.
-static void draw_from_actor(const tp_sac *sac, bool next, float *pairs) {
+static void draw_from_actor(tp_sac *sac, bool next, float *pairs) {
   const tp_replay *replay = &sac->replay;
   const int batch = sac->share.count;
   const size_t first = next ? batch : 0;
-  TP_RUN(sac->backend, squash, .count = batch, .actions = replay->actions,
-         .head = head(sac, next ? batch : 0), .noise = own_noise(sac, next),
-         .action = pairs + replay->observations, .stride = replay->observations + replay->actions,
-         .log_chance = sac->log_chance + first);
+  run_on(&sac->actor_runner, sac->policy->input, next ? sac->next : actor_input(sac),
+         sac->actor.weights, batch);
+  TP_RUN(sac->backend, squash, .count = batch, .actions = replay->actions, .head = head(sac),
+         .noise = own_noise(sac, next), .action = pairs + replay->observations,
+         .stride = replay->observations + replay->actions, .log_chance = sac->log_chance + first);
 }
 
 static void find_targets(tp_sac *sac) {
   const int batch = sac->share.count;
+  TP_RUN(sac->backend, gather_transitions, .count = batch, .replay = sac->replay,
+         .picks = sac->picks + sac->share.first, .now = actor_input(sac), .next = sac->next,
+         .taken = critic_input(sac), .following = sac->following, .reward = sac->reward,
+         .goes_on = sac->goes_on);
   draw_from_actor(sac, true, sac->following);
-  float *taken = critic_input(sac);
-  sac->critic_runner.values[sac->critic_input] = sac->following;
-  tp_executor_forward(&sac->critic_runner, sac->critics.average, batch);
-  sac->critic_runner.values[sac->critic_input] = taken;
+  run_on(&sac->critic_runner, sac->critic_input, sac->following, sac->critics.average, batch);
   TP_RUN(sac->backend, soft_target, .count = batch, .discount = sac->settings.discount,
          .reward = sac->reward, .goes_on = sac->goes_on, .value1 = value(sac, 0),
          .value2 = value(sac, 1), .log_chance = sac->log_chance + batch,
@@ -85,20 +81,20 @@ static void teach_critics(tp_sac *sac) {
   runner->gradients[sac->critic_input] = NULL;  // only the actor needs it
   tp_executor_backward(runner, sac->critics.weights, batch, sac->critics.gradient);
   runner->gradients[sac->critic_input] = dinput;
-  tp_optimiser_step(&sac->critics, sac->settings.learning_rate, 1 - sac->settings.polyak);
+  fuse(sac, 0);
+  tp_optimiser_finish_step(&sac->critics);
 }
 
 static void pull_to_anchor(tp_sac *sac) {
   const int batch = sac->share.count;
   const int actions = sac->replay.actions;
-  sac->anchor.values[sac->policy->input] = actor_input(sac, 0);
-  tp_executor_forward(&sac->anchor, sac->anchor.settings.frozen, batch);
+  run_on(&sac->anchor, sac->policy->input, actor_input(sac), sac->anchor.settings.frozen, batch);
   TP_RUN(sac->backend, squash, .count = batch, .actions = actions,
          .head = sac->anchor.values[sac->policy->output], .action = sac->anchor_actions,
          .stride = actions);
   TP_RUN(sac->backend, imitate, .count = batch, .actions = actions,
-         .weight = sac->settings.anchoring, .head = head(sac, 0), .samples = sac->anchor_actions,
-         .accumulate = true, .dhead = dhead(sac, 0));
+         .weight = sac->settings.anchoring, .head = head(sac), .samples = sac->anchor_actions,
+         .accumulate = true, .dhead = dhead(sac));
 }
 
 static void teach_actor(tp_sac *sac) {
@@ -112,35 +108,69 @@ static void teach_actor(tp_sac *sac) {
          .loss = sac->actor_loss, .dvalue1 = dvalue(sac, 0), .dvalue2 = dvalue(sac, 1));
   tp_executor_backward(critics, sac->critics.weights, batch, NULL);
   TP_RUN(sac->backend, squash_backward, .count = batch, .actions = replay->actions,
-         .head = head(sac, 0), .noise = own_noise(sac, false),
+         .head = head(sac), .noise = own_noise(sac, false),
          .action = critic_input(sac) + replay->observations,
          .daction = critics->gradients[sac->critic_input] + replay->observations,
          .stride = replay->observations + replay->actions,
-         .log_temperature = sac->log_temperature.weights, .dhead = dhead(sac, 0));
+         .log_temperature = sac->log_temperature.weights, .dhead = dhead(sac));
   if (settings->anchoring > 0) pull_to_anchor(sac);
   tp_executor_backward(&sac->actor_runner, sac->actor.weights, batch, sac->actor.gradient);
-  // At first the average is a plain mean, so that it holds nothing of the random first weights.
-  const float plain = (float)sac->actor.steps / (float)(sac->actor.steps + 1);
-  tp_optimiser_step(&sac->actor, settings->actor_learning_rate, tp_min(settings->averaging, plain));
+  fuse(sac, 0);
+  tp_optimiser_finish_step(&sac->actor);
 }
 
-// The temperature moves last, since both other losses use the old one.
-void tp_sac_learn(tp_sac *sac) {
+static void teach_temperature(tp_sac *sac) {
   const tp_sac_settings *settings = &sac->settings;
-  const bool critics_only = sac->critics.steps < settings->critic_warm_up;
-  run_actor(sac);
-  find_targets(sac);
-  teach_critics(sac);
-  draw_from_actor(sac, false, critic_input(sac));
-  if (!critics_only) teach_actor(sac);
+  fuse(sac, sac->backend->device.ranks ? 0 : 1);
   TP_RUN(sac->backend, temperature_loss, .count = 1, .batch = sac->share.count,
          .target_entropy = settings->target_entropy * (float)sac->replay.actions,
          .log_chance = sac->log_chance, .critic_loss = sac->critic_loss,
-         .actor_loss = critics_only ? NULL : sac->actor_loss,
+         .actor_loss = sac->critics_only ? NULL : sac->actor_loss,
          .log_temperature = sac->log_temperature.weights,
          .dlog_temperature = sac->log_temperature.gradient, .sums = sac->sums);
-  if (critics_only) return;
-  tp_start_mean(sac->backend, sac->log_temperature.gradient, 1, settings->batch);
-  tp_await_means(sac->backend);
-  tp_optimiser_step(&sac->log_temperature, settings->learning_rate, 0);
+  if (!sac->critics_only) {
+    tp_start_mean(sac->backend, sac->log_temperature.gradient, 1, settings->batch);
+    tp_await_means(sac->backend);
+    tp_optimiser_finish_step(&sac->log_temperature);
+  }
+  fuse(sac, 0);
+}
+
+// The temperature moves last, since both other losses use the old one.
+static void teach(void *context) {
+  tp_sac *sac = context;
+  fuse(sac, sac->share.count);
+  find_targets(sac);
+  teach_critics(sac);
+  fuse(sac, sac->share.count);
+  draw_from_actor(sac, false, critic_input(sac));
+  if (!sac->critics_only) teach_actor(sac);
+  teach_temperature(sac);
+}
+
+void tp_sac_learn(tp_sac *sac) {
+  const tp_sac_settings *settings = &sac->settings;
+  sac->critics_only = sac->critics.steps < settings->critic_warm_up;
+  fuse(sac, 1);
+  tp_optimiser_begin_step(&sac->critics, settings->learning_rate, 1 - settings->polyak);
+  if (!sac->critics_only) {
+    // At first the average is a plain mean, so that it holds nothing of the random first weights.
+    const float plain = (float)sac->actor.steps / (float)(sac->actor.steps + 1);
+    tp_optimiser_begin_step(&sac->actor, settings->actor_learning_rate,
+                            tp_min(settings->averaging, plain));
+    tp_optimiser_begin_step(&sac->log_temperature, settings->learning_rate, 0);
+  }
+  fuse(sac, 0);
+  sac->backend->ops->repeat(sac->backend, &sac->graphs[sac->critics_only], teach, sac);
+}
+
+void tp_sac_update(tp_sac *sac) {
+  const int batch = sac->settings.batch;
+  const int update = sac->critics.steps;
+  fuse(sac, 1);
+  TP_RUN(sac->backend, draw_picks, .count = batch, .limit = tp_sac_filled(sac),
+         .seed = tp_sac_seed(sac, TP_SAC_PICKS, update), .picks = sac->picks);
+  TP_RUN(sac->backend, draw_noise, .count = tp_sac_noise_chunks(sac, 2 * batch),
+         .seed = tp_sac_seed(sac, TP_SAC_NOISE, update), .noise = sac->noise);
+  tp_sac_learn(sac);
 }

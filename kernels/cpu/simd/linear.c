@@ -130,12 +130,28 @@ void TP_LEVEL(linear)(tp_backend *backend, const tp_linear_args *args) {
                                      .bf16 = args->bf16});
 }
 
-void TP_LEVEL(linear_norm)(tp_backend *backend, const tp_linear_norm_args *args) {
-  TP_LEVEL(linear)(backend, &args->linear);
-  TP_LEVEL(layer_norm)(backend, &args->norm);
+static inline __attribute__((always_inline)) void scale_by_slopes(
+    const tp_linear_backward_args *args, tp_span span, tp_activation activation) {
+  const float *x = args->pre_activation;
+  float *dy = args->dy;
+#pragma omp simd
+  for (int i = span.begin; i < span.end; i++) dy[i] *= tp_activation_slope(activation, x[i]);
+}
+
+static void activation_span(const void *job, tp_span span) {
+  const tp_linear_backward_args *args = job;
+  if (args->activation == TP_GELU) {
+    scale_by_slopes(args, span, TP_GELU);
+  } else {
+    scale_by_slopes(args, span, TP_RELU);
+  }
 }
 
 void TP_LEVEL(linear_backward)(tp_backend *backend, const tp_linear_backward_args *args) {
+  if (args->activation != TP_IDENTITY) {
+    tp_cpu_run(backend, &(tp_loop){activation_span, args, .count = args->rows * args->outputs,
+                                   .grain = SPAN_FLOATS});
+  }
   const int step = args->bf16 ? TP_ROUNDED_ROWS : args->rows;
   for (int first = 0; args->dweight && first < args->rows; first += step) {
     run_product(backend,
@@ -162,29 +178,4 @@ void TP_LEVEL(linear_backward)(tp_backend *backend, const tp_linear_backward_arg
                                        .y = args->dx,
                                        .bf16 = args->bf16});
   }
-}
-
-static inline __attribute__((always_inline)) void scale_by_slopes(
-    const tp_activation_backward_args *args, tp_span span, tp_activation activation) {
-  const float *x = args->pre_activation;
-  const float *dy = args->dy;
-  float *dx = args->dx;
-#pragma omp simd
-  for (int i = span.begin; i < span.end; i++) dx[i] = dy[i] * tp_activation_slope(activation, x[i]);
-}
-
-static void activation_span(const void *job, tp_span span) {
-  const tp_activation_backward_args *args = job;
-  if (args->activation == TP_GELU) {
-    scale_by_slopes(args, span, TP_GELU);
-  } else if (args->activation == TP_RELU) {
-    scale_by_slopes(args, span, TP_RELU);
-  } else {
-    memmove(args->dx + span.begin, args->dy + span.begin, (span.end - span.begin) * sizeof(float));
-  }
-}
-
-void TP_LEVEL(activation_backward)(tp_backend *backend, const tp_activation_backward_args *args) {
-  tp_cpu_run(backend,
-             &(tp_loop){activation_span, args, .count = args->count, .grain = SPAN_FLOATS});
 }

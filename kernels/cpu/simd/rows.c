@@ -31,6 +31,7 @@ static inline __attribute__((always_inline)) void sum_strip(const tp_add_rows_ba
     for (int i = 0; i < rows; i++) add(sums, a->dy + (first + i) * a->width + column, sums, width);
   }
   float *total = a->dtable + offset(entry, a->width) + column;
+  if (a->of_activation && !a->accumulate) memset(total, 0, width * sizeof *total);
   add(total, sums, total, width);
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "tests/cuda_shim/instructions.h"
 #include "tests/cuda_shim/pointer_fields.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the names are CUDA's.

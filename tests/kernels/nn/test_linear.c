@@ -109,37 +109,6 @@ static void nan_reaches_its_own_row_and_column(void **state) {
   }
 }
 
-static void a_layer_and_its_norm_match_as_one(void **state) {
-  tp_backend *backend = *state;
-  for (int i = 0; i < 3 * SHAPES; i++) {
-    layer l = make_layer(backend, shapes[i / 3]);
-    const int width = l.size.outputs;
-    if (i % 3 > 0) l.residual = tensor_random(backend, l.y.count, 1);
-    if (i % 3 > 1) l.y = l.residual;
-    const tensor gain = tensor_random(backend, width, 1);
-    const tensor normalised =
-        i % 3 == 1 && l.residual.host ? l.residual : tensor_blank(backend, l.y.count);
-    TP_RUN(backend, linear_norm,
-           {l.size.rows, l.size.inputs, width, l.x.device, l.weight.device, .bias = l.bias.device,
-            .residual = l.residual.device, .y = l.y.device},
-           {l.size.rows, width, l.y.device, gain.device, l.bias.device, normalised.device, NULL});
-    reference(&l);
-    for (int first = 0; first < l.y.count; first += width) {
-      const double *row = l.y.host + first;
-      double mean = 0, variance = 0;
-      for (int k = 0; k < width; k++) mean += row[k] / width;
-      for (int k = 0; k < width; k++) variance += pow(row[k] - mean, 2) / width;
-      for (int k = 0; k < width; k++) {
-        normalised.host[first + k] =
-            (row[k] - mean) / sqrt(variance + 1e-5) * gain.host[k] + l.bias.host[k];
-      }
-    }
-    expect_tensor(backend, l.y, TOLERANCE);
-    expect_tensor(backend, normalised, TOLERANCE);
-    tensors_clear(backend);
-  }
-}
-
 static tensor make_gradient(tp_backend *backend, tensor of, bool added_to) {
   return added_to ? tensor_random(backend, of.count, 1) : tensor_blank(backend, of.count);
 }
@@ -182,15 +151,16 @@ static void slopes_match_finite_differences(void **state) {
     const tp_activation activation = (tp_activation)(i % 3);
     const tensor x = tensor_random(backend, counts[i / 3], 6);
     const tensor dy = tensor_random(backend, x.count, 1);
-    const tensor dx = i % 2 ? dy : tensor_blank(backend, x.count);
+    const tensor dx = tensor_random(backend, x.count, 0);
     if (x.count > 3 && activation != TP_IDENTITY) {
       x.host[0] = NAN;
       x.host[1] = -90;
       x.host[2] = 90;
       tensor_send(backend, x);
     }
-    TP_RUN(backend, activation_backward, .count = x.count, .activation = activation,
-           .pre_activation = x.device, .dy = dy.device, .dx = dx.device);
+    // With one row, the bias's gradient is that of the pre-activation.
+    TP_RUN(backend, linear_backward, .rows = 1, .inputs = 1, .outputs = x.count, .dy = dy.device,
+           .dbias = dx.device, .activation = activation, .pre_activation = x.device);
     for (int j = 0; j < x.count; j++) {
       const double rise =
           activate(activation, x.host[j] + step) - activate(activation, x.host[j] - step);
@@ -206,7 +176,6 @@ int main(void) {
       cmocka_unit_test(forward_matches_a_plain_loop),
       cmocka_unit_test(every_mix_of_options_matches),
       cmocka_unit_test(nan_reaches_its_own_row_and_column),
-      cmocka_unit_test(a_layer_and_its_norm_match_as_one),
       cmocka_unit_test(gradients_match_finite_differences),
       cmocka_unit_test(slopes_match_finite_differences),
   };
