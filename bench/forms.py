@@ -63,12 +63,13 @@ class OnnxPass:
         return torch.from_numpy(self.sessions[len(noisy)].run(None, feed)[0])
 
 
-def prepare(model: Denoiser, form: Form) -> tuple[Denoiser, Network]:
+def prepare(model: Denoiser, form: Form, replays: bool = False) -> tuple[Denoiser, Network]:
+    """With `replays` a compiled pass is a CUDA graph of its own, and cannot be part of another."""
     model = copy.deepcopy(model).to(form.precision).eval().requires_grad_(False)
     if form.way == "eager":
         return model, model
     if form.way == "onnx":
         return model, OnnxPass(model)
     # Freezing packs the weights. A CUDA graph, or the C++ wrapper, takes Python out of the pass.
-    options = {"freezing": True, "triton.cudagraphs" if on_gpu() else "cpp_wrapper": True}
+    options = {"freezing": True, "triton.cudagraphs": replays, "cpp_wrapper": not on_gpu()}
     return model, torch.compile(model, dynamic=False, fullgraph=True, options=options)

@@ -23,7 +23,9 @@ from denoiser import FRAME_SIZE, FRAMES, Batch, Denoiser, Normaliser, Objective,
 from forms import Form, prepare
 from neighbours import time_neighbours
 from sampling import Guide, Network, Request, library_noise, sample
-from timing import Result, fastest, note, on_gpu, seconds, summary, time_repeats
+from timing import Result, fastest, note, on_gpu, recorded, seconds, summary, time_repeats
+
+STEPS_OF_A_DRAW = 8  # as the library is timed, with one wait for the GPU
 
 
 def torch_forms(job: h5py.File) -> list[Form]:
@@ -66,7 +68,10 @@ def time_step(job: h5py.File, key: str, model: Denoiser, network: Network, form:
     tokens = read(job[name], "tokens")[None].to(form.precision)
     memory, rows = model.condition(tokens, start, goal, torch.tensor([9]))
     noisy = library_noise(0, int(candidates)).to(form.precision)
-    return time_repeats(key, lambda: network(noisy, rows[0], memory), form)
+    step = partial(network, noisy, rows[0], memory)
+    if not on_gpu():
+        return time_repeats(key, step, form)
+    return time_repeats(key, recorded(step, STEPS_OF_A_DRAW), form, STEPS_OF_A_DRAW)
 
 
 @torch.inference_mode()
@@ -99,11 +104,12 @@ def time_training(job: h5py.File, name: str, original: Denoiser, form: Form) -> 
     straight = read(job, "straight")[:, 0] > 0
     objective: Any = Objective(model, normaliser, float(job.attrs["spacing"]), straight)
     if form.way == "compiled":
-        mode = "reduce-overhead" if on_gpu() else None  # which is CUDA graphs
-        objective = torch.compile(objective.__call__, dynamic=False, mode=mode)
+        objective = torch.compile(objective.__call__, dynamic=False)
     weights = list(model.parameters())
     average = [weight.detach().clone() for weight in weights]
-    optimiser = torch.optim.AdamW(weights, 1e-5, weight_decay=config["weight_decay"], fused=True)
+    optimiser = torch.optim.AdamW(
+        weights, 1e-5, weight_decay=config["weight_decay"], fused=True, capturable=on_gpu()
+    )
 
     def step() -> None:
         timesteps = torch.randint(model.config["diffusion"]["timesteps"], picks.shape)
@@ -119,7 +125,7 @@ def time_training(job: h5py.File, name: str, original: Denoiser, form: Form) -> 
         with torch.no_grad():
             torch._foreach_lerp_(average, weights, 1 - config["averaging"])
 
-    return time_repeats(f"{name}_training", step, form)
+    return time_repeats(f"{name}_training", recorded(step) if on_gpu() else step, form)
 
 
 def time_model(job: h5py.File, path: Path, rows: list[str]) -> Iterator[tuple[str, Result]]:
@@ -135,6 +141,9 @@ def time_model(job: h5py.File, path: Path, rows: list[str]) -> Iterator[tuple[st
         for key in steps:
             yield key, time_step(job, key, model, network, form)
         if recipe and form.way != "onnx":
+            if on_gpu():
+                model, network = prepare(original, form, replays=True)
+                check_samples(job, name, model, network, normaliser)
             result = summary(time_recipe(job, model, network, normaliser), form)
             note(f"recipe, {form}: {result['median_ms']:.0f} ms")
             yield "recipe", result
