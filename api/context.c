@@ -213,6 +213,7 @@ static tp_status open_context(const tp_settings *settings, tp_device device, tp_
     TP_TRY(tp_scene_choose(scene, settings->family, settings->seed, &context->robot.arm,
                            &context->simulated, error));
   TP_TRY(tp_backend_open(device, settings->threads, &context->backend, error));
+  context->batch_device = context->backend->device;
   context->gathering.threads = context->backend->threads;
   return api_open_agent(context, error);
 }
@@ -228,13 +229,28 @@ tp_status api_open(const tp_settings *settings, tp_device device, tp_context **c
   return status;
 }
 
+tp_status api_open_for(const tp_settings *settings, double plans, tp_context **context,
+                       tp_error *error) {
+  tp_device wanted = {.fp32 = settings->fp32};
+  *context = NULL;
+  if (settings->device) TP_TRY(tp_device_parse(settings->device, &wanted, error));
+  tp_device device = wanted;
+  char why_cpu[TP_HINT_SIZE] = "a run is mostly control steps, which are too small for a GPU";
+  if (!settings->rig && !settings->scene && !settings->family) {
+    TP_TRY(tp_choose_device(&(tp_device_job){TP_PLAN_JOB, .units = plans}, &device,
+                            settings->threads, why_cpu, error));
+  } else if (wanted.kind != TP_ANY_DEVICE || !tp_has_cuda_driver()) {
+    why_cpu[0] = '\0';
+  }
+  TP_TRY(api_open(settings, device, context, error));
+  memcpy((*context)->why_cpu, why_cpu, sizeof why_cpu);
+  (*context)->batch_device = wanted;
+  return TP_OK;
+}
+
 tp_status tp_open(const tp_settings *settings, tp_context **context, tp_error *error) {
   const tp_settings chosen = settings ? *settings : tp_default_settings();
-  tp_device device = TP_DEVICE_AUTO;
-  *context = NULL;
-  if (chosen.device) TP_TRY(tp_device_parse(chosen.device, &device, error));
-  device.fp32 = chosen.fp32;
-  return api_open(&chosen, device, context, error);
+  return api_open_for(&chosen, INFINITY, context, error);
 }
 
 void api_disconnect(tp_context *context) {

@@ -6,6 +6,7 @@
 
 #include "infer/perception/fuse.h"
 #include "infer/tasks/step_records.h"
+#include "kernels/device_choice.h"
 #include "rig/session.h"
 #include "threadplan/rig.h"
 #include "train/common/agent_jobs.h"
@@ -20,6 +21,8 @@ struct tp_context {
   uint64_t seed;
   bool no_camera, force;
   tp_backend *backend;
+  char why_cpu[TP_HINT_SIZE];  // or empty, unless `auto` passed over a GPU
+  tp_device batch_device;      // of tp_plan_many; of no kind until a batch has repaid a GPU
   tp_agent agent;
   tp_agent_pool batch_agents;  // those of tp_plan_many, which borrow that one's model
   bool has_residual;           // has been opened, if the method has one
@@ -62,7 +65,10 @@ struct tp_context {
 void api_enter_files(void);
 tp_status api_leave_files(tp_status status);
 
-// tp_open on a device that may have ranks.
+// tp_open for a caller that expects to make so many plans, one at a time.
+tp_status api_open_for(const tp_settings *settings, double plans, tp_context **context,
+                       tp_error *error);
+// tp_open on a device that may have ranks. With no kind it takes the CPU.
 tp_status api_open(const tp_settings *settings, tp_device device, tp_context **context,
                    tp_error *error);
 tp_robot_facts api_robot_facts(const tp_robot *robot);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/findings.h"
 #include "api/motion.h"
 
 // Beside so many plans on each thread, a map for each thread costs little.
@@ -139,14 +140,30 @@ static tp_status run_job(void *self, int job, tp_agent *agent, tp_error *error) 
   return TP_OK;
 }
 
+// Once a batch has repaid a GPU's start, the later ones stay there.
+static tp_status choose_device(tp_context *caller, int count, tp_device *device, tp_error *error) {
+  char why_cpu[TP_HINT_SIZE];
+  *device = caller->batch_device;
+  if (device->kind != TP_ANY_DEVICE) return TP_OK;
+  TP_TRY(tp_choose_device(&(tp_device_job){TP_BATCH_JOB, .units = count}, device,
+                          caller->backend->threads, why_cpu, error));
+  if (why_cpu[0]) api_report_text(&caller->listener, "why_cpu", why_cpu);
+  if (device->kind != TP_CUDA) return TP_OK;
+  caller->batch_device = *device;
+  tp_agent_pool_close(&caller->batch_agents);
+  return TP_OK;
+}
+
 static tp_status run_batch(batch *all, int count, int threads, tp_error *error) {
   tp_context *caller = all->caller;
+  tp_device device;
+  TP_TRY(choose_device(caller, count, &device, error));
   tp_agent_jobs jobs = {{divide(all, count, threads), threads, all,
                          .progress = {caller->listener.progress, .label = "planning"}},
                         run_job,
                         &caller->planned,
                         caller->settings,
-                        caller->backend->device,
+                        device,
                         .kept = &caller->batch_agents};
   jobs.agent.planner.safety = api_safety(caller);
   jobs.agent.no_residual = true;

@@ -36,6 +36,7 @@ static tp_status search(tp_context *context, const tp_loaded_task *task, tp_plan
   api_report_number(to, "floor", safety.floor, "%g m");
   api_report_text(to, "method", context->agent.traits.name);
   api_report_text(to, "backend", context->backend->name);
+  if (context->why_cpu[0]) api_report_text(to, "why_cpu", context->why_cpu);
   const double began = tp_real_time() - (context->mapped ? 0 : context->counts.imaging_seconds);
   context->report = (tp_plan_report){0};
   const tp_status status = api_plan_steps(context, task, safety, request, error);

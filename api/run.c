@@ -178,6 +178,8 @@ static tp_status simulate(tp_context *context, job *work, tp_error *error) {
     memcpy(work->scene.start, plan->configs, bytes);
   }
   if (!plan) api_report_text(&context->listener, "backend", context->backend->name);
+  if (!plan && context->why_cpu[0])
+    api_report_text(&context->listener, "why_cpu", context->why_cpu);
   TP_TRY(api_require_scene(context, true, error));
   const tp_rollout rollout = {&context->robot,
                               &work->scene,

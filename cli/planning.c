@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/context.h"
 #include "cli/report.h"
 
 cli_planning cli_planning_defaults(const char *method) {
@@ -35,7 +36,7 @@ tp_status cli_settle(cli_call *call, cli_planning *planning, tp_error *error) {
 
 tp_status cli_open(cli_call *call, cli_planning *planning, tp_error *error) {
   TP_TRY(cli_settle(call, planning, error));
-  TP_TRY(tp_open(&planning->settings, &planning->context, error));
+  TP_TRY(api_open_for(&planning->settings, 1, &planning->context, error));
   if (planning->settings.family) cli_report_text(call, "family", planning->settings.family);
   return TP_OK;
 }

@@ -17,6 +17,14 @@ tp_status cli_train(const tp_job *job, tp_training training, tp_error *error) {
   return tp_train(job, &training, error);
 }
 
+tp_status cli_choose_device(cli_call *call, tp_device_job job, tp_error *error) {
+  char why_cpu[TP_HINT_SIZE];
+  TP_TRY(tp_choose_device(&job, &call->device, call->threads, why_cpu, error));
+  if (why_cpu[0]) cli_report_text(call, "why_cpu", why_cpu);
+  (void)fflush(stdout);
+  return TP_OK;
+}
+
 tp_status cli_hidden_widths(const cli_call *call, const cli_numbers *widths, tp_policy_shape *shape,
                             tp_error *error) {
   if (widths->count > 0) memset(shape->hidden, 0, sizeof shape->hidden);

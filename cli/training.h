@@ -11,6 +11,7 @@
 
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "eval/speed/training_trials.h"
 #include "train/data/demonstrate.h"
 #include "train/rl/learner.h"
 
@@ -53,6 +54,8 @@ tp_status cli_hidden_widths(const cli_call *call, const cli_numbers *widths, tp_
 
 // tp_train, with progress on standard error. SIGINT, SIGTERM and SIGUSR1 stop it at a checkpoint.
 tp_status cli_train(const tp_job *job, tp_training training, tp_error *error);
+// Settles the call's device for the job, and reports why if that passes over a GPU.
+tp_status cli_choose_device(cli_call *call, tp_device_job job, tp_error *error);
 #define CLI_CONSOLE ((tp_console){cli_train, cli_note, cli_progress(NULL)})
 // The policy's kind, robot, sizes and facts.
 void cli_report_policy(cli_call *call, const tp_policy *policy);

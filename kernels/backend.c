@@ -12,8 +12,13 @@
 
 #define CUDA_DRIVER "libcuda.so.1"
 
-// Asked before the module is loaded, since the module brings half a gigabyte of libraries.
-static bool has_cuda_driver(void) {
+static _Atomic double gpu_start_seconds;
+
+double tp_gpu_start_seconds(void) {
+  return gpu_start_seconds;
+}
+
+bool tp_has_cuda_driver(void) {
   void *driver = dlopen(CUDA_DRIVER, RTLD_LAZY);
   if (driver) dlclose(driver);
   return driver != NULL;
@@ -26,9 +31,11 @@ static tp_status open_cuda(tp_device device, int threads, tp_backend **backend, 
                                         "cannot load the CUDA back end, which is built where nvcc "
                                         "is found and needs the CUDA toolkit's libraries"};
   tp_status (*open_module)(tp_device, tp_backend **, tp_error *) = NULL;
+  const double began = omp_get_wtime();
   if (tp_load_library(&module, &open_module, error) != TP_OK) return TP_DEVICE;
   TP_TRY(open_module(device, backend, error));
   (*backend)->threads = threads;
+  if (gpu_start_seconds == 0) gpu_start_seconds = omp_get_wtime() - began;
   return TP_OK;
 }
 
@@ -49,14 +56,6 @@ tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, t
   if (threads == 0) threads = omp_get_max_threads();
   if (device.kind == TP_CUDA) return open_cuda(device, threads, backend, error);
   return tp_cpu_open(device, threads, backend, error);
-}
-
-tp_status tp_gpu_probe(tp_device device, tp_error *error) {
-  if (!has_cuda_driver()) return TP_FAIL(error, TP_DEVICE, "no_driver", "no NVIDIA driver is here");
-  tp_backend *backend = NULL;
-  TP_TRY(open_cuda(device, 1, &backend, error));
-  tp_backend_close(backend);
-  return TP_OK;
 }
 
 void tp_backend_close(tp_backend *backend) {

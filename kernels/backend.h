@@ -13,10 +13,12 @@ enum { TP_MAX_THREADS = 1024 };
 // Sets its kind, from "auto", "cpu" or "cuda".
 tp_status tp_device_parse(const char *name, tp_device *device, tp_error *error);
 // `threads` 0 takes every core that the process may use. TP_DEVICE_AUTO takes the CPU, which
-// starts sooner: work that gains from a GPU settles its kind first.
+// starts sooner: work that gains from a GPU settles its kind first (kernels/device_choice.h).
 tp_status tp_backend_open(tp_device device, int threads, tp_backend **backend, tp_error *error);
-// Whether the GPU opens. With no driver this loads nothing, and its reason is "no_driver".
-tp_status tp_gpu_probe(tp_device device, tp_error *error);
+// Asks without loading the CUDA back end, which brings half a gigabyte of libraries.
+bool tp_has_cuda_driver(void);
+// What this process took to open its first GPU, or 0 if it has opened none.
+double tp_gpu_start_seconds(void);
 // Takes NULL too.
 void tp_backend_close(tp_backend *backend);
 

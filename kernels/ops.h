@@ -108,7 +108,7 @@ typedef struct {
 
 typedef enum { TP_ANY_DEVICE, TP_CPU, TP_CUDA } tp_device_kind;
 
-// Where and how to compute. Zero takes the fastest.
+// Where and how to compute. Zero leaves the choice open.
 typedef struct {
   tp_device_kind kind;
   bool fp32;        // never round to bfloat16

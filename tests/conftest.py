@@ -17,10 +17,11 @@ def thread(tmp_path):
 
 
 @pytest.fixture
-def shim_environment():
-    """Makes `--device cuda` load the emulated GPU."""
+def shim_environment(tmp_path):
+    """Makes `--device cuda` load the emulated GPU, whose timings stay out of the user's cache."""
     folders = [str(BUILD / "tests" / "cuda_shim"), os.environ.get("LD_LIBRARY_PATH")]
-    return os.environ | {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
+    libraries = ":".join(filter(None, folders))
+    return os.environ | {"LD_LIBRARY_PATH": libraries, "XDG_CACHE_HOME": str(tmp_path / "cache")}
 
 
 @pytest.fixture

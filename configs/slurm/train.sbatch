@@ -16,4 +16,4 @@ launch() {
 }
 
 [[ -e demos.h5 ]] || launch demos --family size,position,number --count 20000 -o demos.h5
-[[ -e full.h5 ]] || launch train planner --demos demos.h5 --config full --resume -o full.h5
+[[ -e full.h5 ]] || launch train planner --demos demos.h5 --config full --device cuda --resume -o full.h5

@@ -57,6 +57,12 @@ tp_status tp_file_read(const char *path, size_t limit, char **data, size_t *size
   return status;
 }
 
+tp_status tp_cache_folder(char path[TP_PATH_SIZE], tp_error *error) {
+  const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+  if (cache && *cache) return tp_path_format(path, error, "%s/threadplan", cache);
+  return tp_path_format(path, error, "%s/.cache/threadplan", home && *home ? home : ".");
+}
+
 bool tp_file_exists(const char *path) {
   return access(path, F_OK) == 0;
 }

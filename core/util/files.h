@@ -75,6 +75,8 @@ typedef struct {
 
 // Holds configs/ and models/: $THREAD_DATA, the one installed with the library, or the source tree.
 const char *tp_data_folder(void);
+// The user's ~/.cache/threadplan, or its place under $XDG_CACHE_HOME. It need not exist.
+tp_status tp_cache_folder(char path[TP_PATH_SIZE], tp_error *error);
 // Text with a slash or a dot is a path. Anything else names a shipped file, or failing that a file
 // in the working directory.
 tp_status tp_data_find(tp_data_kind kind, const char *name_or_path, char path[TP_PATH_SIZE],

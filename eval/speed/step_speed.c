@@ -7,7 +7,7 @@
 #include "train/common/thread_pool.h"
 #include "train/rl/batch_sim.h"
 
-enum { MAX_STEPS = 2048, MUJOCO_ARMS_A_THREAD = 16 };
+enum { MIN_STEPS = 4, MAX_STEPS = 2048, MUJOCO_ARMS_A_THREAD = 16 };
 
 typedef struct {
   tp_robot robot;
@@ -38,6 +38,12 @@ static tp_status command_arm(void *self, int number, int worker, tp_error *error
   return driver.send(driver.self, &command, error);
 }
 
+static tp_vec3 true_tip(const trial_run *run) {
+  tp_state state;
+  tp_batch_sim_truth(run->batch, 0, &state);
+  return tp_backbone_tip(&run->robot.arm, state.backbone);
+}
+
 static tp_status time_arms(trial_run *run, tp_jobs jobs, double seconds, tp_step_rates *rates,
                            tp_error *error) {
   double whole[MAX_STEPS], dynamics[MAX_STEPS];
@@ -54,7 +60,8 @@ static tp_status time_arms(trial_run *run, tp_jobs jobs, double seconds, tp_step
     if (run->batch) TP_TRY(tp_batch_sim_run(run->batch, error));
     dynamics[run->step] = omp_get_wtime() - commanded;
     whole[run->step++] = omp_get_wtime() - started;
-  } while (run->step < MAX_STEPS && omp_get_wtime() < end);
+    if (run->batch && run->step == MIN_STEPS) rates->tip = true_tip(run);
+  } while (run->step < MIN_STEPS || (run->step < MAX_STEPS && omp_get_wtime() < end));
   *(run->batch ? &rates->batched : &rates->mujoco) =
       jobs.count / tp_quantile(whole, run->step, 0.5);
   if (run->batch) rates->dynamics = jobs.count / tp_quantile(dynamics, run->step, 0.5);
@@ -66,7 +73,7 @@ static tp_status time_both(tp_backend *backend, const tp_step_trial *trial, tria
   TP_TRY(tp_robot_load(NULL, &run->robot, error));
   TP_TRY(tp_scene_sample(TP_FAMILY_TIGHT, 0, &run->robot.arm, &run->scene, error));
   tp_jobs jobs = {.count = MUJOCO_ARMS_A_THREAD * backend->threads, .threads = backend->threads};
-  TP_TRY(time_arms(run, jobs, trial->seconds, rates, error));
+  if (!trial->alone) TP_TRY(time_arms(run, jobs, trial->seconds, rates, error));
   jobs.count = trial->arms;
   TP_TRY(tp_batch_sim_open(backend, &run->robot, trial->arms, &run->batch, error));
   return time_arms(run, jobs, trial->seconds, rates, error);

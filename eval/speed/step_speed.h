@@ -7,6 +7,7 @@
 typedef struct {
   int arms;        // in the batch. MuJoCo has a few for each thread
   double seconds;  // to keep going for, in each simulator
+  bool alone;      // leaves MuJoCo out
 } tp_step_trial;
 
 // Control steps a second, summed over the arms, by the median step of them all.
@@ -14,6 +15,7 @@ typedef struct {
   double dynamics;  // of tp_batch_sim_run alone: the operation, and its copies to and from the host
   double batched;   // with each arm's command and reading, on the host's threads
   double mujoco;    // the same work in MuJoCo, which also watches for collisions
+  tp_vec3 tip;      // of the batch's first arm after a few steps, to compare back ends by
 } tp_step_rates;
 
 // The default robot sways its soft arm and its joints before the wall of `tight`.

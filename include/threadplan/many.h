@@ -30,8 +30,8 @@ typedef struct {
 //
 // A refusal is an answer. The call itself fails only where no problem is to blame, as when a device
 // or a plug-in fails, and then every answer is empty. The context keeps its scene and its latest
-// plan, and its listener is told the progress alone. A plug-in is called from the caller's thread,
-// so with one the problems take turns.
+// plan, and its listener is told only the progress and why `auto` passed over a GPU. A plug-in is
+// called from the caller's thread, so with one the problems take turns.
 tp_status tp_plan_many(tp_context *context, const tp_problem *problems, int count,
                        tp_answer *answers, tp_error *error);
 // Frees the motions of answers [count].

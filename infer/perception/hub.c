@@ -176,13 +176,13 @@ static tp_status find_any(const char *folder, hub_model *model, const char *file
 // From OWNER/NAME[@REVISION], which is the first `length` letters of `name`.
 static tp_status locate(const char *name, int length, hub_model *model, tp_error *error) {
   const int bare = (int)strcspn(name, "@") < length ? (int)strcspn(name, "@") : length;
-  const char *cache = setting("XDG_CACHE_HOME", NULL);
+  char cache[TP_PATH_SIZE];
+  TP_TRY(tp_cache_folder(cache, error));
   TP_TRY(tp_path_format(model->repository, error, "%.*s", bare, name));
   TP_TRY(bare + 1 < length
              ? tp_path_format(model->revision, error, "%.*s", length - bare - 1, name + bare + 1)
              : tp_path_format(model->revision, error, "main"));
-  return tp_path_format(model->folder, error, "%s%s/threadplan/%.*s",
-                        cache ? cache : setting("HOME", "."), cache ? "" : "/.cache", length, name);
+  return tp_path_format(model->folder, error, "%s/%.*s", cache, length, name);
 }
 
 tp_status tp_hub_find(const char *model, const char *files, char path[TP_PATH_SIZE],

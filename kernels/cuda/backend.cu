@@ -87,7 +87,7 @@ class GpuScope {
     return kDriver;
   }
   static void enter(void *context) {
-    if (current() != context) driver().set(context);
+    if (driver().set && current() != context) driver().set(context);
   }
   void *callers = current();
 };

@@ -1,5 +1,7 @@
 """`--device cuda`, with the shim standing in for a GPU."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -36,6 +38,7 @@ def test_an_unusable_gpu_is_named_and_nothing_is_written(thread, shim_environmen
 def test_with_no_gpu_the_command_runs_on_the_cpu_and_says_so(thread, shim_environment):
     env = shim_environment | {"TP_SHIM_FAULT": "no_driver"}
     assert thread.json("run", env=env)["backend"].startswith("cpu")
+    assert "no GPU" in thread.json("tune", env=env, code=4)["message"]
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("auto", 2e-2)])
@@ -51,6 +54,57 @@ def test_training_steps_replayed_as_a_graph_match_the_cpu(
         assert gpu[key] == pytest.approx(cpu[key], rel=tolerance)
     difference = weights(thread.folder / "gpu.h5") - weights(thread.folder / "cpu.h5")
     assert np.abs(difference).mean() <= 0.01 * tolerance
+
+
+def pretend_the_gpu_is_fast(thread, start=0):
+    """The shim is far slower than the CPU, so its timings are replaced."""
+    records = list((thread.folder / "cache").rglob("*.json"))
+    assert records
+    for path in records:
+        record = json.loads(path.read_text())
+        path.write_text(json.dumps(record | {"cpu": 1, "gpu": 0.1, "setup": 0, "start": start}))
+
+
+@pytest.mark.parametrize("training", [tiny(4), small_sac("rl", 45), small_sac("residual", 33)])
+def test_training_takes_a_gpu_that_matched_the_cpu_and_was_faster(
+    thread, root, shim_environment, training
+):
+    write_inputs(thread.folder, root)
+    slow = thread.json(*training, env=shim_environment)
+    assert slow["backend"].startswith("cpu")
+    assert "times the CPU's time" in slow["why_cpu"]
+    pretend_the_gpu_is_fast(thread)
+    fast = thread.json(*training, "--force", env=shim_environment)
+    assert fast["backend"].startswith("cuda")
+    assert "why_cpu" not in fast
+
+
+def test_training_passes_over_a_gpu_with_wrong_answers(thread, root, shim_environment):
+    write_inputs(thread.folder, root)
+    thread(*tiny(4), env=shim_environment | {"TP_SHIM_FAULT": "wrong_copies"})
+    pretend_the_gpu_is_fast(thread)
+    result = thread.json(*tiny(4), "--force", env=shim_environment)
+    assert result["backend"].startswith("cpu")
+    assert "answers differed" in result["why_cpu"]
+
+
+def test_plans_and_batches_take_a_tuned_gpu_once_they_repay_its_start(thread, shim_environment):
+    def run(*arguments):
+        return thread.json(*arguments, "--threads", 1, env=shim_environment)
+
+    scans.write_ply(thread.folder / "scan.ply", scans.wall([HOLE]))
+    (thread.folder / "goals.csv").write_text("x,y,z\n" + "0.9,0.1,0.35\n" * 2)
+    plan = ("plan", "scan.ply", "--goal", "0.9,0.1,0.35", "-o", "plan.h5")
+    batch = ("batch", "scan.ply", "--goals", "goals.csv")
+    assert "run 'thread tune'" in run(*plan)["why_cpu"]
+    rows = run("tune", "--only", "plan,batch")["jobs"]
+    assert [(row["matched"], row["gpu_from"]) for row in rows] == [(True, None)] * 2
+    assert "times the CPU's time" in run(*batch)["why_cpu"]
+    pretend_the_gpu_is_fast(thread, start=1)
+    assert "too short to repay" in run(*plan)["why_cpu"]
+    assert "why_cpu" not in run(*batch)
+    pretend_the_gpu_is_fast(thread)
+    assert run(*plan)["backend"].startswith("cuda")
 
 
 def test_sac_on_arms_matches_the_cpu(thread, shim_environment):

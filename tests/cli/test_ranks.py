@@ -89,6 +89,21 @@ def test_two_ranks_train_the_planner_as_one_does(thread, shim_environment, devic
     assert_same_weights(thread, "shared.h5", "alone.h5")
 
 
+def test_ranks_never_share_a_gpu(thread, shim_environment):
+    env = shim_environment | {"TP_SHIM_FAULT": "one_gpu"}
+    refused = on_ranks(thread, 2, *tiny(2), "--device", "cuda", env=env, code=4)
+    assert "ranks 0 and 1 would share a GPU" in refused["message"]
+    chosen = on_ranks(thread, 2, *tiny(2), env=env)
+    assert chosen["backend"].startswith("cpu")
+    assert chosen["why_cpu"] == refused["message"]
+
+
+def test_ranks_pass_over_their_gpus_together(thread, shim_environment):
+    result = on_ranks(thread, 2, *tiny(2), env=shim_environment, fault="full_memory")
+    assert result["backend"].startswith("cpu")
+    assert result["why_cpu"].startswith("rank 1: cannot use the GPU")
+
+
 def test_two_ranks_learn_by_sac_as_one_does(thread):
     thread(*small_sac("residual", 90, "alone.h5"))
     on_ranks(thread, 2, *small_sac("residual", 90, "shared.h5"))

@@ -22,6 +22,7 @@ namespace {
 constexpr size_t kCapacity = size_t{4} << 30;
 constexpr size_t kAlignment = 256;
 constexpr size_t kGuardBytes = 1024;
+constexpr size_t kShortCopyBytes = 1024;  // such as the one by which a GPU is tried as it opens
 
 struct Block {
   size_t bytes;
@@ -253,6 +254,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
         expose(to, bytes);
         expose(from, bytes);
         memcpy(to, from, bytes);
+        if (kind == cudaMemcpyDeviceToHost && bytes > kShortCopyBytes && simulates("wrong_copies"))
+          memset(to, 0, bytes / 2);
         return nullptr;
       },
       &counts.copies);

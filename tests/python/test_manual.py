@@ -13,7 +13,7 @@ from programs import BUILD, ROOT, Program
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These need a device, a download or minutes, so only their flags are checked.
 NOT_RUN = re.compile(
-    r"--endpoint|^cable|^g1|--routing|"
+    r"--endpoint|^cable|^g1|^tune|--routing|"
     r"emulate|teleop|--goal-text|--robot arm|tables( --quick)?$|mine.h5 --seed|bench confidence"
 )
 SHORTENED = {

@@ -36,8 +36,8 @@ static tp_status measure_ours(job *work, tp_error *error) {
     TP_TRY(tp_time_updates(work->backend, &trial, &work->rates[i], error));
   }
   if (work->seconds > 0)
-    TP_TRY(tp_time_steps(work->backend, &(tp_step_trial){ARMS, work->seconds}, &work->arm_steps,
-                         error));
+    TP_TRY(tp_time_steps(work->backend, &(tp_step_trial){ARMS, work->seconds, false},
+                         &work->arm_steps, error));
   for (int i = 0; i < work->seeds; i++) {
     const uint64_t seed = work->first_seed + i;
     TP_TRY(tp_solve_pendulum(work->backend, &pendulum, seed, &work->steps[i], error));

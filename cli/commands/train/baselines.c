@@ -57,6 +57,7 @@ static tp_status open_task(const cli_call *call, job *work, tp_error *error) {
 }
 
 static tp_status prepare_imitation(const cli_call *call, job *work, tp_job *run, tp_error *error) {
+  TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
   if (work->robot_name) TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
   TP_TRY(tp_demos_read(work->demos_path, &work->demos, &work->robot, error));
   TP_TRY(create_policy(call, work, error));
@@ -76,7 +77,7 @@ static tp_status prepare_imitation(const cli_call *call, job *work, tp_job *run,
   return TP_OK;
 }
 
-static tp_status prepare_learning(const cli_call *call, job *work, tp_job *run, tp_error *error) {
+static tp_status prepare_learning(cli_call *call, job *work, tp_job *run, tp_error *error) {
   TP_TRY(tp_robot_load(work->robot_name, &work->robot, error));
   if (work->init_path) {
     TP_TRY(tp_baseline_load(TP_POLICY_BC, work->init_path, &work->robot, &work->policy, error));
@@ -85,6 +86,10 @@ static tp_status prepare_learning(const cli_call *call, job *work, tp_job *run, 
     TP_TRY(create_policy(call, work, error));
   }
   tp_policy_set_fact(&work->policy, "paper_rewards", work->settings.paper_rewards);
+  const tp_sac_run sizes = {work->policy.shape, work->learning,
+                            .environments = work->settings.arms};
+  TP_TRY(cli_choose_device(call, tp_sac_job(&sizes), error));
+  TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
   TP_TRY(open_task(call, work, error));
   work->learning.seed = call->seed;
   TP_TRY(tp_learner_open(work->backend, &work->policy, tp_arm_vec_env_batch(work->task.arms),
@@ -96,7 +101,6 @@ static tp_status prepare_learning(const cli_call *call, job *work, tp_job *run, 
 static tp_status train(cli_call *call, job *work, tp_error *error) {
   work->training.ranks = call->device.ranks;
   TP_TRY(tp_training_check(&work->training, error));
-  TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
   tp_job run;
   TP_TRY(work->demos_path ? prepare_imitation(call, work, &run, error)
                           : prepare_learning(call, work, &run, error));

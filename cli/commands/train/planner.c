@@ -52,14 +52,10 @@ static tp_status gather_demos(const cli_call *call, const flags *given, training
   return tp_demonstrate(&settings, &run->demos, &replaced, error);
 }
 
-static tp_status prepare(const cli_call *call, const flags *given, training *run, tp_error *error) {
+static tp_status prepare(cli_call *call, const flags *given, training *run, tp_error *error) {
   TP_TRY(load_config(given, run, error));
-  tp_device device = call->device;
-  // Ranks cannot fall back one by one, since the two kinds sum their gradients in different ways.
-  if (device.kind == TP_ANY_DEVICE && (tp_gpu_probe(device, error) == TP_OK ||
-                                       (device.ranks && strcmp(error->reason, "no_driver") != 0)))
-    device.kind = TP_CUDA;
-  TP_TRY(tp_backend_open(device, call->threads, &run->backend, error));
+  TP_TRY(cli_choose_device(call, tp_denoiser_job(&run->config, given->steps), error));
+  TP_TRY(tp_backend_open(call->device, call->threads, &run->backend, error));
   TP_TRY(gather_demos(call, given, run, error));
   TP_TRY(tp_model_create(&run->config, &run->robot, call->seed, &run->model, error));
   if (given->init) {

@@ -93,6 +93,18 @@ static tp_status prepare(cli_call *call, job *work, tp_policy_shape shape, tp_er
                          tp_arm_vec_env_batch(work->arms), &work->learning, &work->learner, error);
 }
 
+// The trainer for rough dynamics has no use for a GPU.
+static tp_status choose_device(cli_call *call, const job *work, tp_policy_shape shape,
+                               tp_error *error) {
+  tp_dynamics dynamics = TP_DYNAMICS_ORDINARY;
+  TP_TRY(tp_dynamics_parse(work->planning.settings.dynamics, &dynamics, error));
+  if (dynamics == TP_DYNAMICS_ROUGH) return TP_OK;
+  const bool batched = !work->simulator || strcmp(work->simulator, "batched") == 0;
+  tp_sac_run run = {shape, work->learning, work->arm_count, batched};
+  if (!run.learning.steps) run.learning.steps = tp_residual_learning().steps;
+  return cli_choose_device(call, tp_sac_job(&run), error);
+}
+
 static tp_status train(cli_call *call, job *work, tp_error *error) {
   const double started = omp_get_wtime();
   cli_planning *planning = &work->planning;
@@ -101,6 +113,7 @@ static tp_status train(cli_call *call, job *work, tp_error *error) {
   work->training.ranks = call->device.ranks;
   TP_TRY(tp_training_check(&work->training, error));
   TP_TRY(cli_settle(call, planning, error));
+  TP_TRY(choose_device(call, work, shape, error));
   TP_TRY(api_open(&planning->settings, call->device, &planning->context, error));
   TP_TRY(choose_simulator(call, work, error));
   if (planning->context->settings.rough) return train_on_feedback(call, work, shape, error);
