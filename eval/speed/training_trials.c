@@ -157,10 +157,7 @@ tp_device_job tp_denoiser_job(const tp_model_config *config, int steps) {
 
 static tp_status step_sac(void *self, tp_error *error) {
   tp_sac *sac = self;
-  for (int i = 0; i < UPDATES_IN_A_STEP; i++) {
-    tp_sac_draw(sac);
-    tp_sac_learn(sac);
-  }
+  for (int i = 0; i < UPDATES_IN_A_STEP; i++) tp_sac_update(sac);
   return sac->backend->ops->finish(sac->backend, error);
 }
 
