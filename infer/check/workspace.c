@@ -11,8 +11,12 @@ static void renew(tp_workspace *space) {
   space->task.obstacles = tp_map_obstacles(space->map, !space->through_hidden);
 }
 
+static bool lacks_returns(const tp_map *map) {
+  return map->blocks.count > 0 && !map->blocks.has_all_returns;
+}
+
 static bool has_blocks(const tp_workspace *space) {
-  return space->map->blocks.count > 0 || !(space->through_hidden || space->map->complete);
+  return lacks_returns(space->map) || !(space->through_hidden || space->map->complete);
 }
 
 static bool holds(const tp_capsule *outer, const tp_capsule *inner) {
@@ -73,7 +77,7 @@ static void reveal_body(tp_workspace *space, const float *config, const tp_motio
     const float own = tp_piece_radius(arm, piece) + (bounds ? share * bounds[piece].speed : 0);
     const bool blind = tp_piece_leads(arm, piece, space->task.blind_segments);
     const float radii[TP_LAYER_COUNT] = {
-        [TP_LAYER_RETURNS] = map->blocks.count > 0 ? own + room : 0,
+        [TP_LAYER_RETURNS] = lacks_returns(map) ? own + room : 0,
         [TP_LAYER_FRONTIER] = hides && !blind ? own + hidden_room : 0};
     if (radii[0] == 0 && radii[1] == 0) continue;
     if (piece >= tp_rigid_pieces(arm) && piece < tp_piece_count(arm)) {
@@ -101,6 +105,16 @@ void tp_reveal_comfort(tp_workspace *space, const float *config) {
   const float margin = space->task.margin;
   if (has_blocks(space))
     reveal_body(space, config, NULL, 0, margin + TP_COMFORT, margin + TP_HIDDEN_COMFORT);
+  renew(space);
+}
+
+void tp_reveal_passages(tp_workspace *space) {
+  tp_map *map = space->map;
+  for (int i = 0; i < map->space.passage_count && !space->through_hidden; i++) {
+    tp_capsule around = map->space.passages[i];
+    around.piece = tp_piece_count(space->task.arm) - 1;
+    reveal_straight(map, TP_LAYER_FRONTIER, around);
+  }
   renew(space);
 }
 

@@ -14,6 +14,8 @@ typedef struct {
 
 // Reveals all that pricing the pose will feel.
 void tp_reveal_comfort(tp_workspace *space, const float *config);
+// Reveals the walls of the blind passages.
+void tp_reveal_passages(tp_workspace *space);
 // These reveal all within `room` of the body: along a straight move, and along the moves between
 // configs [count, dof].
 void tp_reveal_move(tp_workspace *space, const float *from, const float *to, float room);

@@ -312,6 +312,8 @@ static tp_status run_round(tp_plan_job *job, int round, tp_error *error) {
   // With no network, the time that sampling would take goes to one more refinement.
   const int refined = REFINED_PER_ROUND + !tp_samples_seeds(planner);
   TP_TRY(tp_refiner_rank(&planner->refiner, count, !planner->settings.no_refinement, order, error));
+  if (job->first_samples)
+    job->report->sample_error = tp_distance(planner->refiner.tips[0], planner->goal.point);
   if (!job->request->one_round) TP_TRY(keep_candidates(job, count, error));
   for (int place = 0; place < count && place < refined && !job->plan->configs; place++) {
     if (planner->refiner.states[order[place]].blocked && !planner->settings.no_refinement) break;
@@ -480,6 +482,8 @@ tp_status tp_planner_plan(tp_planner *planner, const tp_plan_request *request, t
   tp_plan_free(plan);
   *report = (tp_plan_report){.goal_error = NAN, .sample_error = NAN};
   planner->checker.space.through_hidden = request->through_hidden;
+  // A GPU is given every return once, in place of a few more before each step.
+  if (!planner->checker.backend->on_host) tp_map_reveal_returns(&planner->checker.map);
   const tp_status status = find_plan(&job, error);
   planner->checker.space.through_hidden = false;
   if (status != TP_OK) tp_plan_free(plan);

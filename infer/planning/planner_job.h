@@ -37,6 +37,7 @@ typedef struct {
   bool nearly;  // the latest candidate only just failed
   int polished;
   int sampled;         // the latest round's first so many seeds came from a network
+  bool first_samples;  // and are the first that ours drew
   tp_error rejection;  // of the last candidate that failed
 } tp_plan_job;
 

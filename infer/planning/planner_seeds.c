@@ -107,8 +107,7 @@ static tp_status sample_seeds(tp_plan_job *job, int round, tp_random *random, tp
   TP_TRY(show_scene(planner, error));
   draw_seeds(job, planner->settings.no_guidance, random);
   job->sampled = planner->settings.candidates;
-  if (round == 0)
-    job->report->sample_error = tp_distance(planner->refiner.tips[0], planner->goal.point);
+  job->first_samples = round == 0;
   return TP_OK;
 }
 
@@ -124,6 +123,7 @@ tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_e
   if (samples->backbones)
     backend->ops->download(backend, samples->backbones, backbones,
                            waypoints * TP_BACKBONE_POINTS * sizeof *backbones);
+  tp_refiner_fetch(&planner->refiner);
   if (samples->configs)
     memcpy(samples->configs, planner->refiner.trials,
            waypoints * planner->refiner.dof * sizeof(float));

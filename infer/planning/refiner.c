@@ -106,6 +106,11 @@ static void renew_view(tp_refiner *refiner) {
   if (!backend->on_host)
     backend->ops->download(backend, refiner->states, refiner->batch.refinements,
                            refiner->view_bytes);
+  refiner->view_is_behind = false;
+}
+
+void tp_refiner_fetch(tp_refiner *refiner) {
+  if (refiner->view_is_behind) renew_view(refiner);
 }
 
 // Passes on what the host has written to a part of its view.
@@ -124,7 +129,7 @@ void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *back
          .start = refiner->device_start, .backbones = backbones, .stretch = stretch,
          .paths = refiner->batch.trials, .tips = refiner->device_tips);
   refiner->ranked_ahead = 0;
-  renew_view(refiner);
+  refiner->view_is_behind = true;
 }
 
 static void set_trial(tp_refiner *refiner, int path, const float *configs) {
@@ -226,6 +231,13 @@ static void settle_seeds(tp_refiner *refiner, int first, int count) {
   settle(refiner, first, count);
 }
 
+// Where a GPU has every return, the host does not wait to see where the samples go. It builds the
+// frontier that they are sure to meet while they are drawn, and the rest for the best one alone.
+static void settle_unseen_seeds(tp_refiner *refiner, int count) {
+  tp_reveal_passages(&refiner->checker->space);
+  settle(refiner, 0, count);
+}
+
 // Most seeds are never refined, so the frontier is not built for them.
 static tp_status evaluate_seeds(tp_refiner *refiner, int count, tp_error *error) {
   tp_workspace *space = &refiner->checker->space;
@@ -245,7 +257,12 @@ tp_status tp_refiner_rank(tp_refiner *refiner, int count, bool to_refine, int *o
                           tp_error *error) {
   const tp_refinement *states = refiner->states;
   refiner->ranked_ahead = to_refine && loops_on_device(refiner) ? count : 0;
-  if (refiner->ranked_ahead > 0) {
+  if (!refiner->ranked_ahead || !refiner->checker->map.blocks.has_all_returns)
+    tp_refiner_fetch(refiner);
+  refiner->has_seeds = !refiner->view_is_behind;
+  if (refiner->view_is_behind) {
+    settle_unseen_seeds(refiner, count);
+  } else if (refiner->ranked_ahead > 0) {
     settle_seeds(refiner, 0, count);
   } else {
     TP_TRY(evaluate_seeds(refiner, count, error));
@@ -284,9 +301,12 @@ static bool settles_in_sight(tp_refiner *refiner, int path) {
 }
 
 tp_status tp_refiner_refine(tp_refiner *refiner, int path, tp_error *error) {
+  tp_refiner_fetch(refiner);
+  const bool has_seed =
+      refiner->has_seeds || path >= refiner->ranked_ahead || refiner->batch.task.exact;
   if (!loops_on_device(refiner)) return refine_by_steps(refiner, path, error);
   if (path >= refiner->ranked_ahead || refiner->batch.task.exact) settle_seeds(refiner, path, 1);
-  if (settles_in_sight(refiner, path)) return TP_OK;
+  if (settles_in_sight(refiner, path) || !has_seed) return TP_OK;
   set_trial(refiner, path, refiner->seeds + path * path_floats(refiner));
   return refine_by_steps(refiner, path, error);
 }

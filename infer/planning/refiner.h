@@ -22,9 +22,11 @@ typedef struct {
   tp_vec3 *tips;          // [most paths], where each fitted backbone's tip ended
   float *trials, *best;
   size_t view_bytes;
+  bool view_is_behind;  // a GPU has fitted paths since
 
   int ranked_ahead;      // the first so many paths were refined as they were ranked
-  float *seeds;          // as `trials`, from before a GPU refined them
+  float *seeds;          // as `trials`, from before a GPU refined them,
+  bool has_seeds;        // unless it fitted them too, and the host never saw them
   uint64_t *settled_at;  // [most paths], the map's count of changes when a GPU refined each
   float revealed[TP_MAX_REFINED_WAYPOINTS][TP_MAX_DOF];  // of the path in hand, as they last were
   tp_pool memory, host_memory;
@@ -41,6 +43,8 @@ void tp_refiner_aim(tp_refiner *refiner, tp_goal goal);
 // tp_fit_args for `stretch`.
 void tp_refiner_fit(tp_refiner *refiner, const float *start, const tp_vec3 *backbones, int count,
                     float stretch);
+// Brings `trials` and `tips` up to date after that. Ranking does so too.
+void tp_refiner_fetch(tp_refiner *refiner);
 // Seeds one path from the host's `configs` [waypoints, dof].
 void tp_refiner_seed(tp_refiner *refiner, int path, const float *configs);
 

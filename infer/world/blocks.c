@@ -94,6 +94,7 @@ void tp_blocks_reserve(tp_blocks *blocks, int count) {
 }
 
 void tp_blocks_add_returns(tp_blocks *blocks, const tp_vec3 *points, int count, int view) {
+  blocks->has_all_returns = false;
   tp_blocks_reserve(blocks, count);
   for (int first = 0; first < count && !blocks->failed; first += BATCH) {
     int keys[BATCH];
@@ -122,6 +123,7 @@ void tp_blocks_forget(tp_blocks *blocks, tp_map_layer layer) {
   memset(blocks->built_round[layer], 0, sizeof blocks->built_round[layer]);
   tp_block_index_clear(layer == TP_LAYER_FRONTIER ? &blocks->frontier : &blocks->returns);
   if (layer == TP_LAYER_RETURNS) tp_block_index_clear(&blocks->thinned);
+  blocks->has_all_returns &= layer != TP_LAYER_RETURNS;
   blocks->changes++;
 }
 
@@ -260,7 +262,8 @@ static void build_region(tp_blocks *blocks, const request *asked, tp_region *reg
 
 void tp_blocks_build(tp_blocks *blocks, const tp_free_space *space, tp_map_layer layer,
                      tp_vec3 centre, float radius) {
-  if (!reserve_lists(blocks, space)) return;
+  if ((layer == TP_LAYER_RETURNS && blocks->has_all_returns) || !reserve_lists(blocks, space))
+    return;
   const int regions = blocks->lattice.regions;
   request asked = {
       .space = space,

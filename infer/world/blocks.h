@@ -38,8 +38,9 @@ typedef struct {
   int local_capacity;
   tp_vec3 *scratch;
   int scratch_capacity;
-  uint64_t changes;  // grows whenever an index does, or is emptied
-  bool failed;       // memory ran out, so the indices lack points
+  bool has_all_returns;  // built, so that no query's answer depends on what was asked before
+  uint64_t changes;      // grows whenever an index does, or is emptied
+  bool failed;           // memory ran out, so the indices lack points
 } tp_blocks;
 
 // For everything within `reach` of the base's origin. Free them even if this fails.

@@ -15,6 +15,9 @@ static const float kMaxStep = 0.006F, kStepPerRadius = 0.32F;
 // return must lie this far from the old ones, and farther by twice its view's deviation. m
 static const float kKnownRange = 0.004F;
 
+// Building so many returns takes about 10 ms.
+enum { MOST_WHOLE_RETURNS = 500000 };
+
 // The work of a build, in jobs that run side by side: the surfaces, the solids, then the views.
 enum { FIRST_VIEW_JOB = 2 };
 
@@ -271,11 +274,6 @@ tp_status tp_map_status(const tp_map *map, tp_error *error) {
   return map->blocks.failed || map->memory.failed ? TP_NO_MEMORY(error) : TP_OK;
 }
 
-static void forget_all(tp_map *map) {
-  tp_blocks_forget(&map->blocks, TP_LAYER_RETURNS);
-  tp_blocks_forget(&map->blocks, TP_LAYER_FRONTIER);
-}
-
 // Brings the images from `first` on into the free space.
 static tp_status find_extents(tp_map *map, int first, tp_error *error) {
   tp_surface_extent *grown = realloc(map->extents, sizeof *grown * (map->images.count + 1));
@@ -287,7 +285,6 @@ static tp_status find_extents(tp_map *map, int first, tp_error *error) {
 #pragma omp parallel for schedule(dynamic) \
     num_threads(map->settings.threads) if (map->images.count - first > 1)
   for (int i = first; i < map->images.count; i++) tp_surface_extent_find(&context, i, &grown[i]);
-  forget_all(map);
   return TP_OK;
 }
 
@@ -295,7 +292,15 @@ tp_status tp_map_place_robot(tp_map *map, const float *first_start, tp_error *er
   const tp_pose pose = tp_pose_at(map->settings.arm, first_start);
   tp_body_of(map->settings.arm, &pose, &map->space.first_body);
   map->space.track_count = map->space.passage_count = 0;
-  return find_extents(map, 0, error);
+  // A layer that is built in part would make a plan depend on the plans before it.
+  if (!map->blocks.has_all_returns) tp_blocks_forget(&map->blocks, TP_LAYER_RETURNS);
+  tp_blocks_forget(&map->blocks, TP_LAYER_FRONTIER);
+  const size_t bytes = sizeof *first_start * map->settings.arm->dof;
+  if (map->is_placed && memcmp(map->first_start, first_start, bytes) == 0) return TP_OK;
+  TP_TRY(find_extents(map, 0, error));
+  memcpy(map->first_start, first_start, bytes);
+  map->is_placed = true;
+  return TP_OK;
 }
 
 // A capsule is added once it has moved by half a step of the lattice.
@@ -390,6 +395,9 @@ tp_status tp_map_add_view(tp_map *map, const tp_cloud *view, tp_error *error) {
   if (status == TP_OK) status = adopt_images(map, &images, error);
   tp_range_images_free(&images);
   map->next_view++;
+  map->is_placed = false;
+  tp_blocks_forget(&map->blocks, TP_LAYER_RETURNS);
+  tp_blocks_forget(&map->blocks, TP_LAYER_FRONTIER);
   return status == TP_OK ? find_extents(map, first, error) : status;
 }
 
@@ -401,6 +409,12 @@ tp_obstacles tp_map_obstacles(const tp_map *map, bool with_frontier) {
                         .triangles = map->triangles,
                         .box_count = map->settings.keep_out.count,
                         .boxes = map->settings.keep_out.boxes};
+}
+
+void tp_map_reveal_returns(tp_map *map) {
+  if (map->blocks.count > MOST_WHOLE_RETURNS) return;
+  tp_map_reveal(map, tp_vec(0, 0, 0), map->settings.reach, false);
+  map->blocks.has_all_returns = true;
 }
 
 void tp_map_reveal(tp_map *map, tp_vec3 centre, float radius, bool with_frontier) {

@@ -37,6 +37,8 @@ typedef struct {
   tp_range_images images;  // all of them, in the order of their views, borrowing their pixels
   tp_range_images made;    // those whose pixels are the map's own
   tp_surface_extent *extents;
+  bool is_placed;                 // all of those were found with every image in place,
+  float first_start[TP_MAX_DOF];  // for this start
   tp_capsule *track;
   int next_view;
   tp_voxels known;  // where returns lie, once a view has been added
@@ -68,6 +70,8 @@ tp_status tp_map_add_view(tp_map *map, const tp_cloud *view, tp_error *error);
 // The obstacles hold only what has been revealed, and stay valid until the map is next touched.
 tp_obstacles tp_map_obstacles(const tp_map *map, bool with_frontier);
 void tp_map_reveal(tp_map *map, tp_vec3 centre, float radius, bool with_frontier);
+// Reveals every return, unless there are very many. They then stay until a view is added.
+void tp_map_reveal_returns(tp_map *map);
 
 // Solids aside.
 static inline tp_place_state tp_map_state_at(const tp_map *map, tp_vec3 point) {

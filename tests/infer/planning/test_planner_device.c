@@ -3,7 +3,16 @@
 #include "tests/support/device.h"
 #include "tests/support/walls.h"
 
+// Of a plan after the first, as the shim counts them.
+enum { MOST_LAUNCHES = 25, MOST_WAITS = 3 };
+
 static const tp_vec3 kGoal = {0.9F, 0.1F, 0.35F};
+
+static const test_wall kWall = {.x = 0.8F,
+                                .pitch = 0.005F,
+                                .y = {-0.3F, 0.4F},
+                                .z = {0.05F, 0.7F},
+                                .holes = {{0.1F, 0.35F, 0.06F, 0.02F}}};
 
 static tp_planner *open_planner(tp_backend *backend, const tp_model *model,
                                 const tp_evidence *evidence) {
@@ -16,32 +25,40 @@ static tp_planner *open_planner(tp_backend *backend, const tp_model *model,
   return planner;
 }
 
-static void a_plan_repeats_and_agrees_with_the_cpu(void **state) {
+static void plan_to(tp_planner *planner, tp_vec3 goal, uint64_t seed, tp_plan *plan,
+                    tp_plan_report *report) {
+  const float *home = shared_robot(ROBOT_UR5)->arm.home;
+  tp_error error;
+  expect_ok(tp_planner_place(planner, &(tp_goal){.point = goal}, home, NULL, &error));
+  expect_ok(tp_planner_plan(planner, &(tp_plan_request){.start = home, .seed = seed}, plan, report,
+                            &error));
+}
+
+static void a_plan_repeats_within_its_budget_and_agrees_with_the_cpu(void **state) {
   const tp_robot *robot = shared_robot(ROBOT_UR5);
   tp_error error;
   tp_model model;
   tp_backend *cpu = NULL;
   expect_ok(tp_model_load(NULL, &model, &error));
   expect_ok(tp_backend_open((tp_device){TP_CPU, .fp32 = true}, 1, &cpu, &error));
-  tp_cloud cloud = wall_cloud(&(test_wall){.x = 0.8F,
-                                           .pitch = 0.005F,
-                                           .y = {-0.3F, 0.4F},
-                                           .z = {0.05F, 0.7F},
-                                           .holes = {{0.1F, 0.35F, 0.06F, 0.02F}}});
+  tp_cloud cloud = wall_cloud(&kWall);
   const tp_evidence evidence = {.cloud = cloud};
   tp_planner *tested = open_planner(*state, &model, &evidence);
   tp_planner *reference = open_planner(cpu, &model, &evidence);
 
-  tp_planner *planners[] = {tested, tested, reference};
   tp_plan plans[3] = {0};
   tp_plan_report reports[3];
-  for (int i = 0; i < 3; i++) {
-    // As the library does before each plan. It drops the blocks that an earlier one built.
-    expect_ok(
-        tp_planner_place(planners[i], &(tp_goal){.point = kGoal}, robot->arm.home, NULL, &error));
-    expect_ok(tp_planner_plan(planners[i], &(tp_plan_request){.start = robot->arm.home, .seed = 5},
-                              &plans[i], &reports[i], &error));
-  }
+  plan_to(tested, kGoal, 5, &plans[0], &reports[0]);
+  // What this one builds of the map must not change the next.
+  plan_to(tested, tp_add(kGoal, tp_vec(-0.01F, 0.004F, 0)), 6, &plans[1], &reports[1]);
+  const device_counts before = device_counts_since(NULL);
+  plan_to(tested, kGoal, 5, &plans[1], &reports[1]);
+  const device_counts warm = device_counts_since(&before);
+  plan_to(reference, kGoal, 5, &plans[2], &reports[2]);
+
+  assert_in_range(warm.launches, before.launches > 0, MOST_LAUNCHES);
+  assert_in_range(warm.waits, before.waits > 0, MOST_WAITS);
+  assert_int_equal(warm.allocations, 0);
   expect_between(reports[0].goal_error, 0, 0.001);
   expect_near(reports[0].sample_error, reports[2].sample_error, 1e-4);
   assert_int_equal(plans[0].frame_count, plans[1].frame_count);
@@ -59,6 +76,7 @@ static void a_plan_repeats_and_agrees_with_the_cpu(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(a_plan_repeats_and_agrees_with_the_cpu)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_plan_repeats_within_its_budget_and_agrees_with_the_cpu)};
   return cmocka_run_group_tests(tests, device_open, device_close);
 }
