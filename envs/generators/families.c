@@ -62,21 +62,32 @@ const char *tp_family_robot(const char *name) {
   return tp_family_is_for_snakes(family) ? TP_SNAKE_ROBOT : NULL;
 }
 
-tp_status tp_families_parse(const char *names, tp_family *families, int *count, tp_error *error) {
+static tp_status parse_list(const char *names, bool repeats, int most, tp_family *families,
+                            int *count, tp_error *error) {
   *count = 0;
   for (const char *name = names;; name++) {
     const size_t length = strcspn(name, ",");
     tp_family family = TP_FAMILY_SIZE;
     TP_TRY(find_family(name, length, &family, error));
-    for (int i = 0; i < *count; i++) {
+    for (int i = 0; i < *count && !repeats; i++) {
       if (families[i] == family) {
         return TP_REJECT(error, "the family '%s' is named twice", family_names[family]);
       }
     }
+    if (*count == most) return TP_REJECT(error, "over %d families are named", most);
     families[(*count)++] = family;
     name += length;
     if (*name == '\0') return TP_OK;
   }
+}
+
+tp_status tp_families_parse(const char *names, tp_family *families, int *count, tp_error *error) {
+  return parse_list(names, false, TP_FAMILY_COUNT, families, count, error);
+}
+
+tp_status tp_families_parse_turns(const char *names, int most, tp_family *families, int *count,
+                                  tp_error *error) {
+  return parse_list(names, true, most, families, count, error);
 }
 
 static tp_hole draw_target(tp_sampling *d, tp_family family) {
@@ -164,13 +175,9 @@ static tp_family draw_ingredient(tp_sampling *d) {
   return (tp_family)(TP_FAMILY_HOOK + tp_random_below(&d->random, 3));
 }
 
-static bool is_grown(tp_family family) {
-  return family >= TP_FAMILY_GROWN && family != TP_FAMILY_BEHIND;
-}
-
 static bool sample_once(tp_sampling *d, tp_family family, bool again) {
   if (tp_family_is_for_snakes(family)) return tp_sample_for_snake(d, family);
-  if (is_grown(family)) return tp_sample_grown(d, family);
+  if (tp_family_is_grown(family)) return tp_sample_grown(d, family);
   if (family == TP_FAMILY_BEHIND) return tp_sample_behind(d);
   if (family == TP_FAMILY_UNSEEN) return tp_sample_unseen(d);
   if (family == TP_FAMILY_CLUTTER) return tp_sample_clutter(d);
@@ -188,7 +195,7 @@ static float scale_of(tp_family family, const tp_arm *arm) {
 
 static tp_status sample_scene(tp_family family, uint64_t seed, const tp_arm *arm, tp_scene *scene,
                               tp_witness *witness, tp_error *error) {
-  if (is_grown(family) && arm->segment_count == 0) {
+  if (tp_family_is_grown(family) && arm->segment_count == 0) {
     return TP_REJECT(error, "the family '%s' does not suit this robot: it has no soft arm",
                      family_names[family]);
   }
@@ -205,8 +212,9 @@ static tp_status sample_scene(tp_family family, uint64_t seed, const tp_arm *arm
   }
   if (family >= TP_FAMILY_GROWN) {
     return TP_REJECT(error, "the family '%s' does not suit this robot: %s", family_names[family],
-                     is_grown(family) ? "it cannot follow the curves in front of its home"
-                                      : "no start near its home is clear of the wall or the block");
+                     tp_family_is_grown(family)
+                         ? "it cannot follow the curves in front of its home"
+                         : "no start near its home is clear of the wall or the block");
   }
   return TP_REJECT(error,
                    "the family '%s' does not suit this robot: no start near its home is clear of "
@@ -220,12 +228,11 @@ tp_status tp_scene_sample(tp_family family, uint64_t seed, const tp_arm *arm, tp
   return sample_scene(family, seed, arm, scene, &unused, error);
 }
 
-tp_status tp_scene_witness(tp_family family, uint64_t seed, const tp_arm *arm, tp_witness *witness,
-                           tp_error *error) {
-  if (!is_grown(family)) {
+tp_status tp_scene_witness(tp_family family, uint64_t seed, const tp_arm *arm, tp_scene *scene,
+                           tp_witness *witness, tp_error *error) {
+  if (!tp_family_is_grown(family)) {
     return TP_REJECT(error, "the family '%s' has no witness; only the grown families do",
                      family_names[family]);
   }
-  tp_scene unused;
-  return sample_scene(family, seed, arm, &unused, witness, error);
+  return sample_scene(family, seed, arm, scene, witness, error);
 }

@@ -12,10 +12,14 @@ typedef struct tp_witness {
   float configs[TP_WITNESS_FRAMES * TP_MAX_DOF];  // [TP_WITNESS_FRAMES, dof]
 } tp_witness;
 
-// The witness of the scene that tp_scene_sample gives for the same arguments. Only tests and the
-// expert may read it. A family that is not grown has none, and is rejected.
-tp_status tp_scene_witness(tp_family family, uint64_t seed, const tp_arm *arm, tp_witness *witness,
-                           tp_error *error);
+static inline bool tp_family_is_grown(tp_family family) {
+  return family >= TP_FAMILY_GROWN && family != TP_FAMILY_BEHIND;
+}
+
+// As tp_scene_sample, with the scene's witness. Only tests and demonstrations may read it.
+// A family that is not grown has none, and is rejected.
+tp_status tp_scene_witness(tp_family family, uint64_t seed, const tp_arm *arm, tp_scene *scene,
+                           tp_witness *witness, tp_error *error);
 
 enum { TP_MAX_BENDS = 3 };
 

@@ -97,6 +97,9 @@ const char *tp_family_name(tp_family family);
 const char *tp_family_robot(const char *name);
 // Reads "NAME[,NAME...]" into at most TP_FAMILY_COUNT families.
 tp_status tp_families_parse(const char *names, tp_family *families, int *count, tp_error *error);
+// The same into at most `most`, where a family may be named again.
+tp_status tp_families_parse_turns(const char *names, int most, tp_family *families, int *count,
+                                  tp_error *error);
 // Scenes grow with the arm's reach, and their holes with its tip's diameter.
 tp_status tp_scene_sample(tp_family family, uint64_t seed, const tp_arm *arm, tp_scene *scene,
                           tp_error *error);

@@ -119,7 +119,8 @@ static bool take_reference_pose(void *self, const tp_frame *tip) {
 static tp_status find_reference(judge *work, tp_error *error) {
   const tp_inspection_study *study = work->study;
   tp_witness witness;
-  TP_TRY(tp_scene_witness(study->family, work->seed, &study->robot->arm, &witness, error));
+  TP_TRY(tp_scene_witness(study->family, work->seed, &study->robot->arm, &(tp_scene){0}, &witness,
+                          error));
   const tp_pose_sampling sampling = {&work->scene,       &study->robot->arm, &witness,
                                      work->seed,         study->poses,       work,
                                      take_reference_pose};

@@ -220,7 +220,8 @@ tp_status tp_seam_sample(const tp_arm *arm, uint64_t seed, tp_seam *seam, tp_err
   own.sizes.stand_off = tp_sample_between(d, 0.008F, 0.015F);
   const tp_family family = tp_soft_length(arm) >= kLongArm ? TP_FAMILY_WING_BOX : TP_FAMILY_GROWN;
   for (uint64_t witness = 1; witness <= MAX_WITNESSES; witness++) {
-    TP_TRY(tp_scene_witness(family, seed + (witness << 40U), arm, &own.witness, error));
+    TP_TRY(tp_scene_witness(family, seed + (witness << 40U), arm, &(tp_scene){0}, &own.witness,
+                            error));
     for (int i = 0; i < DRAWS_PER_WITNESS; i++) {
       if (draw(&own)) return TP_OK;
     }

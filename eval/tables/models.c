@@ -16,6 +16,8 @@ static tp_status note_missing(tp_scored_variant *scored, tp_status status, const
   return status;
 }
 
+static const float kDepthSpread = 0.1F;  // m, as for the shipped model
+
 static tp_status make_demos(const tp_tables_study *study, int count, const char *path,
                             tp_error *error) {
   static const tp_family families[] = {TP_FAMILY_SIZE, TP_FAMILY_POSITION, TP_FAMILY_NUMBER};
@@ -25,6 +27,7 @@ static tp_status make_demos(const tp_tables_study *study, int count, const char 
       .robot = robot,
       .families = families,
       .family_count = 3,
+      .depth_spread = kDepthSpread,
       .progress = tp_console_progress(&study->console, "demos"),
       .threads = study->benchmark.threads,
       .ranks = study->benchmark.device.ranks};
@@ -42,8 +45,8 @@ static tp_status load_demos(tp_tables_study *study, int count, tp_error *error) 
   tp_demos_free(&study->demos);
   tp_robot robot = *study->benchmark.robot;  // borrows its texts
   char path[TP_PATH_SIZE];
-  TP_TRY(tp_path_format(path, error, "%s/models/demos-%d.%016" PRIx64 ".h5", study->folder, count,
-                        tp_robot_fingerprint(&robot)));
+  TP_TRY(tp_path_format(path, error, "%s/models/spread-demos-%d.%016" PRIx64 ".h5", study->folder,
+                        count, tp_robot_fingerprint(&robot)));
   if (!tp_file_exists(path)) TP_TRY(make_demos(study, count, path, error));
   return tp_demos_read(path, &study->demos, &robot, error);
 }
@@ -100,10 +103,10 @@ tp_status tp_provide_model(tp_tables_study *study, tp_scored_variant *scored, tp
   if (recipe == TP_RECIPE_MAIN) {
     const char *given = study->benchmark.agent.model_path;
     if (given) return tp_model_find(given, scored->model.path, error);
-    const bool papers = (study->papers_model && scored->variant.group != TP_GROUP_RIG) ||
-                        tp_method_traits_of(scored->variant.method).planner == TP_PLANNER_PAPER;
-    return note_missing(
-        scored, tp_model_find(papers ? TP_PAPERS_MODEL : NULL, scored->model.path, error), error);
+    const bool papers = tp_method_traits_of(scored->variant.method).planner == TP_PLANNER_PAPER;
+    const bool compact = study->papers_model && scored->variant.group != TP_GROUP_RIG;
+    const char *name = papers ? TP_PAPERS_MODEL : compact ? TP_COMPACT_MODEL : NULL;
+    return note_missing(scored, tp_model_find(name, scored->model.path, error), error);
   }
   if (!study->folder) {
     return note_missing(scored, TP_REJECT(error, "its model must be trained: add -o FOLDER"),

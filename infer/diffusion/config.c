@@ -16,11 +16,22 @@ static float number(tp_yaml_node section, const char *key, float low, float high
   return tp_yaml_float(tp_yaml_get(section, key), low, high);
 }
 
+static void check_grid(tp_yaml_node node, const tp_network_config *config) {
+  const int patches = tp_grid_patches(config);
+  if (patches * patches * patches != config->scene_tokens || patches > TP_MAX_GRID_PATCHES) {
+    tp_yaml_reject(tp_yaml_get(node, "scene_tokens"),
+                   "must be the cube of a number from 1 to %d, since there is a grid_cell",
+                   TP_MAX_GRID_PATCHES);
+  }
+  if (config->sees_openings || config->token_radius > 0)
+    tp_yaml_reject(tp_yaml_get(node, "grid_cell"), "goes with no sees_openings or token_radius");
+}
+
 static void read_network(tp_yaml_node node, tp_network_config *config) {
   enum { WIDEST = 4096 };
   tp_yaml_keys(node,
                "width layers heads feedforward point_widths scene_tokens token_radius predicts "
-               "anchored sees_openings faces_goal");
+               "anchored sees_openings faces_goal grid_cell");
   config->width = whole(node, "width", 2, WIDEST);
   config->layers = whole(node, "layers", 1, TP_MAX_LAYERS);
   config->heads = whole(node, "heads", 1, WIDEST);
@@ -36,7 +47,9 @@ static void read_network(tp_yaml_node node, tp_network_config *config) {
   config->anchored = tp_yaml_bool_or(tp_yaml_get(node, "anchored"), false);
   config->sees_openings = tp_yaml_bool_or(tp_yaml_get(node, "sees_openings"), false);
   config->faces_goal = tp_yaml_bool_or(tp_yaml_get(node, "faces_goal"), false);
+  config->grid_cell = tp_yaml_float_or(tp_yaml_get(node, "grid_cell"), 0, 1, 0);
   if (node.yaml->status != TP_OK) return;
+  if (config->grid_cell > 0) check_grid(node, config);
   if (config->sees_openings && config->scene_tokens <= TP_SHOWN_OPENINGS) {
     tp_yaml_reject(tp_yaml_get(node, "scene_tokens"), "must be over %d, which openings take",
                    TP_SHOWN_OPENINGS);
@@ -85,13 +98,15 @@ static void read_training(tp_yaml_node node, tp_training_config *config) {
   config->validation_share = number(node, "validation_share", 0, 0.5F);
 }
 
-static void read_losses(tp_yaml_node node, float *weights) {
-  tp_yaml_keys(node, "data curvature temporal rigid tip");
+static void read_losses(tp_yaml_node node, tp_training_config *config) {
+  float *weights = config->loss_weights;
+  tp_yaml_keys(node, "data curvature temporal rigid tip tip_track");
   weights[TP_LOSS_DATA] = number(node, "data", 0, 1e6F);
   weights[TP_LOSS_CURVATURE] = number(node, "curvature", 0, 1e6F);
   weights[TP_LOSS_TEMPORAL] = number(node, "temporal", 0, 1e6F);
   weights[TP_LOSS_RIGID] = number(node, "rigid", 0, 1e6F);
   weights[TP_LOSS_TIP] = number(node, "tip", 0, 1e6F);
+  config->tip_track = tp_yaml_float_or(tp_yaml_get(node, "tip_track"), 0, 1e6F, 0);
 }
 
 // Reads `config->text`, and frees it on failure.
@@ -103,7 +118,7 @@ static tp_status read_config(const char *source, tp_model_config *config, tp_err
   read_network(tp_yaml_get(root, "network"), &config->network);
   read_diffusion(tp_yaml_get(root, "diffusion"), &config->diffusion);
   read_training(tp_yaml_get(root, "training"), &config->training);
-  read_losses(tp_yaml_get(root, "losses"), config->training.loss_weights);
+  read_losses(tp_yaml_get(root, "losses"), &config->training);
   const tp_status status = tp_yaml_close(&yaml);
   if (status != TP_OK) tp_model_config_free(config);
   return status;
@@ -136,5 +151,6 @@ bool tp_same_network(const tp_network_config *a, const tp_network_config *b) {
          memcmp(a->point_widths, b->point_widths, sizeof a->point_widths) == 0 &&
          (a->token_radius == 0) == (b->token_radius == 0) &&
          a->predicts_noise == b->predicts_noise && a->anchored == b->anchored &&
-         a->sees_openings == b->sees_openings && a->faces_goal == b->faces_goal;
+         a->sees_openings == b->sees_openings && a->faces_goal == b->faces_goal &&
+         a->grid_cell == b->grid_cell && (a->grid_cell == 0 || a->scene_tokens == b->scene_tokens);
 }

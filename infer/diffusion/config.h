@@ -16,12 +16,24 @@ typedef struct {
   bool anchored;  // every frame is told the start and goal, and is predicted relative to the start
   bool sees_openings;  // some scene tokens describe the openings nearest to the goal
   bool faces_goal;     // it works in a frame that is turned about the base to face the goal
+  float grid_cell;     // m. If it is not 0, the tokens are patches of a grid of such cells
 } tp_network_config;
 
 // A token is a point, and with `sees_openings` also a normal, a radius and a depth.
-enum { TP_WIDEST_TOKEN = 8 };
+// With `grid_cell` it is a cube of cells and its place.
+enum {
+  TP_OPENING_TOKEN = 8,
+  TP_PATCH_SIDE = 4,
+  TP_PATCH_CELLS = TP_PATCH_SIDE * TP_PATCH_SIDE * TP_PATCH_SIDE,
+  TP_PATCH_TOKEN = TP_PATCH_CELLS + 3,
+  TP_MAX_GRID_PATCHES = 6,  // along a side
+};
 static inline int tp_token_width(const tp_network_config *config) {
-  return config->sees_openings ? TP_WIDEST_TOKEN : 3;
+  if (config->grid_cell > 0) return TP_PATCH_TOKEN;
+  return config->sees_openings ? TP_OPENING_TOKEN : 3;
+}
+static inline int tp_grid_patches(const tp_network_config *config) {
+  return (int)lroundf(cbrtf((float)config->scene_tokens));
 }
 
 typedef struct {
@@ -43,6 +55,7 @@ typedef struct {
   float blind_share;     // of trajectories, which are shown an empty cloud
   float validation_share;
   float loss_weights[TP_LOSS_TERMS];
+  float tip_track;  // see tp_loss_settings
 } tp_training_config;
 
 typedef struct {

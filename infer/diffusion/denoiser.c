@@ -20,7 +20,7 @@ static int shared_input(const builder *b, int rows, int width) {
 static void round_the_bulk(tp_network *net) {
   for (const tp_layer *layer = net->layers; layer < net->layers + net->layer_count; layer++) {
     const tp_buffer *in = &net->buffers[layer->x];
-    if (layer->kind != TP_LAYER_LINEAR || in->rows <= 2 || in->width <= TP_WIDEST_TOKEN) continue;
+    if (layer->kind != TP_LAYER_LINEAR || in->rows <= 2 || in->width <= TP_OPENING_TOKEN) continue;
     net->parameters[layer->weight].rounds = true;
   }
 }

@@ -10,7 +10,9 @@
 #include "kernels/diffusion/encoding.h"
 
 #define TP_DEFAULT_MODEL "varied"
-#define TP_PAPERS_MODEL "compact"  // trained on the three families of the paper alone
+// These two were trained on the three families of the paper alone.
+#define TP_COMPACT_MODEL "compact"
+#define TP_PAPERS_MODEL "paper"
 
 typedef struct tp_denoiser tp_denoiser;
 

@@ -22,7 +22,7 @@ struct tp_sampler {
   tp_denoising denoising;
   tp_noise_level schedule[TP_MAX_TIMESTEPS];
   tp_stance stance;
-  float tokens[TP_MAX_KEYS * TP_WIDEST_TOKEN];
+  float tokens[TP_MAX_TOKEN_VALUES];
   draw_shape shape;
   tp_graph graph;  // of that shape
   tp_pool memory;  // holds the rest

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "core/util/random.h"
+#include "infer/diffusion/scene_grid.h"
+
+_Static_assert(TP_MAX_TOKEN_VALUES >= TP_MAX_KEYS * TP_OPENING_TOKEN, "any tokens must fit");
 
 enum {
   POOL = 1024,  // the points that tokens are chosen from; a power of two
@@ -146,20 +149,43 @@ static void describe_openings(const tp_conditioning *conditioning, tp_stance sta
         tp_sub(conditioning->openings->all[i].centre, conditioning->goal), 1 / TP_GOAL_UNIT);
     const tp_vec3 place = tp_to_stance(stance, offset);
     const tp_vec3 normal = tp_unit(tp_to_stance(stance, conditioning->openings->all[i].normal));
-    const float token[TP_WIDEST_TOKEN] = {place.x,
-                                          place.y,
-                                          place.z,
-                                          2 * normal.x,
-                                          2 * normal.y,
-                                          2 * normal.z,
-                                          2 * per_unit * conditioning->openings->all[i].radius,
-                                          2 * per_unit * conditioning->openings->all[i].depth};
-    memcpy(tokens + i * TP_WIDEST_TOKEN, token, sizeof token);
+    const float token[TP_OPENING_TOKEN] = {place.x,
+                                           place.y,
+                                           place.z,
+                                           2 * normal.x,
+                                           2 * normal.y,
+                                           2 * normal.z,
+                                           2 * per_unit * conditioning->openings->all[i].radius,
+                                           2 * per_unit * conditioning->openings->all[i].depth};
+    memcpy(tokens + i * TP_OPENING_TOKEN, token, sizeof token);
   }
+}
+
+float tp_shown_range(const tp_network_config *config) {
+  const float least = 0.3F;
+  return tp_max(config->grid_cell > 0 ? tp_grid_side(config) : config->token_radius, least);
+}
+
+tp_status tp_show_mesh(const tp_mesh *mesh, tp_vec3 goal, float range, float scale, tp_cloud *cloud,
+                       tp_error *error) {
+  enum { MAX_TRIANGLES = 16384 };
+  const float pitch = 0.025F * scale;
+  const tp_vec3 corner = tp_scale(tp_vec(1, 1, 1), range * scale);
+  const tp_box region = {tp_sub(goal, corner), tp_add(goal, corner)};
+  if (mesh->count <= MAX_TRIANGLES) return tp_mesh_sample(mesh, pitch, region, cloud, error);
+  for (int i = 0; i < mesh->count; i += 1 + mesh->count / MAX_TRIANGLES)
+    TP_TRY(tp_mesh_sample(&(tp_mesh){&mesh->triangles[i], 1}, pitch, region, cloud, error));
+  return TP_OK;
 }
 
 void tp_make_tokens(const tp_network_config *config, const tp_conditioning *conditioning,
                     tp_stance stance, float *tokens) {
+  tp_frame back = tp_stance_frame((tp_stance){-stance.yaw, 1 / stance.scale});
+  if (config->grid_cell > 0) {
+    back.origin = tp_scale(tp_rotate(&back, conditioning->goal), -1);
+    tp_grid_tokens(config, conditioning->cloud, &back, tokens);
+    return;
+  }
   const int width = tp_token_width(config);
   tp_network_config for_points = *config;
   for_points.scene_tokens -= config->sees_openings ? TP_SHOWN_OPENINGS : 0;
@@ -168,7 +194,6 @@ void tp_make_tokens(const tp_network_config *config, const tp_conditioning *cond
   tp_choose_tokens(&for_points, conditioning->cloud, conditioning->goal, conditioning->seed,
                    points);
   memset(tokens, 0, (size_t)config->scene_tokens * width * sizeof *tokens);
-  const tp_frame back = tp_stance_frame((tp_stance){-stance.yaw, 1 / stance.scale});
   for (int t = 0; t < for_points.scene_tokens; t++, tokens += width) {
     const tp_vec3 point = tp_rotate(&back, points[t]);
     memcpy(tokens, &point, sizeof point);

@@ -38,6 +38,18 @@ typedef struct {
   uint64_t seed;
 } tp_conditioning;
 
+// Adds the points of a mesh that a network is shown in its place: those within `range` of the goal
+// on each axis, spaced for a robot of that `scale`.
+tp_status tp_show_mesh(const tp_mesh *mesh, tp_vec3 goal, float range, float scale, tp_cloud *cloud,
+                       tp_error *error);
+// How far from the goal a network looks, on each axis. m
+float tp_shown_range(const tp_network_config *config);
+
+enum {
+  TP_MAX_TOKEN_VALUES =
+      TP_MAX_GRID_PATCHES * TP_MAX_GRID_PATCHES * TP_MAX_GRID_PATCHES * TP_PATCH_TOKEN
+};
+
 // All that the network sees of it. tokens: [scene_tokens, token width], on the host
 void tp_make_tokens(const tp_network_config *config, const tp_conditioning *conditioning,
                     tp_stance stance, float *tokens);

@@ -7,8 +7,6 @@
 
 // A random seed strays as far as each coordinate moves in this time.
 static const float kRandomSeconds = 0.4F;
-// The scene tokens lie within about this range of the goal, and no nearer each other than this. m
-static const float kShownRange = 0.3F, kShownPitch = 0.025F;
 
 // The network knows only its own robot's backbones. In place of another robot it is shown that one,
 // grown to the same reach, with its tip where the other's is.
@@ -34,26 +32,16 @@ static void shown_start(const tp_plan_job *job, tp_vec3 *backbone) {
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) backbone[k] = tp_rotate(&back, backbone[k]);
 }
 
-// The network was trained on points, so it is shown some of the meshes' near the goal.
-static tp_status sample_meshes(tp_planner *planner, tp_error *error) {
-  enum { MAX_TRIANGLES = 2048 };
-  const tp_mesh *mesh = &planner->evidence->mesh;
-  const tp_vec3 goal = planner->goal.point;
-  const tp_vec3 corner = tp_scale(tp_vec(1, 1, 1), kShownRange * planner->scale);
-  const tp_box region = {tp_sub(goal, corner), tp_add(goal, corner)};
-  planner->samples.count = 0;
-  for (int i = 0; i < mesh->count; i += 1 + mesh->count / MAX_TRIANGLES) {
-    TP_TRY(tp_mesh_sample(&(tp_mesh){&mesh->triangles[i], 1}, kShownPitch * planner->scale, region,
-                          &planner->samples, error));
-  }
-  return TP_OK;
-}
-
+// A network reads points, so it is shown some of the meshes' near the goal.
 static tp_status shown_cloud(tp_planner *planner, const tp_cloud **cloud, tp_error *error) {
   *cloud = &planner->evidence->cloud;
   if ((*cloud)->count > 0) return TP_OK;
   *cloud = &planner->samples;
-  return sample_meshes(planner, error);
+  planner->samples.count = 0;
+  const tp_network_config *network =
+      planner->model ? &planner->model->config.network : &(tp_network_config){0};
+  return tp_show_mesh(&planner->evidence->mesh, planner->goal.point, tp_shown_range(network),
+                      planner->scale, &planner->samples, error);
 }
 
 static tp_status show_scene(tp_planner *planner, tp_error *error) {

@@ -19,8 +19,9 @@ enum { TP_STENCILS = TP_DELTAS - 2, TP_STENCIL_VALUES = 3 * TP_STENCILS };
 
 typedef struct {
   float weights[TP_LOSS_TERMS];
-  float spacing;  // between backbone points, m
-  float spread;   // the normaliser's root-mean-square deviation, m
+  float tip_track;  // what the tip's mean miss over all waypoints counts for, beside its last
+  float spacing;    // between backbone points, m
+  float spread;     // the normaliser's root-mean-square deviation, m
   // Each coordinate's share of the rigid loss: 0 where its stencil leaves one straight link.
   float straight[TP_STENCIL_VALUES];
 } tp_loss_settings;
@@ -130,9 +131,9 @@ TP_INLINE void tp_temporal_loss(const tp_diffusion_loss_args *args, tp_waypoint_
 
 TP_INLINE void tp_tip_loss(const tp_diffusion_loss_args *args, tp_waypoint_loss *loss, float weight,
                            tp_team team) {
-  if (loss->frame != TP_PATH_WAYPOINTS - 1) return;
-  const float scale =
-      weight * TP_PATH_WAYPOINTS / (args->settings->spacing * args->settings->spacing);
+  weight *= args->settings->tip_track + (loss->frame == TP_PATH_WAYPOINTS - 1) * TP_PATH_WAYPOINTS;
+  if (weight == 0) return;
+  const float scale = weight / (args->settings->spacing * args->settings->spacing);
   const float slope = 2 * scale * args->settings->weights[TP_LOSS_TIP];
   for (int axis = 0; axis < 3; axis++) {
     float miss = 0;

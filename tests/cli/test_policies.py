@@ -54,6 +54,15 @@ def test_the_shipped_residual_policy_removes_most_of_the_sag(thread):
     assert misses("paper") < 0.6 * misses("zero-residual")
 
 
+def test_the_papers_tokens_follow_a_moved_wall_and_those_from_the_goal_do_not(thread):
+    tables = ("bench", "tables", "--family", "distance", "--episodes", 3, "--seed", 0)
+    tables += ("--method", "paper")
+    (own,) = thread.json(*tables)["rows"]
+    (compact,) = thread.json(*tables, "--model", "compact")["rows"]
+    assert own["success"]["rate"] == 1
+    assert own["sample_error"] < 0.005 < compact["sample_error"]
+
+
 LOG = "step,seconds,loss,success\n10,0.5,2.5,\n20,1,1.25,0.5\n30,1.5,0.75,1\n"
 
 

@@ -1,8 +1,12 @@
 #include "train/data/expert.h"
 
+#include <stdlib.h>
+
+#include "core/math/interpolate.h"
 #include "envs/scene/scene_mesh.h"
 #include "envs/sim/score.h"
 #include "infer/planning/planner.h"
+#include "infer/planning/retime.h"
 #include "train/data/scripted_expert.h"
 
 enum { ATTEMPTS = 40 };
@@ -50,4 +54,19 @@ tp_status tp_expert_plan(const tp_robot *robot, const tp_scene *scene, uint64_t 
   tp_backend_close(work.backend);
   tp_evidence_free(&work.shapes);
   return status;
+}
+
+// Its first move, from the start to the curve, is long, and takes all the waypoints to spare.
+tp_status tp_witness_plan(const tp_arm *arm, const tp_witness *witness, tp_plan *plan,
+                          tp_error *error) {
+  enum { APPROACH = TP_PATH_WAYPOINTS - TP_WITNESS_FRAMES + 1 };
+  plan->frame_count = TP_PATH_WAYPOINTS;
+  plan->configs = malloc(sizeof(float[TP_PATH_WAYPOINTS]) * arm->dof);
+  if (!plan->configs) return TP_NO_MEMORY(error);
+  for (int frame = 0; frame < TP_PATH_WAYPOINTS; frame++) {
+    const float at = frame < APPROACH ? (float)frame / APPROACH : (float)(frame - APPROACH + 1);
+    tp_interpolate_rows(witness->configs, TP_WITNESS_FRAMES, arm->dof, at,
+                        plan->configs + frame * arm->dof);
+  }
+  return tp_slow_plan(arm, plan, error);
 }

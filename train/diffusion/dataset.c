@@ -144,6 +144,7 @@ void tp_loss_settings_of(const tp_model *model, tp_loss_settings *settings) {
   const tp_arm *arm = &model->robot.arm;
   const float *deviation = model->normaliser.deviation;
   memcpy(settings->weights, model->config.training.loss_weights, sizeof settings->weights);
+  settings->tip_track = model->config.training.tip_track;
   settings->spacing = spacing_of(arm);
   settings->spread = sqrtf(tp_lane_dot(deviation, deviation, TP_WAYPOINT_SIZE) / TP_WAYPOINT_SIZE);
   bool straight[TP_STENCILS];
@@ -219,7 +220,7 @@ static void draw_item(const tp_examples *examples, const tp_batch_request *reque
   const tp_conditioning conditioning = {&cloud,
                                         demos->openings && !blind ? &demos->openings[demo] : NULL,
                                         batch->excerpts[item].goal, tp_random_bits(&random)};
-  tp_make_tokens(&config->network, &conditioning, (tp_stance){.scale = 1},
+  tp_make_tokens(&config->network, &conditioning, (tp_stance){0, 1},
                  batch->tokens + (size_t)item * config->network.scene_tokens *
                                      tp_token_width(&config->network));
 }

@@ -31,19 +31,27 @@ static void add_mark(tp_trainer *trainer, const char *name, const char *subject,
                                                                 .fingerprint = fingerprint});
 }
 
+// Checkpoints from before there were `grid_cell` and `tip_track` hold a hash of the rest.
+static uint64_t config_fingerprint(const tp_model_config *config) {
+  const size_t network = config->network.grid_cell > 0 ? sizeof config->network
+                                                       : offsetof(tp_network_config, grid_cell);
+  const size_t training = config->training.tip_track > 0 ? sizeof config->training
+                                                         : offsetof(tp_training_config, tip_track);
+  uint64_t hash = tp_fingerprint(0, &config->network, network);
+  hash = tp_fingerprint(hash, &config->diffusion, sizeof config->diffusion);
+  return tp_fingerprint(hash, &config->training, training);
+}
+
 static void describe_checkpoint(tp_trainer *trainer) {
   const tp_model *model = trainer->model;
   const tp_trainer_settings *settings = &trainer->settings;
-  uint64_t config = tp_fingerprint(0, &model->config.network, sizeof model->config.network);
-  config = tp_fingerprint(config, &model->config.diffusion, sizeof model->config.diffusion);
-  config = tp_fingerprint(config, &model->config.training, sizeof model->config.training);
   trainer->checkpoint.backend = trainer->backend;
   // Checkpoints from when an arm had at most four segments hold a hash of that many lengths.
   const tp_arm *arm = &model->robot.arm;
   const size_t lengths = TP_MAX_NODES + (arm->segment_count > 4 ? arm->segment_count : 4);
   add_mark(trainer, "demonstrations", "other demonstrations",
            tp_fingerprint(trainer->examples.fingerprint, arm->arc, lengths * sizeof *arm->arc));
-  add_mark(trainer, "config", "another config", config);
+  add_mark(trainer, "config", "another config", config_fingerprint(&model->config));
   add_mark(trainer, "steps", "another number of steps",
            tp_fingerprint(0, &settings->steps, sizeof settings->steps));
   add_mark(trainer, "seed", "another seed",

@@ -132,7 +132,7 @@ static tp_status time_ours(cli_call *call, job *work, tp_error *error) {
   scenes->backend = work->planning.context->backend;
   scenes->robot = &work->planning.context->robot;
   TP_TRY(tp_speed_scenes_make(scenes, call->seed, work->recipes, error));
-  TP_TRY(tp_model_load(TP_PAPERS_MODEL, &work->compact, error));
+  TP_TRY(tp_model_load(TP_COMPACT_MODEL, &work->compact, error));
   TP_TRY(tp_model_config_load("full", &work->full_config, error));
   TP_TRY(tp_model_create(&work->full_config, scenes->robot, 0, &work->full, error));
   TP_TRY(tp_measure_limits(scenes->backend, &work->limits, error));

@@ -22,7 +22,7 @@ typedef struct {
 } training;
 
 static tp_status load_config(const flags *given, training *run, tp_error *error) {
-  const char *usual = given->demos ? TP_PAPERS_MODEL : TP_DEFAULT_MODEL;
+  const char *usual = given->demos ? TP_COMPACT_MODEL : TP_DEFAULT_MODEL;
   if (!given->init)
     return tp_model_config_load(given->config ? given->config : usual, &run->config, error);
   TP_TRY(tp_model_load(given->init, &run->init, error));
@@ -106,7 +106,7 @@ static tp_status run_command(cli_call *call, tp_error *error) {
        .high = MAX_DEMOS},
       CLI_TRAINING_OPTIONS(&given.training),
       {"--config", "NAME|FILE",
-       "varied, compact, full or a YAML file (default: compact with --demos, else varied)",
+       "a shipped model's, full, or a YAML file (default: compact with --demos, else varied)",
        .input = &given.config},
       {"--steps", "N", "training steps, in place of the config's", .integer = &given.steps,
        .low = 1, .high = 1e9},

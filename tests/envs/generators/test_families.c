@@ -213,6 +213,11 @@ static void names(void **state) {
                  "'tigth'");
   expect_failure(tp_families_parse("size,", families, &count, &error), TP_BAD_INPUT, "''");
   expect_failure(tp_families_parse("hook,hook", families, &count, &error), TP_BAD_INPUT, "twice");
+  expect_ok(tp_families_parse_turns("hook,size,hook", 3, families, &count, &error));
+  assert_int_equal(count, 3);
+  assert_int_equal(families[2], TP_FAMILY_HOOK);
+  expect_failure(tp_families_parse_turns("hook,size,hook", 2, families, &count, &error),
+                 TP_BAD_INPUT, "over 2");
 }
 
 int main(void) {

@@ -12,8 +12,7 @@ static void expect_witness(tp_family family, int seed, const tp_arm *arm, float 
   tp_error error;
   tp_scene scene;
   tp_witness witness;
-  expect_ok(tp_scene_sample(family, seed, arm, &scene, &error));
-  expect_ok(tp_scene_witness(family, seed, arm, &witness, &error));
+  expect_ok(tp_scene_witness(family, seed, arm, &scene, &witness, &error));
   expect_ok(tp_scene_check_scan(&scene, &error));
   assert_memory_equal(witness.configs, scene.start, sizeof(float) * arm->dof);
   for (int f = 0; f < TP_WITNESS_FRAMES; f++) {
@@ -45,9 +44,9 @@ static void every_witness_reaches_its_goal_with_room(void **state) {
   }
   tp_error error;
   tp_witness witness;
-  expect_failure(
-      tp_scene_witness(TP_FAMILY_BEHIND, 0, &shared_robot(ROBOT_UR5)->arm, &witness, &error),
-      TP_BAD_INPUT, "no witness");
+  expect_failure(tp_scene_witness(TP_FAMILY_BEHIND, 0, &shared_robot(ROBOT_UR5)->arm,
+                                  &(tp_scene){0}, &witness, &error),
+                 TP_BAD_INPUT, "no witness");
 }
 
 static tp_vec3 tip_at(const tp_arm *arm, const tp_witness *witness, int frame) {
@@ -65,8 +64,8 @@ static void the_tip_follows_the_benchmarks_curve(void **state) {
   for (int seed = 0; seed < 40; seed++) {
     const bool tight = seed % 2;
     tp_witness witness;
-    expect_ok(tp_scene_witness(tight ? TP_FAMILY_GROWN_TIGHT : TP_FAMILY_GROWN, seed, arm, &witness,
-                               &error));
+    expect_ok(tp_scene_witness(tight ? TP_FAMILY_GROWN_TIGHT : TP_FAMILY_GROWN, seed, arm,
+                               &(tp_scene){0}, &witness, &error));
     const tp_vec3 entry = tip_at(arm, &witness, 1);
     expect_near(entry.x, 0.73, 0.021);
     expect_near(entry.y, 0, 0.201);

@@ -28,8 +28,7 @@ static void take_snake(int segments) {
 
 static void draw(tp_family family, int seed) {
   tp_error error;
-  expect_ok(tp_scene_sample(family, seed, &snake.arm, &scene, &error));
-  expect_ok(tp_scene_witness(family, seed, &snake.arm, &witness, &error));
+  expect_ok(tp_scene_witness(family, seed, &snake.arm, &scene, &witness, &error));
 }
 
 static tp_vec3 tip_at(int frame) {
@@ -117,7 +116,7 @@ static void the_tip_follows_the_benchmarks_curve(void **state) {
   tally bends[3] = {0}, sideways = {0}, heights = {0};
   tp_error error;
   for (int seed = 0; seed < 40; seed++) {
-    expect_ok(tp_scene_witness(TP_FAMILY_DEEP, seed, &snake.arm, &witness, &error));
+    expect_ok(tp_scene_witness(TP_FAMILY_DEEP, seed, &snake.arm, &(tp_scene){0}, &witness, &error));
     expect_near(tip_at(1).x, 1.23, 0.021);
     add(&sideways, tip_at(1).y);
     add(&heights, tip_at(1).z);

@@ -65,8 +65,7 @@ static outcome go_down_a_duct(const tp_robot *robot, uint64_t seed) {
   tp_plan plan = {0};
   float clearances[TP_WITNESS_FRAMES];
   for (int f = 0; f < TP_WITNESS_FRAMES; f++) clearances[f] = 0.012F;
-  expect_ok(tp_scene_sample(TP_FAMILY_DUCT, seed, &robot->arm, &scene, &error));
-  expect_ok(tp_scene_witness(TP_FAMILY_DUCT, seed, &robot->arm, &witness, &error));
+  expect_ok(tp_scene_witness(TP_FAMILY_DUCT, seed, &robot->arm, &scene, &witness, &error));
   expect_ok(
       tp_time_path(&robot->arm, witness.configs, TP_WITNESS_FRAMES, clearances, &plan, &error));
   scene.floor = -1;  // which a heavy arm would sag onto before its first command

@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
+#include "infer/diffusion/scene_grid.h"
 #include "infer/diffusion/scene_tokens.h"
-#include "tests/support/expect.h"
+#include "tests/support/robots.h"
 
 enum { TOKENS = 62 };
 
@@ -88,11 +89,48 @@ static void tiny_clouds_repeat_and_empty_ones_give_zeros(void **state) {
   }
 }
 
+// By brute force, from the place that each token gives for itself.
+static void a_grid_holds_each_cells_distance_from_the_cloud(void **state) {
+  (void)state;
+  enum { PATCHES = 27 };
+  const float cell = 0.03F, yaw = 0.4F, scale = 1.5F;
+  const tp_network_config config = {.scene_tokens = PATCHES, .grid_cell = cell};
+  const tp_cloud cloud = wall(900, 1);
+  cloud.points[0].y = NAN;
+  cloud.points[1].z = 1e30F;
+  static float tokens[PATCHES][TP_PATCH_TOKEN];
+  tp_make_tokens(&config, &(tp_conditioning){.cloud = &cloud, .goal = goal},
+                 (tp_stance){yaw, scale}, tokens[0]);
+  tp_box centres = tp_box_empty();
+  int marked = 0;
+  for (int i = 0; i < PATCHES * TP_PATCH_CELLS; i++) {
+    const float *token = tokens[i / TP_PATCH_CELLS], *place = token + TP_PATCH_CELLS;
+    const tp_vec3 within = tp_vec((float)(i & 3), (float)(i >> 2 & 3), (float)(i >> 4 & 3));
+    const tp_vec3 at = tp_along(tp_scale(tp_vec(place[0], place[1], place[2]), TP_GOAL_UNIT),
+                                tp_sub(within, tp_vec(1.5F, 1.5F, 1.5F)), cell);
+    const tp_vec3 turned =
+        tp_vec(cosf(yaw) * at.x - sinf(yaw) * at.y, sinf(yaw) * at.x + cosf(yaw) * at.y, at.z);
+    float least = TP_GRID_RANGE;
+    for (int p = 2; p < cloud.count; p++)
+      least = tp_min(least,
+                     tp_distance(cloud.points[p], tp_along(goal, turned, scale)) / (scale * cell));
+    const float held = (1 - token[i % TP_PATCH_CELLS]) * TP_GRID_RANGE / 2;
+    expect_between(held, least - 1e-3, least + (least < 1 ? 1e-3 : least < 2 ? 0.6 : 1));
+    marked += least < 1;
+    centres = tp_box_add(centres, at);
+  }
+  expect_between(marked, 100, 400);
+  expect_near_point(tp_box_size(centres), tp_vec(11 * cell, 11 * cell, 11 * cell), 1e-5);
+  expect_between(centres.high.x, cell, 3 * cell);
+  free(cloud.points);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(tokens_follow_the_surface_and_not_its_sampling),
       cmocka_unit_test(uniform_tokens_are_distinct_points_from_all_over),
       cmocka_unit_test(tiny_clouds_repeat_and_empty_ones_give_zeros),
+      cmocka_unit_test(a_grid_holds_each_cells_distance_from_the_cloud),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

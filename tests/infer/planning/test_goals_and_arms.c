@@ -49,8 +49,8 @@ static void see(fixture *f, int robot) {
 
 static void draw(fixture *f, int robot, tp_family family, uint64_t seed) {
   tp_error error;
-  expect_ok(tp_scene_sample(family, seed, &shared_robot(robot)->arm, &f->scene, &error));
-  expect_ok(tp_scene_witness(family, seed, &shared_robot(robot)->arm, &f->witness, &error));
+  expect_ok(
+      tp_scene_witness(family, seed, &shared_robot(robot)->arm, &f->scene, &f->witness, &error));
   see(f, robot);
 }
 

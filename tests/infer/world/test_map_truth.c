@@ -177,7 +177,7 @@ static void revealing_lazily_gives_the_same_check_as_revealing_everything(void *
   for (int seed = 0; seed < 3; seed++) {
     tp_witness witness;
     draw(f, TP_FAMILY_GROWN, seed, seed == 1 ? TP_GIVEN_FIVE_VIEWS : TP_GIVEN_ONE_VIEW);
-    expect_ok(tp_scene_witness(TP_FAMILY_GROWN, seed, the_arm(), &witness, &error));
+    expect_ok(tp_scene_witness(TP_FAMILY_GROWN, seed, the_arm(), &(tp_scene){0}, &witness, &error));
     const check_results lazy = check_witness(f, witness, 0.02F * (float)seed, false);
     const check_results whole = check_witness(f, witness, 0.02F * (float)seed, true);
     for (int move = 0; move < MOVES; move++) {

@@ -40,7 +40,7 @@ static void plain_frame(const problem *p, int row, double *terms) {
   for (int i = 0, at = row * TP_WAYPOINT_SIZE; i < TP_WAYPOINT_SIZE; i++, at++) {
     const double delta = in_metres(p->normaliser, p->estimate, at);
     errors += pow(predicted[at] - wanted[at], 2);
-    if (frame == 31) miss[i % 3] += delta - in_metres(p->normaliser, p->clean, at);
+    miss[i % 3] += delta - in_metres(p->normaliser, p->clean, at);
     if (frame > 0 && frame < 31) {
       accelerations +=
           pow(in_metres(p->normaliser, p->estimate, at - TP_WAYPOINT_SIZE) - 2 * delta +
@@ -53,7 +53,8 @@ static void plain_frame(const problem *p, int row, double *terms) {
   }
   const double spacing = pow(p->settings.spacing, 2);
   const double spread = pow(p->settings.spread, 2);
-  const double tip = miss[0] * miss[0] + miss[1] * miss[1] + miss[2] * miss[2];
+  const double tip = (miss[0] * miss[0] + miss[1] * miss[1] + miss[2] * miss[2]) *
+                     ((frame == 31) + p->settings.tip_track / 32);
   terms[TP_LOSS_DATA] = (1 + 2 * frame / 31.0) * errors / (FRAMES * 63);
   terms[TP_LOSS_CURVATURE] = signal * fabs(excess) / spacing / (FRAMES * 61);
   terms[TP_LOSS_TEMPORAL] = signal * accelerations / spread / (ITEMS * 30 * 63);
@@ -70,7 +71,7 @@ static void plain_losses(const void *context) {
 static problem make_problem(tp_backend *backend, int kind) {
   problem p = {.predicts_noise = kind == 0,
                .anchored = kind == 1,
-               .settings = {.spacing = 0.03F, .spread = 0.005F}};
+               .settings = {.tip_track = kind == 1 ? 0.5F : 0, .spacing = 0.03F, .spread = 0.005F}};
   p.normaliser = random_normaliser(backend);
   p.clean = tensor_random(backend, VALUES, 1);
   p.noise = tensor_random(backend, VALUES, 1);
