@@ -41,6 +41,7 @@ struct Fibre {
 Fibre fibres[kMaxThreads];
 Fibre scheduler;
 Fibre *running;
+Fibre *last_in_turn;  // of the warp's lanes, which hand on to each other until it
 const std::function<void()> *kernel;
 bool backwards;
 
@@ -50,21 +51,25 @@ __attribute__((noinline, no_sanitize("address"))) void jump(Fibre &to) {
   __builtin_longjmp(to.resume_point, 1);
 }
 
+SHIM_IF_ASAN(Fibre *left;)
+
 __attribute__((noinline, no_sanitize("address"))) void switch_fibre(Fibre &from, Fibre &to) {
-  SHIM_IF_ASAN(void *fake_stack = nullptr;
+  running = &to;
+  threadIdx = to.index;
+  SHIM_IF_ASAN(void *fake_stack = nullptr; left = &from;
                __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_bytes);)
   if (__builtin_setjmp(from.resume_point) == 0) jump(to);
-  SHIM_IF_ASAN(__sanitizer_finish_switch_fiber(fake_stack, &to.stack, &to.stack_bytes);)
+  SHIM_IF_ASAN(__sanitizer_finish_switch_fiber(fake_stack, &left->stack, &left->stack_bytes);)
 }
 
 void wait(State state, int line) {
   running->state = state;
   running->line = line;
-  switch_fibre(*running, scheduler);
+  switch_fibre(*running, running == last_in_turn ? scheduler : running[backwards ? -1 : 1]);
 }
 
 void serve_kernels() {
-  SHIM_IF_ASAN(__sanitizer_finish_switch_fiber(nullptr, &scheduler.stack, &scheduler.stack_bytes);)
+  SHIM_IF_ASAN(__sanitizer_finish_switch_fiber(nullptr, &left->stack, &left->stack_bytes);)
   for (;;) {
     (*kernel)();
     wait(State::kDone, 0);
@@ -72,7 +77,8 @@ void serve_kernels() {
 }
 
 void give_stack(Fibre &fibre) {
-  static ucontext_t start;
+  static ucontext_t starts[kMaxThreads];
+  ucontext_t &start = starts[&fibre - fibres];
   void *memory = mmap(nullptr, kStackGuardBytes + kStackBytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED || mprotect(memory, kStackGuardBytes, PROT_NONE) != 0) abort();
@@ -81,13 +87,6 @@ void give_stack(Fibre &fibre) {
   fibre.stack_bytes = start.uc_stack.ss_size = kStackBytes;
   makecontext(&start, serve_kernels, 0);
   fibre.start = &start;
-}
-
-void resume(Fibre &fibre) {
-  if (!fibre.stack) give_stack(fibre);
-  running = &fibre;
-  threadIdx = fibre.index;
-  switch_fibre(scheduler, fibre);
 }
 
 size_t in_turn(size_t turn, size_t count, bool reversed) {
@@ -111,7 +110,8 @@ bool together(const Fibre *first, size_t count) {
 // Runs the lanes to the block's next barrier, or to their end.
 const char *run_warp(Fibre *lanes, size_t count) {
   for (;;) {
-    for (size_t turn = 0; turn < count; turn++) resume(lanes[in_turn(turn, count, backwards)]);
+    last_in_turn = &lanes[in_turn(count - 1, count, backwards)];
+    switch_fibre(scheduler, lanes[in_turn(0, count, backwards)]);
     if (!together(lanes, count)) return "a divergent barrier or shuffle within a warp";
     if (lanes->state != State::kAtWarpBarrier) return nullptr;
     if (count != kWarp) return "a shuffle or a warp's barrier names lanes that do not exist";
@@ -155,7 +155,10 @@ const char *run_grid(const cudaLaunchConfig_t &config, const std::function<void(
   kernel = &thread;
   gridDim = config.gridDim;
   blockDim = config.blockDim;
-  for (size_t i = 0; i < volume(blockDim); i++) fibres[i].index = position(i, blockDim);
+  for (size_t i = 0; i < volume(blockDim); i++) {
+    fibres[i].index = position(i, blockDim);
+    if (!fibres[i].stack) give_stack(fibres[i]);
+  }
   for (size_t turn = 0; turn < volume(gridDim); turn++) {
     blockIdx = position(in_turn(turn, volume(gridDim), blocks_backwards), gridDim);
     if (const char *rule = run_block_with_shared(volume(blockDim), config.dynamicSmemBytes)) {

@@ -1,12 +1,12 @@
 // Device memory: one range of addresses that faults when the host touches it. Blocks start as NaNs
 // and lie between guard zones.
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <map>
+#include <memory>
 
 #include "tests/cuda_shim/shim.h"
 
@@ -21,6 +21,8 @@ namespace {
 
 constexpr size_t kCapacity = size_t{4} << 30;
 constexpr size_t kAlignment = 256;
+// Protection changes at every wait, which is quick only while it covers whole huge pages.
+constexpr size_t kHugePage = 2 << 20;
 constexpr size_t kGuardBytes = 1024;
 constexpr size_t kShortCopyBytes = 1024;  // such as the one by which a GPU is tried as it opens
 
@@ -32,13 +34,23 @@ struct Block {
 
 std::map<const unsigned char *, Block> blocks;  // by address
 std::map<const unsigned char *, size_t> pinned;
-size_t reach;  // the bytes of the arena that were ever used
+size_t reach;  // the bytes of the arena that were ever used, in whole huge pages
+enum class Exposed { kNone, kPart, kAll } exposed;
+
+size_t in_huge_pages(size_t bytes) {
+  return (bytes + kHugePage - 1) / kHugePage * kHugePage;
+}
 
 unsigned char *arena() {
-  static void *const kStart =
-      mmap(nullptr, kCapacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (kStart == MAP_FAILED) abort();
-  return static_cast<unsigned char *>(kStart);
+  static unsigned char *const kStart = [] {
+    size_t bytes = kCapacity + kHugePage;
+    void *start =
+        mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED || !std::align(kHugePage, kCapacity, start, bytes)) abort();
+    madvise(start, kCapacity, MADV_HUGEPAGE);
+    return static_cast<unsigned char *>(start);
+  }();
+  return kStart;
 }
 
 size_t with_guards(size_t bytes) {
@@ -59,9 +71,11 @@ size_t find_gap(size_t span) {
 // Passes over the host's memory.
 void expose(const void *memory, size_t bytes) {
   const size_t offset = reinterpret_cast<uintptr_t>(memory) - reinterpret_cast<uintptr_t>(arena());
-  if (offset >= kCapacity) return;
-  const size_t in_page = offset % sysconf(_SC_PAGESIZE);
-  if (mprotect(arena() + offset - in_page, in_page + bytes, PROT_READ | PROT_WRITE) != 0) abort();
+  if (offset >= kCapacity || exposed == Exposed::kAll) return;
+  const size_t first = offset - offset % kHugePage;
+  if (mprotect(arena() + first, in_huge_pages(offset + bytes) - first, PROT_READ | PROT_WRITE) != 0)
+    abort();
+  exposed = Exposed::kPart;
 }
 
 size_t capacity() {
@@ -118,10 +132,12 @@ bool on_device(const void *memory, size_t bytes) {
 
 void expose_all() {
   expose(arena(), reach);
+  exposed = Exposed::kAll;
 }
 
 void conceal() {
-  if (mprotect(arena(), reach, PROT_NONE) != 0) abort();
+  if (exposed != Exposed::kNone && mprotect(arena(), reach, PROT_NONE) != 0) abort();
+  exposed = Exposed::kNone;
 }
 
 }  // namespace shim
@@ -146,7 +162,8 @@ cudaError_t cudaMallocFromPoolAsync(void **memory, size_t bytes, cudaMemPool_t p
   const size_t span = with_guards(std::min(bytes, kCapacity));
   const size_t gap = find_gap(span);
   if (gap + span > capacity()) return refuse(cudaErrorMemoryAllocation, "out of memory");
-  reach = std::max(reach, gap + span);
+  conceal();
+  reach = std::max(reach, in_huge_pages(gap + span));
 
   unsigned char *guarded = arena() + gap;
   expose(guarded, span);
