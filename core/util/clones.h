@@ -9,8 +9,11 @@
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
     !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define TP_CLONED __attribute__((flatten, target_clones("default", "avx2")))
+// For short loops over many points, whose x, y and z only AVX-512 can part in one step.
+#define TP_CLONED_WIDE __attribute__((flatten, target_clones("default", "avx2", "avx512f")))
 #else
 #define TP_CLONED
+#define TP_CLONED_WIDE
 #endif
 
 #endif

@@ -17,8 +17,8 @@ static const float kBendGain = 0.8F;  // the cut in the residuals that earns a c
 
 enum { TERMS = 6, PLANE_TERMS = 3, TRIALS = 24, OWN_ROUNDS = 4, ROUNDS = 8 };
 
-TP_CLONED void tp_field_flatten_all(const tp_height_field *face, const tp_vec3 *points, int count,
-                                    tp_vec3 *flat) {
+TP_CLONED_WIDE void tp_field_flatten_all(const tp_height_field *face, const tp_vec3 *points,
+                                         int count, tp_vec3 *flat) {
   const tp_height_field own = *face;
   for (int i = 0; i < count; ++i) flat[i] = tp_field_flatten(&own, points[i]);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/util/clones.h"
 #include "infer/surfaces/openings.h"
 
 static const float kFinestCell = 0.004F;
@@ -11,7 +12,7 @@ static const float kRough = 0.015F;  // a tolerance that no sensor's noise expla
 // A bore is seen at a slant, so its last point falls short.
 static const float kBoreStretch = 1.025F;
 
-enum { RASTER_MARGIN = 3, SIDES = 4, BATCH = 512 };
+enum { RASTER_MARGIN = 3, SIDES = 4, BATCH = 512, RUN = 64 };
 
 typedef struct {
   const tp_opening_request *request;
@@ -23,25 +24,36 @@ typedef struct {
   tp_pool scratch;
 } draft;
 
-static void list_points(draft *d) {
-  const tp_cloud *cloud = d->request->cloud;
+// Few of a scan's runs of points meet the window, and the rest cost only the first loop.
+TP_CLONED_WIDE static void list_points(draft *d) {
+  const tp_cloud cloud = *d->request->cloud;
   const tp_box window = d->request->window;
-  const float front = d->front, back = d->back, floor = d->request->settings->floor;
+  const tp_height_field face = d->surface->face;
+  const float front = d->front, back = d->back;
   // Without rays, a floor under a level surface is all that can show a hole in it.
-  const bool with_floor = !d->grid.has_rays && tp_field_is_level(&d->surface->face);
+  const bool with_floor = !d->grid.has_rays && tp_field_is_level(&face);
+  const float floor = with_floor ? -INFINITY : d->request->settings->floor;
+  tp_vec3 *listed = d->flat;
   int count = 0, own_count = 0;
-  for (int first = 0; first < cloud->count; first += BATCH) {
-    const int size = cloud->count - first < BATCH ? cloud->count - first : BATCH;
-    tp_vec3 flat[BATCH];
-    tp_field_flatten_all(&d->surface->face, cloud->points + first, size, flat);
+  for (int first = 0; first < cloud.count; first += RUN) {
+    const int size = cloud.count - first < RUN ? cloud.count - first : RUN;
+    const tp_vec3 *points = cloud.points + first;
+    float x[RUN], y[RUN], z[RUN];
+    int kept[RUN], any = 0;
     for (int i = 0; i < size; ++i) {
-      const bool kept = (flat[i].z <= front) & (flat[i].x >= window.low.x) &
-                        (flat[i].x <= window.high.x) & (flat[i].y >= window.low.y) &
-                        (flat[i].y <= window.high.y) &
-                        (with_floor | !tp_is_on_floor(floor, cloud->points[first + i]));
-      d->flat[count] = flat[i];
-      count += kept;
-      own_count += kept & (flat[i].z >= back);
+      const tp_vec3 flat = tp_field_flatten(&face, points[i]);
+      x[i] = flat.x;
+      y[i] = flat.y;
+      z[i] = flat.z;
+      kept[i] = (flat.z <= front) & (flat.x >= window.low.x) & (flat.x <= window.high.x) &
+                (flat.y >= window.low.y) & (flat.y <= window.high.y) &
+                !tp_is_on_floor(floor, points[i]);
+      any |= kept[i];
+    }
+    for (int i = 0; any && i < size; ++i) {
+      listed[count] = tp_vec(x[i], y[i], z[i]);
+      count += kept[i];
+      own_count += kept[i] & (z[i] >= back);
     }
   }
   d->count = count;

@@ -166,8 +166,8 @@ tp_visibility tp_range_image_ball(const tp_range_image *image, tp_vec3 centre, f
 }
 
 // Points outside the image are looked up in its spare row or column.
-TP_CLONED void tp_range_image_test(const tp_range_image *image, const tp_point_batch *points,
-                                   bool *seen_free, bool *hidden) {
+TP_CLONED_WIDE void tp_range_image_test(const tp_range_image *image, const tp_point_batch *points,
+                                        bool *seen_free, bool *hidden) {
   int entries[TP_POINT_BATCH], depths[TP_POINT_BATCH];
   const tp_frame camera = image->camera;
   const float columns = (float)image->columns, rows = (float)image->rows;

@@ -19,37 +19,39 @@ static const float kPixelsPerSpacing = 1.1F;
 // a return that leaves more is made a pixel wider. m
 static const float kEdgeDoubt = 0.002F;
 static const float kNearestReturn = 0.005F;  // m
-enum { SAMPLED = 2048, DENSITY_SIDE = 12, MIN_FOCAL = 8 };
+enum { SAMPLED = 2048, DENSITY_SIDE = 12, MIN_FOCAL = 8, BATCH = 256 };
 
 // The returns as x / z, y / z and z, for one image. Those that it does not hold have a z of 0.
 typedef struct {
-  tp_vec3 *rays;
+  float *x, *y, *z;
   tp_box bounds;
   int count;
+  int beyond;  // the field, to either side or behind
 } projection;
 
-static tp_vec3 ray_of(const tp_frame *camera, tp_vec3 point, float field) {
-  const tp_vec3 at = tp_untransform(camera, point);
-  const float per_depth = 1 / tp_max(at.z, kNearestReturn);
-  const float x = at.x * per_depth, y = at.y * per_depth;
-  const bool inside = at.z >= kNearestReturn && tp_max(fabsf(x), fabsf(y)) <= field;
-  return tp_vec(x, y, inside ? at.z : 0);
-}
-
-TP_CLONED static void project(const tp_view_returns *returns, const tp_frame *frame, float field,
-                              projection *found) {
+TP_CLONED_WIDE static void project(const tp_view_returns *returns, const tp_frame *frame,
+                                   float field, projection *found) {
   const tp_frame camera = *frame;
   const tp_vec3 *points = returns->points;
-  tp_vec3 *rays = found->rays;
+  float *xs = found->x, *ys = found->y, *zs = found->z;
   const int total = returns->count;
-  for (int i = 0; i < total; i++) rays[i] = ray_of(&camera, points[i], field);
   // As integers, whose least and greatest vectorise.
   const float scale = 1 << 20;
-  int low_x = INT_MAX, low_y = INT_MAX, high_x = INT_MIN, high_y = INT_MIN, count = 0;
+  int low_x = INT_MAX, low_y = INT_MAX, high_x = INT_MIN, high_y = INT_MIN, count = 0, beyond = 0;
   for (int i = 0; i < total; i++) {
-    const bool inside = rays[i].z != 0;
-    const int x = (int)(scale * tp_clamp(rays[i].x, -field, field));
-    const int y = (int)(scale * tp_clamp(rays[i].y, -field, field));
+    const tp_vec3 at = tp_untransform(&camera, points[i]);
+    const float per_depth = 1 / tp_max(at.z, kNearestReturn);
+    const float across = at.x * per_depth, down = at.y * per_depth;
+    const bool inside = (at.z >= kNearestReturn) & (tp_max(fabsf(across), fabsf(down)) <= field);
+    xs[i] = across;
+    ys[i] = down;
+    zs[i] = inside ? at.z : 0;
+    beyond += tp_max(fabsf(at.x), fabsf(at.y)) > field * at.z;
+  }
+  for (int i = 0; i < total; i++) {
+    const bool inside = zs[i] != 0;
+    const int x = (int)(scale * tp_clamp(xs[i], -field, field));
+    const int y = (int)(scale * tp_clamp(ys[i], -field, field));
     const int outside = inside ? 0 : 1 << 24;
     low_x = x + outside < low_x ? x + outside : low_x;
     low_y = y + outside < low_y ? y + outside : low_y;
@@ -60,6 +62,7 @@ TP_CLONED static void project(const tp_view_returns *returns, const tp_frame *fr
   found->bounds = (tp_box){{(float)(low_x - 1) / scale, (float)(low_y - 1) / scale, 0},
                            {(float)(high_x + 1) / scale, (float)(high_y + 1) / scale, 0}};
   found->count = count;
+  found->beyond = beyond;
 }
 
 // From the sparser parts of the view, so that those do not fall apart into lone pixels.
@@ -70,7 +73,7 @@ static float focal_from_density(const tp_view_returns *returns, const projection
   const int stride = (returns->count / (2 * SAMPLED)) | 1;
   double counts[DENSITY_SIDE * DENSITY_SIDE] = {0};
   for (int i = 0; i < returns->count; i += stride) {
-    const tp_vec3 ray = found->rays[i];
+    const tp_vec3 ray = {found->x[i], found->y[i], found->z[i]};
     if (ray.z == 0) continue;
     const int column = (int)((ray.x - low.x) / size.x * ((float)side - 0.001F));
     counts[(int)((ray.y - low.y) / size.y * ((float)side - 0.001F)) * side + column] += stride;
@@ -105,36 +108,58 @@ static float lay_grid(const tp_view_returns *returns, const projection *found,
   return guessed > 0 ? 1 / (kPixelsPerSpacing * guessed) : 0.5F / returns->focal[0];
 }
 
-static int16_t depth_of(tp_vec3 ray) {
-  return (int16_t)tp_min(ray.z * (1 / TP_DEPTH_UNIT), TP_MAX_DEPTH);
+static int16_t depth_of(float metres) {
+  return (int16_t)tp_min(metres * (1 / TP_DEPTH_UNIT), TP_MAX_DEPTH);
 }
 
-static void splat(const tp_view_returns *returns, const tp_vec3 *rays, tp_range_image *image,
-                  int *owners) {
+// Without a branch, since a view that is pooled would mispredict it.
+static void keep_nearer(int16_t *measured, int *owners, int pixel, int16_t depth, int owner) {
+  const int kept = -((uint16_t)(measured[pixel] - 1) < (uint16_t)depth);
+  measured[pixel] = (int16_t)((measured[pixel] & kept) | (depth & ~kept));
+  owners[pixel] = (owners[pixel] & kept) | (owner & ~kept);
+}
+
+// Returns that the image does not hold go to its last pixel, which is spare.
+TP_CLONED_WIDE static void splat_points(const projection *rays, int count, tp_range_image *image,
+                                        int *owners) {
+  const int columns = image->columns, spare = columns * image->rows - 1;
+  const float fx = image->focal[0], fy = image->focal[1];
+  const float cx = image->centre[0], cy = image->centre[1];
+  int16_t *measured = image->measured;
+  for (int first = 0; first < count; first += BATCH) {
+    const int size = count - first < BATCH ? count - first : BATCH;
+    const float *x = rays->x + first, *y = rays->y + first, *z = rays->z + first;
+    int pixels[BATCH], depths[BATCH];
+    for (int i = 0; i < size; i++) {
+      const bool held = z[i] != 0;
+      const float column = fx * x[i] + cx, row = fy * y[i] + cy;
+      pixels[i] = (int)(held ? row : 0) * columns + (int)(held ? column : 0) + (held ? 0 : spare);
+      depths[i] = (int)tp_min(z[i] * (1 / TP_DEPTH_UNIT), TP_MAX_DEPTH);
+    }
+    for (int i = 0; i < size; i++)
+      keep_nearer(measured, owners, pixels[i], (int16_t)depths[i], first + i);
+  }
+}
+
+// Each return stands for a piece of a surface, which may slant by 45 degrees.
+static void splat_pieces(const tp_view_returns *returns, const projection *rays,
+                         tp_range_image *image, int *owners) {
   const int columns = image->columns;
   const float fx = image->focal[0], fy = image->focal[1];
   const float cx = image->centre[0], cy = image->centre[1];
   int16_t *measured = image->measured;
   for (int i = 0; i < returns->count; i++) {
-    if (rays[i].z == 0) continue;
-    const float column = fx * rays[i].x + cx, row = fy * rays[i].y + cy;
-    int16_t depth = depth_of(rays[i]);
-    int first_column = (int)column, last_column = first_column, first_row = (int)row,
-        last_row = first_row;
-    const float half = returns->half_widths ? fx * returns->half_widths[i] / rays[i].z - 0.5F : 0;
-    if (half > 0) {  // it stands for a surface that may slant by 45 degrees
-      depth = depth_of(tp_vec(0, 0, rays[i].z * tp_max(1 - half / fx, 0.5F)));
-      first_column = (int)tp_max(column - half, 0);
-      last_column = (int)tp_min(column + half, (float)(columns - 2));
-      first_row = (int)tp_max(row - half, 0);
-      last_row = (int)tp_min(row + half, (float)(image->rows - 2));
-    }
-    for (int v = first_row; v <= last_row; v++) {
-      for (int pixel = v * columns + first_column; pixel <= v * columns + last_column; pixel++) {
-        if (measured[pixel] && measured[pixel] <= depth) continue;
-        measured[pixel] = depth;
-        owners[pixel] = i;
-      }
+    const float z = rays->z[i];
+    if (z == 0) continue;
+    const float column = fx * rays->x[i] + cx, row = fy * rays->y[i] + cy;
+    const float half = tp_max(fx * returns->half_widths[i] / z - 0.5F, 0);
+    const int16_t depth = depth_of(z * tp_max(1 - half / fx, 0.5F));
+    const int first_column = (int)tp_max(column - half, 0);
+    const int last_column = (int)tp_min(column + half, (float)(columns - 2));
+    const int last_row = (int)tp_min(row + half, (float)(image->rows - 2));
+    for (int v = (int)tp_max(row - half, 0); v <= last_row; v++) {
+      for (int pixel = v * columns + first_column; pixel <= v * columns + last_column; pixel++)
+        keep_nearer(measured, owners, pixel, depth, i);
     }
   }
 }
@@ -145,7 +170,7 @@ static void mark_robot(const tp_view_returns *returns, const tp_range_image *ima
   for (int i = 0; i < returns->on_robot_count; i++) {
     const tp_vec3 at = tp_range_image_project(image, returns->on_robot[i]);
     const int pixel = tp_range_image_entry(image, at);
-    if (pixel >= 0) depths[pixel] = (int16_t)-depth_of(at);
+    if (pixel >= 0) depths[pixel] = (int16_t)-depth_of(at.z);
   }
 }
 
@@ -166,12 +191,16 @@ TP_CLONED static void widen_far_returns(const tp_range_image *image, int16_t far
   for (int column = 1; column <= columns; column++) plane[pixels - column] = nothing;
 }
 
-static bool develop(const tp_view_returns *returns, const tp_vec3 *rays, float edge_angle,
+static bool develop(const tp_view_returns *returns, const projection *rays, float edge_angle,
                     tp_range_image *image) {
   const int pixels = image->columns * image->rows;
   int *owners = calloc((size_t)pixels, sizeof *owners);
   if (!owners) return false;
-  splat(returns, rays, image, owners);
+  if (returns->half_widths) {
+    splat_pieces(returns, rays, image, owners);
+  } else {
+    splat_points(rays, returns->count, image, owners);
+  }
   tp_measure_noise(image, returns->points, owners);
   int16_t *free_to = image->free_to, *hidden_from = image->hidden_from;
   mark_robot(returns, image, free_to);
@@ -181,7 +210,7 @@ static bool develop(const tp_view_returns *returns, const tp_vec3 *rays, float e
     hidden_from[i] = (int16_t)(depth > 0 ? depth : TP_NEVER_HIDDEN);
     free_to[i] = (int16_t)(depth > 0 ? depth : -depth);
   }
-  const int16_t far = depth_of(tp_vec(0, 0, kEdgeDoubt / tp_max(edge_angle, 1e-9F)));
+  const int16_t far = depth_of(kEdgeDoubt / tp_max(edge_angle, 1e-9F));
   widen_far_returns(image, far, 0, free_to, (int16_t *)owners);
   widen_far_returns(image, far, TP_NEVER_HIDDEN, hidden_from, (int16_t *)owners);
   free(owners);
@@ -200,14 +229,12 @@ tp_status tp_range_images_take(tp_range_images *images, tp_range_image *image, t
   return TP_OK;
 }
 
-static tp_status add_image(const tp_view_returns *returns, tp_frame camera, float field,
-                           tp_vec3 *rays, tp_range_images *images, tp_error *error) {
-  projection found = {.rays = rays};
-  project(returns, &camera, field, &found);
-  if (found.count == 0) return TP_OK;
+static tp_status add_image(const tp_view_returns *returns, tp_frame camera, const projection *rays,
+                           tp_range_images *images, tp_error *error) {
+  if (rays->count == 0) return TP_OK;
   tp_range_image image = {
       .camera = camera, .view = returns->view, .is_virtual = returns->half_widths != NULL};
-  const float edge_angle = lay_grid(returns, &found, &image);
+  const float edge_angle = lay_grid(returns, rays, &image);
   if (tp_range_image_allocate(&image) && develop(returns, rays, edge_angle, &image))
     return tp_range_images_take(images, &image, error);
   tp_range_image_free(&image);
@@ -222,15 +249,6 @@ static tp_frame aim_at_returns(const tp_view_returns *returns) {
   return tp_frame_across(origin, tp_norm(sum) > 0 ? tp_unit(sum) : tp_vec(1, 0, 0));
 }
 
-TP_CLONED static bool fits_one_image(const tp_view_returns *returns, const tp_frame *camera) {
-  int beyond = 0;
-  for (int i = 0; i < returns->count; i++) {
-    const tp_vec3 at = tp_untransform(camera, returns->points[i]);
-    beyond += tp_max(fabsf(at.x), fabsf(at.y)) > kWidestField * at.z;
-  }
-  return beyond == 0;
-}
-
 static tp_frame cube_face(const tp_frame *camera, int face) {
   const tp_vec3 axes[3] = {camera->x, camera->y, camera->z};
   const float sign = face < 3 ? 1 : -1;
@@ -241,16 +259,20 @@ static tp_frame cube_face(const tp_frame *camera, int face) {
 tp_status tp_range_images_add(tp_range_images *images, const tp_view_returns *returns,
                               tp_error *error) {
   if (returns->count == 0) return TP_OK;
-  tp_vec3 *rays = malloc(sizeof *rays * returns->count);
-  if (!rays) return TP_NO_MEMORY(error);
+  const size_t count = returns->count;
+  float *memory = malloc(3 * sizeof *memory * count);
+  if (!memory) return TP_NO_MEMORY(error);
+  projection rays = {memory, memory + count, .z = memory + 2 * count};
   const tp_frame camera = returns->aimed ? returns->camera : aim_at_returns(returns);
-  const bool single = fits_one_image(returns, &camera);
-  tp_status status = TP_OK;
-  for (int face = 0; face < (single ? 1 : 6) && status == TP_OK; face++) {
-    status = add_image(returns, cube_face(&camera, face), single ? kWidestField : kFaceField, rays,
-                       images, error);
+  project(returns, &camera, kWidestField, &rays);
+  const bool single = rays.beyond == 0;
+  tp_status status = single ? add_image(returns, camera, &rays, images, error) : TP_OK;
+  for (int face = 0; face < 6 && !single && status == TP_OK; face++) {
+    const tp_frame side = cube_face(&camera, face);
+    project(returns, &side, kFaceField, &rays);
+    status = add_image(returns, side, &rays, images, error);
   }
-  free(rays);
+  free(memory);
   return status;
 }
 

@@ -70,7 +70,8 @@ static tp_region *region_at(tp_blocks *blocks, int place) {
 }
 
 // A region's place times TP_REGION_BLOCKS, plus the block's number in it; -1 if it is not kept.
-TP_CLONED static void locate(const tp_blocks *blocks, const tp_vec3 *points, int count, int *keys) {
+TP_CLONED_WIDE static void locate(const tp_blocks *blocks, const tp_vec3 *points, int count,
+                                  int *keys) {
   const tp_lattice lattice = blocks->lattice;
   const float reach = blocks->reach, floor = blocks->floor;
   const float last = (float)(lattice.regions * REGION_STEPS - 1), regions = (float)lattice.regions;
