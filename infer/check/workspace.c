@@ -25,20 +25,26 @@ static bool holds(const tp_capsule *outer, const tp_capsule *inner) {
   return spare >= 0 && tp_max(tp_dot(from, from), tp_dot(to, to)) <= spare * spare;
 }
 
+// The balls along a piece that is so long lie about one and a half of this radius apart.
+static int count_balls(float length, float radius) {
+  return 2 + (int)tp_min(length / (1.5F * radius), TP_MAX_BALLS - 2);
+}
+
 // A straight piece gets some room to spare, so that the next few poses need nothing more.
 static void reveal_straight(tp_map *map, tp_map_layer layer, tp_capsule around) {
   tp_capsule *built = &map->blocks.built_round[layer][around.piece];
   if (holds(built, &around)) return;
   around.radius += kSpare;
   *built = around;
-  if (tp_blocks_are_built(&map->blocks, around, layer == TP_LAYER_FRONTIER)) return;
   const float length = tp_distance(around.from, around.to);
-  const int gaps = 1 + (int)(length / (1.5F * around.radius));
+  tp_balls balls;
+  balls.count = count_balls(length, around.radius);
+  const float share = 1 / (float)(balls.count - 1), half = share * length / 2;
   // Balls at the ends of a chord hold its capsule.
-  const float radius = hypotf(around.radius, length / (float)(2 * gaps));
-  for (int k = 0; k <= gaps; k++)
-    tp_blocks_build(&map->blocks, &map->space, layer,
-                    tp_lerp(around.from, around.to, (float)k / (float)gaps), radius);
+  balls.radius = sqrtf(around.radius * around.radius + half * half);
+  for (int k = 0; k < balls.count; k++)
+    balls.centres[k] = tp_lerp(around.from, around.to, share * (float)k);
+  tp_blocks_build(&map->blocks, &map->space, layer, &balls);
 }
 
 // radii: [TP_LAYER_COUNT], or 0 for a layer that is not wanted
@@ -47,17 +53,16 @@ static void reveal_arc(tp_map *map, const tp_pose *pose, int piece, const float 
   const int segment = piece - tp_rigid_pieces(arm);
   const tp_vec3 soft = pose->soft[segment];
   const float length = arm->segments[segment].length * (1 + soft.z);
-  const int gaps = 1 + (int)(length / (1.5F * tp_max(radii[0], radii[1])));
-  const float half = length / (float)(2 * gaps);
+  tp_balls balls;
+  balls.count = count_balls(fabsf(length), tp_max(radii[0], radii[1]));
+  const float share = 1 / (float)(balls.count - 1), half = share * length / 2;
   const float bulge = sqrtf(soft.x * soft.x + soft.y * soft.y) * half * half / 2;
-  for (int k = 0; k <= gaps; k++) {
-    const tp_vec3 centre = tp_pose_point(arm, pose, tp_place_on(piece, (float)k / (float)gaps));
-    for (int layer = 0; layer < TP_LAYER_COUNT; layer++) {
-      const float chord = radii[layer] + bulge;
-      if (radii[layer] > 0)
-        tp_blocks_build(&map->blocks, &map->space, layer, centre,
-                        sqrtf(chord * chord + half * half));
-    }
+  for (int k = 0; k < balls.count; k++)
+    balls.centres[k] = tp_pose_point(arm, pose, tp_place_on(piece, share * (float)k));
+  for (int layer = 0; layer < TP_LAYER_COUNT; layer++) {
+    const float chord = radii[layer] + bulge;
+    balls.radius = sqrtf(chord * chord + half * half);
+    if (radii[layer] > 0) tp_blocks_build(&map->blocks, &map->space, layer, &balls);
   }
 }
 

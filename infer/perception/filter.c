@@ -4,7 +4,7 @@
 
 #include "infer/points/neighbours.h"
 #include "infer/points/point_bvh_build.h"
-#include "infer/points/voxel_hash.h"
+#include "infer/points/voxel_census.h"
 #include "kernels/collision/capsules.h"
 
 static const float kSteepest = 40;  // depth over width, across two pixels, that a surface may have
@@ -17,6 +17,7 @@ static const float kBodyPadding = 0.01F;
 
 enum { MAX_TOGETHER = 2, DENSE = 4 };  // points in a block of voxels, and in one
 enum { LINE_NEIGHBOURS = 6, PLANE_NEIGHBOURS = 6 };
+enum { WORTH_THREADS = 200 };  // lone voxels
 
 // There x over z grows steadily along a row, and hardly changes down a column.
 bool tp_is_in_optical_frame(const tp_cloud *image, int width) {
@@ -72,49 +73,89 @@ tp_status tp_drop_flying_pixels(tp_cloud *image, int width, int *count, tp_error
   return TP_OK;
 }
 
+// One of the first points of a voxel, which are all that a lone one has.
 typedef struct {
-  tp_voxels fine, coarse;
-  int *voxel_of, *sizes;  // by point, and by fine voxel
-  tp_vec3 *places;        // a point of each fine voxel
-  int *coarse_of;         // by fine voxel
-  bool *dense;            // by coarse voxel
-  bool *lone;             // by fine voxel
-  tp_pool memory;
-} census;
+  int point;
+  tp_census_entry at;
+} member;
 
-static tp_status take_census(const tp_cloud *cloud, census *all, tp_error *error) {
-  all->voxel_of = tp_pool_take(&all->memory, cloud->count, sizeof(int));
-  TP_TRY(tp_pool_status(&all->memory, error));
-  tp_voxels_assign(&all->fine, cloud->points, cloud->count, all->voxel_of);
-  const int count = all->fine.count;
-  all->sizes = tp_pool_take(&all->memory, count, sizeof(int));
-  all->places = tp_pool_take(&all->memory, count, sizeof(tp_vec3));
-  all->coarse_of = tp_pool_take(&all->memory, count, sizeof(int));
-  all->dense = tp_pool_take(&all->memory, count, sizeof(bool));
-  all->lone = tp_pool_take(&all->memory, count, sizeof(bool));
-  if (all->memory.failed || all->fine.failed) return TP_NO_MEMORY(error);
-  for (int i = 0; i < cloud->count; i++) {
-    if (all->sizes[all->voxel_of[i]]++ == 0) all->places[all->voxel_of[i]] = cloud->points[i];
+typedef struct {
+  bool dense;                  // one of its fine voxels is
+  bool near_dense, near_lone;  // in the block round it
+  bool has_lone;
+} surround;
+
+typedef struct {
+  tp_census fine;
+  tp_voxels coarse;
+  member *firsts, *seconds;  // of each fine voxel, and of those that have a second point
+  int count, second_count;
+  int *lone;  // numbers in `firsts`
+  int lone_count;
+  tp_vec3 *places;      // [count]
+  int *coarse_of;       // [count]
+  surround *surrounds;  // by coarse voxel
+  tp_pool memory;
+} survey;
+
+// False when memory has run out.
+static bool take_census(const tp_cloud *cloud, survey *all) {
+  // Little of either is ever touched.
+  all->firsts = tp_pool_adopt(&all->memory, malloc(sizeof(member) * ((size_t)cloud->count + 1)));
+  all->seconds = tp_pool_adopt(&all->memory, malloc(sizeof(member) * (cloud->count / 2 + 1)));
+  int count = 0, second_count = 0;
+  for (int first = 0; first < cloud->count; first += TP_CENSUS_BATCH) {
+    tp_census_entry entries[TP_CENSUS_BATCH];
+    const int left = cloud->count - first, size = left < TP_CENSUS_BATCH ? left : TP_CENSUS_BATCH;
+    if (all->memory.failed || !tp_census_add(&all->fine, cloud->points + first, size, entries))
+      return false;
+    for (int i = 0; i < size; i++) {
+      all->firsts[count] = all->seconds[second_count] = (member){first + i, entries[i]};
+      count += entries[i].earlier == 0;
+      second_count += entries[i].earlier == 1;
+    }
   }
-  tp_voxels_assign(&all->coarse, all->places, count, all->coarse_of);
-  for (int v = 0; v < count; v++) all->dense[all->coarse_of[v]] |= all->sizes[v] >= DENSE;
-  return all->coarse.failed ? TP_NO_MEMORY(error) : TP_OK;
+  all->count = count;
+  all->second_count = second_count;
+  return true;
 }
 
-static bool is_lone(const census *all, int voxel) {
-  // The faces come first, since on a surface a few of them settle it.
-  static const char order[TP_VOXEL_BLOCK - 1] = {12, 14, 10, 16, 4,  22, 1, 3, 5, 7,  9,  11, 15,
-                                                 17, 19, 21, 23, 25, 0,  2, 6, 8, 18, 20, 24, 26};
-  int around[TP_VOXEL_BLOCK], together = all->sizes[voxel];
-  for (int k = 0; k < TP_VOXEL_BLOCK - 1 && together <= MAX_TOGETHER; k++) {
-    const int beside = tp_voxels_beside(&all->fine, voxel, order[k]);
-    together += beside < 0 ? 0 : all->sizes[beside];
+static bool list_lone(const tp_cloud *cloud, float reach, survey *all) {
+  all->lone = tp_pool_take(&all->memory, all->count, sizeof *all->lone);
+  all->places = tp_pool_take(&all->memory, all->count, sizeof *all->places);
+  for (int v = 0; v < all->count && !all->memory.failed; v++) {
+    const tp_vec3 place = all->places[v] = cloud->points[all->firsts[v].point];
+    if (tp_dot(place, place) <= reach * reach &&
+        !tp_census_surround_holds_over(&all->fine, all->firsts[v].at, MAX_TOGETHER))
+      all->lone[all->lone_count++] = v;
   }
-  if (together > MAX_TOGETHER) return false;
-  for (int k = tp_voxels_around(&all->coarse, all->coarse_of[voxel], around) - 1; k >= 0; k--) {
-    if (all->dense[around[k]]) return true;
+  return !all->memory.failed;
+}
+
+// Where nothing near is sampled densely, a lone point may be a part of a sparse surface.
+static bool keep_those_near_dense(survey *all) {
+  all->coarse_of = tp_pool_take(&all->memory, all->count, sizeof *all->coarse_of);
+  if (all->memory.failed) return false;
+  tp_voxels_assign(&all->coarse, all->places, all->count, all->coarse_of);
+  surround *cells = all->surrounds = tp_pool_take(&all->memory, all->coarse.count, sizeof *cells);
+  if (all->memory.failed || all->coarse.failed) return false;
+  for (int v = 0; v < all->count; v++)
+    cells[all->coarse_of[v]].dense |=
+        tp_census_holds_over(&all->fine, all->firsts[v].at, DENSE - 1);
+  for (int i = 0; i < all->lone_count; i++) cells[all->coarse_of[all->lone[i]]].has_lone = true;
+  for (int c = 0; c < all->coarse.count; c++) {
+    int around[TP_VOXEL_BLOCK];
+    const int count = cells[c].has_lone ? tp_voxels_around(&all->coarse, c, around) : 0;
+    for (int k = 0; k < count; k++) cells[c].near_dense |= cells[around[k]].dense;
+    for (int k = 0; k < count; k++) cells[around[k]].near_lone |= cells[c].near_dense;
   }
-  return false;
+  int kept = 0;
+  for (int i = 0; i < all->lone_count; i++) {
+    all->lone[kept] = all->lone[i];
+    kept += cells[all->coarse_of[all->lone[i]]].near_dense;
+  }
+  all->lone_count = kept;
+  return true;
 }
 
 static bool is_on_a_line(const tp_point_bvh *sparse, tp_vec3 point) {
@@ -138,53 +179,74 @@ static bool is_on_a_surface(const tp_point_bvh *all, tp_vec3 point) {
   tp_neighbour near[PLANE_NEIGHBOURS];
   const int count = tp_nearest_few(all, point, kNeighbourRange, PLANE_NEIGHBOURS, near);
   tp_vec3 normal = {0};
-  for (int i = 0; count == PLANE_NEIGHBOURS && i < count * count; i++) {
-    const tp_vec3 spanned = tp_cross(tp_sub(near[i / count].point, near->point),
-                                     tp_sub(near[i % count].point, near->point));
-    if (tp_norm(spanned) > tp_norm(normal)) normal = spanned;
+  for (int a = 1; count == PLANE_NEIGHBOURS && a < count; a++) {
+    for (int b = a + 1; b < count; b++) {
+      const tp_vec3 spanned =
+          tp_cross(tp_sub(near[a].point, near->point), tp_sub(near[b].point, near->point));
+      if (tp_dot(spanned, spanned) > tp_dot(normal, normal)) normal = spanned;
+    }
   }
+  normal = tp_unit(normal);
   bool flat = count == PLANE_NEIGHBOURS;
   for (int i = 0; i < count; i++)
-    flat &=
-        fabsf(tp_dot(tp_sub(near[i].point, point), tp_unit(normal))) <= kOnPlane * near[i].distance;
+    flat &= fabsf(tp_dot(tp_sub(near[i].point, point), normal)) <= kOnPlane * near[i].distance;
   return flat;
+}
+
+// Of the voxels that may be a lone one's neighbours.
+static tp_point_bvh index_voxels(const survey *all, bool sparse_alone, tp_pool *memory) {
+  tp_vec3 *near = tp_pool_adopt(memory, malloc(sizeof *near * ((size_t)all->count + 1)));
+  int count = 0;
+  for (int v = 0; near && v < all->count; v++) {
+    near[count] = all->places[v];
+    count += all->surrounds[all->coarse_of[v]].near_lone &
+             !(sparse_alone & tp_census_holds_over(&all->fine, all->firsts[v].at, MAX_TOGETHER));
+  }
+  return tp_point_bvh_build(near, count, memory);
 }
 
 // Each voxel speaks for its points. A wire's neighbours are sought among the sparse ones alone,
 // since a wall behind it may be nearer.
-static tp_status drop_unaligned(tp_cloud *cloud, census *all, int *count, tp_error *error) {
-  tp_vec3 *sparse = tp_pool_take(&all->memory, all->fine.count, sizeof *sparse);
-  int sparse_count = 0;
-  for (int v = 0; sparse && v < all->fine.count; v++) {
-    if (all->sizes[v] <= MAX_TOGETHER) sparse[sparse_count++] = all->places[v];
+static bool drop_unaligned(tp_cloud *cloud, survey *all, int threads, int *count) {
+  uint64_t *strays = tp_pool_take(&all->memory, all->fine.places.count, sizeof *strays);
+  if (!strays) return false;
+  tp_pool memory[2] = {{0}};
+  tp_point_bvh indices[2];
+#pragma omp parallel num_threads(threads) if (all->lone_count > WORTH_THREADS)
+  {
+#pragma omp for schedule(dynamic)
+    for (int sparse = 0; sparse < 2; sparse++)
+      indices[sparse] = index_voxels(all, sparse, &memory[sparse]);
+#pragma omp for schedule(dynamic, 32)
+    for (int i = 0; i < all->lone_count; i++) {
+      const tp_vec3 place = all->places[all->lone[i]];
+      if (is_on_a_surface(&indices[0], place) || is_on_a_line(&indices[1], place)) continue;
+      const tp_census_entry at = all->firsts[all->lone[i]].at;
+#pragma omp atomic
+      strays[at.brick] |= 1ULL << at.voxel;
+    }
   }
-  const tp_point_bvh of_sparse = tp_point_bvh_build(sparse, sparse_count, &all->memory);
-  const tp_point_bvh of_all = tp_point_bvh_build(all->places, all->fine.count, &all->memory);
-  TP_TRY(tp_pool_status(&all->memory, error));
-  for (int v = 0; v < all->fine.count; v++) {
-    all->lone[v] = all->lone[v] && !is_on_a_surface(&of_all, all->places[v]) &&
-                   !is_on_a_line(&of_sparse, all->places[v]);
+  const bool failed = memory[0].failed || memory[1].failed;
+  for (int i = 0; i < all->count + all->second_count && !failed; i++) {
+    const member one = i < all->count ? all->firsts[i] : all->seconds[i - all->count];
+    if (!(strays[one.at.brick] >> one.at.voxel & 1U)) continue;
+    cloud->points[one.point].x = NAN;
+    ++*count;
   }
-  for (int i = 0; i < cloud->count; i++) {
-    if (all->lone[all->voxel_of[i]]) cloud->points[i].x = NAN;
-    *count += all->lone[all->voxel_of[i]];
-  }
-  return TP_OK;
+  for (int k = 0; k < 2; k++) tp_pool_release(&memory[k]);
+  return !failed;
 }
 
-tp_status tp_drop_strays(tp_cloud *cloud, float reach, int *count, tp_error *error) {
-  census all = {.fine = tp_voxels_make(kStrayVoxel), .coarse = tp_voxels_make(kSurroundVoxel)};
-  tp_status status = take_census(cloud, &all, error);
-  int lone = 0;
-  for (int v = 0; status == TP_OK && v < all.fine.count; v++) {
-    all.lone[v] = tp_norm(all.places[v]) <= reach && is_lone(&all, v);
-    lone += all.lone[v];
-  }
-  if (lone > 0) status = drop_unaligned(cloud, &all, count, error);
-  tp_voxels_free(&all.fine);
+tp_status tp_drop_strays(tp_cloud *cloud, float reach, int threads, int *count, tp_error *error) {
+  survey all = {.fine = tp_census_make(kStrayVoxel), .coarse = tp_voxels_make(kSurroundVoxel)};
+  bool done = take_census(cloud, &all) && list_lone(cloud, reach, &all);
+  if (done && all.lone_count > 0) done = keep_those_near_dense(&all);
+  if (done && all.lone_count > 0)
+    done = drop_unaligned(cloud, &all, threads > 1 ? threads : 1, count);
+  tp_census_free(&all.fine);
   tp_voxels_free(&all.coarse);
   tp_pool_release(&all.memory);
-  return status;
+  return done ? TP_OK : TP_NO_MEMORY(error);
 }
 
 int tp_partition_body(tp_vec3 *points, int count, const tp_arm *arm, const float *config) {

@@ -114,7 +114,8 @@ tp_status tp_gather_points(const tp_source *source, const tp_gathering *settings
   counts->invalid += tp_cloud_compact(points) - flying;
   place(source, points);
   if (!is_image && !settings->raw) {
-    TP_TRY(tp_drop_strays(points, tp_reach_bound(settings->arm), &flying, error));
+    TP_TRY(
+        tp_drop_strays(points, tp_reach_bound(settings->arm), settings->threads, &flying, error));
     if (flying > 0) tp_cloud_compact(points);
   }
   counts->flying += flying;

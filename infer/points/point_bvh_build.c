@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/math/aabb.h"
+#include "core/util/clones.h"
 
 enum {
   MAX_AXIS_BITS = 8,
@@ -90,14 +91,35 @@ static void sort_along_curve(const tp_vec3 *points, entry *entries, entry *spare
   }
 }
 
-tp_box tp_bvh_fill_leaf(const tp_vec3 *points, int count, tp_bvh_leaf *leaf) {
-  for (int k = 0; k < TP_BVH_LEAF; ++k) {
-    const tp_vec3 point = k < count ? points[k] : tp_vec(TP_BVH_FAR, TP_BVH_FAR, TP_BVH_FAR);
-    leaf->x[k] = point.x;
-    leaf->y[k] = point.y;
-    leaf->z[k] = point.z;
+// By halves, which vectorises. values: [TP_BVH_LEAF]
+static void find_range(const float *values, float *low, float *high) {
+  float least[TP_BVH_LEAF / 4], most[TP_BVH_LEAF / 4];
+  TP_LANES
+  for (int k = 0; k < TP_BVH_LEAF / 4; ++k) {
+    least[k] = tp_min(tp_min(values[k], values[k + 4]), tp_min(values[k + 8], values[k + 12]));
+    most[k] = tp_max(tp_max(values[k], values[k + 4]), tp_max(values[k + 8], values[k + 12]));
   }
-  return tp_box_around(points, count);
+  *low = tp_min(tp_min(least[0], least[1]), tp_min(least[2], least[3]));
+  *high = tp_max(tp_max(most[0], most[1]), tp_max(most[2], most[3]));
+}
+
+TP_CLONED_WIDE tp_box tp_bvh_fill_leaf(const tp_vec3 *points, int count, tp_bvh_leaf *leaf) {
+  tp_vec3 padded[TP_BVH_LEAF];
+  for (int k = 0; count < TP_BVH_LEAF && k < TP_BVH_LEAF; ++k)
+    padded[k] = points[k < count ? k : 0];
+  const tp_vec3 *full = count < TP_BVH_LEAF ? padded : points;
+  TP_INDEPENDENT_LANES
+  for (int k = 0; k < TP_BVH_LEAF; ++k) {
+    leaf->x[k] = full[k].x;
+    leaf->y[k] = full[k].y;
+    leaf->z[k] = full[k].z;
+  }
+  tp_box box;
+  find_range(leaf->x, &box.low.x, &box.high.x);
+  find_range(leaf->y, &box.low.y, &box.high.y);
+  find_range(leaf->z, &box.low.z, &box.high.z);
+  for (int k = count; k < TP_BVH_LEAF; ++k) leaf->x[k] = leaf->y[k] = leaf->z[k] = TP_BVH_FAR;
+  return box;
 }
 
 void tp_bvh_set_box(tp_bvh_node *node, int child, tp_box box) {

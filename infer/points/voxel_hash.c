@@ -1,26 +1,25 @@
 #include "infer/points/voxel_hash.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { AXIS_BITS = 21, FIRST_SLOT_BITS = 12, BATCH = 256 };
+#include "core/util/clones.h"
 
-// Points more than a million voxels from the origin share the outermost ones.
-static void locate(const tp_vec3 *points, int count, float per_metre, int coordinates[][3]) {
-  const float half = 1U << (AXIS_BITS - 1U);
-  float values[3 * BATCH];  // as plain arrays, which vectorise
-  int whole[3 * BATCH];
-  memcpy(values, points, count * sizeof *points);
-  for (int i = 0; i < 3 * count; ++i) {
-    values[i] = tp_clamp(values[i] * per_metre + half, 2, 2 * half - 2);
+enum { AXIS_BITS = 21, FIRST_SLOT_BITS = 12, BATCH = 256, BRICK_BITS = 2 };
+
+// The keys of cubes that are 1 << `shift` voxels wide, and each point's place in its own. Points
+// more than a million voxels from the origin share the outermost ones.
+TP_CLONED_WIDE static void locate(const tp_vec3 *points, int count, float per_metre, int shift,
+                                  uint64_t *keys, int *places) {
+  const float half = 1U << (AXIS_BITS - 1U), low = 8, high = 2 * half - 8;
+  const int within = (1 << shift) - 1;
+  for (int i = 0; i < count; ++i) {
+    const int x = (int)tp_clamp(points[i].x * per_metre + half, low, high);
+    const int y = (int)tp_clamp(points[i].y * per_metre + half, low, high);
+    const int z = (int)tp_clamp(points[i].z * per_metre + half, low, high);
+    keys[i] = (uint64_t)(x >> shift) | (uint64_t)(y >> shift) << (unsigned)AXIS_BITS |
+              (uint64_t)(z >> shift) << (2U * AXIS_BITS);
+    places[i] = (x & within) | (y & within) << BRICK_BITS | (z & within) << 2 * BRICK_BITS;
   }
-  for (int i = 0; i < 3 * count; ++i) whole[i] = (int)values[i];
-  memcpy(coordinates, whole, count * sizeof *coordinates);
-}
-
-static uint64_t key_of(const int at[3]) {
-  return (uint64_t)at[0] | (uint64_t)at[1] << (unsigned)AXIS_BITS |
-         (uint64_t)at[2] << (2U * AXIS_BITS);
 }
 
 // The slot that holds the key, or the empty one where it belongs.
@@ -50,16 +49,14 @@ static bool reserve(tp_voxels *voxels) {
   return true;
 }
 
-static void assign_batch(tp_voxels *voxels, const tp_vec3 *points, int count, int *voxel_of) {
+static void look_up(tp_voxels *voxels, const uint64_t *keys, int count, int *voxel_of) {
   if (!reserve(voxels)) {
     for (int i = 0; i < count; ++i) voxel_of[i] = 0;
     return;
   }
-  int coordinates[BATCH][3];
-  locate(points, count, voxels->per_metre, coordinates);
   tp_voxels table = *voxels;  // a copy, which the stores below cannot alias
   for (int i = 0; i < count; ++i) {
-    const uint64_t key = key_of(coordinates[i]);
+    const uint64_t key = keys[i];
     int *slot = slot_of(&table, key);
     if (!*slot) {
       table.keys[table.count] = key;
@@ -68,6 +65,19 @@ static void assign_batch(tp_voxels *voxels, const tp_vec3 *points, int count, in
     voxel_of[i] = *slot - 1;
   }
   voxels->count = table.count;
+}
+
+static void assign_batch(tp_voxels *voxels, const tp_vec3 *points, int count, int *voxel_of) {
+  uint64_t keys[BATCH];
+  locate(points, count, voxels->per_metre, 0, keys, voxel_of);
+  look_up(voxels, keys, count, voxel_of);
+}
+
+void tp_voxels_assign_bricks(tp_voxels *voxels, const tp_vec3 *points, int count, int *brick_of,
+                             int *places) {
+  uint64_t keys[BATCH];
+  locate(points, count, voxels->per_metre, BRICK_BITS, keys, places);
+  look_up(voxels, keys, count, brick_of);
 }
 
 static int batch_size(int left) {

@@ -1,8 +1,11 @@
 #include "infer/world/bare_cloud.h"
 
+#include <stdlib.h>
+
+#include "core/util/clones.h"
 #include "infer/points/neighbours.h"
 #include "infer/points/point_bvh_build.h"
-#include "infer/points/voxel_hash.h"
+#include "infer/points/voxel_census.h"
 
 // To the left and up, and then back, in the arm's reach. Neighbours differ in place, and the first
 // is near any usual start.
@@ -36,14 +39,17 @@ void tp_scan_offsets(const tp_arm *arm, int view, tp_vec3 *sideways, tp_vec3 *ba
   *back = tp_scale(home.z, -kBack * reach);
 }
 
-static void keep_one_a_voxel(const tp_vec3 *points, int count, float size, tp_bare_cloud *bare) {
-  tp_voxels voxels = tp_voxels_make(size);
-  bare->count += tp_voxels_keep_first(&voxels, points, count, bare->points + bare->count);
-  bare->memory.failed |= voxels.failed;
-  tp_voxels_free(&voxels);
+// Appends the first `most` points of each voxel.
+static void thin(const tp_vec3 *points, int count, float size, int most, tp_bare_cloud *bare) {
+  tp_census census = tp_census_make(size);
+  bare->count += tp_census_thin(&census, points, count, most, bare->points + bare->count);
+  bare->memory.failed |= census.places.failed;
+  tp_census_free(&census);
 }
 
-static tp_status collect(const tp_cloud *cloud, float reach, bool keeps_far, tp_bare_cloud *bare,
+// With no views to draw, a spacing under `unmeasured` is of no interest. Four points in a voxel
+// that is half as wide show that, so any more there are left out.
+static tp_status collect(const tp_cloud *cloud, float reach, float unmeasured, tp_bare_cloud *bare,
                          tp_error *error) {
   const tp_view whole = {.origin.x = NAN, .count = cloud->count};
   const tp_view *views = cloud->view_count ? cloud->views : &whole;
@@ -51,7 +57,7 @@ static tp_status collect(const tp_cloud *cloud, float reach, bool keeps_far, tp_
   int total = 0;
   for (const tp_view *view = views; view < end; view++)
     total += tp_view_has_origin(view) ? 0 : view->count;
-  bare->points = tp_pool_take(&bare->memory, total, sizeof *bare->points);
+  bare->points = tp_pool_adopt(&bare->memory, malloc(sizeof *bare->points * ((size_t)total + 1)));
   TP_TRY(tp_pool_status(&bare->memory, error));
   int far = total;  // those out of reach fill the array from its end
   for (const tp_view *view = views; view < end && total > 0; view++) {
@@ -60,19 +66,19 @@ static tp_status collect(const tp_cloud *cloud, float reach, bool keeps_far, tp_
       bare->points[tp_dot(point, point) <= reach * reach ? bare->count++ : --far] = point;
     }
   }
-  if (!keeps_far) total = far = bare->count;
-  if (total <= MAX_UNTHINNED) {
-    bare->count = total;
-    return TP_OK;
+  const bool for_views = unmeasured == 0, few = for_views && total <= MAX_UNTHINNED;
+  bare->count = few ? total : 0;
+  if (!for_views) {
+    thin(bare->points, far, unmeasured / 2, NEIGHBOURS + 1, bare);
+  } else if (!few) {
+    thin(bare->points, far, kVoxel, 1, bare);
+    thin(bare->points + far, total - far, kFarVoxel * reach, 1, bare);
   }
-  bare->count = 0;
-  keep_one_a_voxel(bare->points, far, kVoxel, bare);
-  keep_one_a_voxel(bare->points + far, total - far, kFarVoxel * reach, bare);
   return tp_pool_status(&bare->memory, error);
 }
 
 // spacings: [TP_BVH_LEAF]
-static void space_within_leaf(const tp_bvh_leaf *leaf, float *spacings) {
+TP_CLONED_WIDE static void space_within_leaf(const tp_bvh_leaf *leaf, float *spacings) {
   float least[NEIGHBOURS][TP_BVH_LEAF];
   for (int k = 0; k < TP_BVH_LEAF; k++) least[0][k] = least[1][k] = least[2][k] = INFINITY;
   for (int other = 0; other < TP_BVH_LEAF; other++) {
@@ -100,25 +106,40 @@ static float exact_spacing(const tp_point_bvh *index, tp_vec3 point, float bound
                                                        : spacing * tp_min(uneven, kMaxUneven);
 }
 
+// Returns how many points the leaf has.
+static int measure_leaf(const tp_bare_cloud *bare, int number, float reach, float unmeasured,
+                        float *half_widths) {
+  const tp_bvh_leaf *leaf = &bare->index.leaves[number];
+  space_within_leaf(leaf, half_widths);
+  int k = 0;
+  for (; k < TP_BVH_LEAF && leaf->x[k] != TP_BVH_FAR; k++) {
+    const tp_vec3 point = tp_bvh_point(leaf, k);
+    // Out of reach a point only ends rays, and its width matters as an angle.
+    if (half_widths[k] > tp_max(kRoughSpacing, unmeasured) &&
+        (tp_norm(point) <= reach || half_widths[k] > 4 * kRoughSpacing * tp_norm(point)))
+      half_widths[k] = exact_spacing(&bare->index, point, half_widths[k]);
+    half_widths[k] *= kHalfWidth;
+  }
+  return k;
+}
+
 // Lists the points again, in the index's order. A spacing under `unmeasured` is left rough.
-static void measure_widths(float reach, float unmeasured, tp_bare_cloud *bare) {
-  int count = 0;
-  for (int i = 0; i < bare->index.leaf_count; i++) {
-    const tp_bvh_leaf *leaf = &bare->index.leaves[i];
-    float spacings[TP_BVH_LEAF];
-    space_within_leaf(leaf, spacings);
-    for (int k = 0; k < TP_BVH_LEAF && leaf->x[k] != TP_BVH_FAR; k++) {
-      const tp_vec3 point = tp_bvh_point(leaf, k);
-      // Out of reach a point only ends rays, and its width matters as an angle.
-      const float rough =
-          tp_max(kRoughSpacing * (tp_norm(point) > reach ? 4 * tp_norm(point) : 1), unmeasured);
-      bare->points[count] = point;
-      bare->half_widths[count++] =
-          kHalfWidth *
-          (spacings[k] > rough ? exact_spacing(&bare->index, point, spacings[k]) : spacings[k]);
+static void measure_widths(float reach, float unmeasured, int threads, tp_bare_cloud *bare) {
+  const int leaves = bare->index.leaf_count;
+  float *widths = bare->half_widths =
+      tp_pool_take(&bare->memory, leaves, sizeof(float[TP_BVH_LEAF]));
+  int *sizes = tp_pool_take(&bare->memory, leaves, sizeof *sizes);
+  bare->count = 0;
+  if (bare->memory.failed) return;
+#pragma omp parallel for schedule(dynamic, 32) num_threads(threads) if (leaves > 64)
+  for (int i = 0; i < leaves; i++)
+    sizes[i] = measure_leaf(bare, i, reach, unmeasured, widths + (ptrdiff_t)i * TP_BVH_LEAF);
+  for (int i = 0; i < leaves; i++) {
+    for (int k = 0; k < sizes[i]; k++) {
+      bare->points[bare->count] = tp_bvh_point(&bare->index.leaves[i], k);
+      widths[bare->count++] = widths[(ptrdiff_t)i * TP_BVH_LEAF + k];
     }
   }
-  bare->count = count;
 }
 
 // None where the arm is wider than the gaps. Otherwise they lie half a tip's radius apart.
@@ -141,14 +162,15 @@ static void add_shells(float tip_radius, float reach, tp_bare_cloud *bare) {
   }
 }
 
-tp_status tp_bare_cloud_make(const tp_cloud *cloud, const tp_arm *arm, float reach, bool for_views,
-                             tp_bare_cloud *bare, tp_error *error) {
-  TP_TRY(collect(cloud, for_views ? reach : reach + kMaxSpacing, for_views, bare, error));
-  bare->index = tp_point_bvh_build(bare->points, bare->count, &bare->memory);
-  bare->half_widths = tp_pool_take(&bare->memory, bare->count, sizeof *bare->half_widths);
-  TP_TRY(tp_pool_status(&bare->memory, error));
+tp_status tp_bare_cloud_make(const tp_cloud *cloud, tp_bare_request request, tp_bare_cloud *bare,
+                             tp_error *error) {
+  const tp_arm *arm = request.arm;
+  const float reach = request.reach;
   // Only a gap that the arm might fit gets a shell.
-  measure_widths(reach, for_views ? 0 : tp_min(tp_tip_radius(arm), kThinSpacing), bare);
+  const float unmeasured = request.for_views ? 0 : tp_min(tp_tip_radius(arm), kThinSpacing);
+  TP_TRY(collect(cloud, request.for_views ? reach : reach + kMaxSpacing, unmeasured, bare, error));
+  bare->index = tp_point_bvh_build(bare->points, bare->count, &bare->memory);
+  measure_widths(reach, unmeasured, request.threads, bare);
   add_shells(tp_tip_radius(arm), reach, bare);
   return tp_pool_status(&bare->memory, error);
 }

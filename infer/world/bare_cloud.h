@@ -25,10 +25,17 @@ typedef struct {
   tp_pool memory;
 } tp_bare_cloud;
 
+typedef struct {
+  const tp_arm *arm;
+  float reach;
+  bool for_views;  // or else only the shells are of use
+  int threads;
+} tp_bare_request;
+
 // Takes the cloud's points that have no origin, into a zeroed `bare`. Release its memory either
-// way. Unless it is `for_views`, only its shells are of use.
-tp_status tp_bare_cloud_make(const tp_cloud *cloud, const tp_arm *arm, float reach, bool for_views,
-                             tp_bare_cloud *bare, tp_error *error);
+// way.
+tp_status tp_bare_cloud_make(const tp_cloud *cloud, tp_bare_request request, tp_bare_cloud *bare,
+                             tp_error *error);
 // A virtual view. Its camera comes from above the base, and stops short of any point in its way.
 tp_view_returns tp_bare_cloud_view(const tp_bare_cloud *bare, const tp_arm *arm, int view);
 

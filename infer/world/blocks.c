@@ -16,6 +16,7 @@ tp_status tp_blocks_open(float reach, float floor, float step, tp_blocks *blocks
     return TP_REJECT(error, "the robot's reach must be above 0 and at most %.1f m, not %g",
                      farthest, reach);
   }
+  if (blocks->failed) tp_blocks_free(blocks);
   const int regions = (int)(2 * reach / (step * REGION_STEPS)) + 2;
   // No two of the lattice's axes and the base's are within 25 degrees of each other.
   tp_frame frame = tp_frame_at(tp_vec(0, 0, 0), tp_vec(0.47F, 0.39F, 0.55F));
@@ -23,13 +24,15 @@ tp_status tp_blocks_open(float reach, float floor, float step, tp_blocks *blocks
       tp_rotate(&frame, tp_scale(tp_vec(1, 1, 1), -step * REGION_STEPS * (float)regions / 2));
   int levels = 1;
   while (1 << levels < regions * TP_REGION_SIDE) levels++;
-  *blocks = (tp_blocks){.lattice = {frame, step, regions},
-                        .reach = reach,
-                        .floor = floor,
-                        .region_of = calloc((size_t)regions * regions * regions, sizeof(int)),
-                        .returns.levels = levels,
-                        .thinned.levels = levels,
-                        .frontier.levels = levels};
+  blocks->lattice = (tp_lattice){frame, step, regions};
+  blocks->reach = reach;
+  blocks->floor = floor;
+  blocks->count = blocks->point_count = blocks->run_count = blocks->region_count = 0;
+  blocks->returns.levels = blocks->thinned.levels = blocks->frontier.levels = levels;
+  tp_blocks_forget(blocks, TP_LAYER_RETURNS);
+  tp_blocks_forget(blocks, TP_LAYER_FRONTIER);
+  free(blocks->region_of);
+  blocks->region_of = calloc((size_t)regions * regions * regions, sizeof(int));
   return blocks->region_of ? TP_OK : TP_NO_MEMORY(error);
 }
 
@@ -39,8 +42,8 @@ void tp_blocks_free(tp_blocks *blocks) {
   tp_block_index_free(&blocks->frontier);
   free(blocks->region_of);
   free(blocks->regions);
-  free(blocks->listed);
-  free(blocks->views);
+  free(blocks->points);
+  free(blocks->runs);
   free(blocks->local.images);
   free((void *)blocks->local.capsules);
   free(blocks->scratch);
@@ -86,32 +89,64 @@ TP_CLONED_WIDE static void locate(const tp_blocks *blocks, const tp_vec3 *points
   }
 }
 
+// Returns the array, with room for `wanted` items unless memory has run out.
+static void *reserve(tp_blocks *blocks, void *items, int wanted, size_t size, int *capacity) {
+  if (wanted <= *capacity) return items;
+  if (wanted < 2LL * *capacity && *capacity < INT_MAX / 2) wanted = 2 * *capacity;
+  items = resize(blocks, items, wanted, size);
+  if (!blocks->failed) *capacity = wanted;
+  return items;
+}
+
 void tp_blocks_reserve(tp_blocks *blocks, int count) {
-  if (blocks->count + count <= blocks->capacity) return;
-  const int capacity = blocks->count + (count > blocks->count ? count : blocks->count);
-  blocks->listed = resize(blocks, blocks->listed, capacity, sizeof *blocks->listed);
-  blocks->views = resize(blocks, blocks->views, capacity, sizeof *blocks->views);
-  if (!blocks->failed) blocks->capacity = capacity;
+  blocks->points = reserve(blocks, blocks->points, blocks->point_count + count, sizeof(tp_vec3),
+                           &blocks->point_capacity);
+}
+
+static void add_run(tp_blocks *blocks, int key, tp_return_run run) {
+  const int place = key / TP_REGION_BLOCKS, block = key % TP_REGION_BLOCKS;
+  const int number = blocks->region_of[place];
+  tp_region *region = number ? &blocks->regions[number - 1] : region_at(blocks, place);
+  if (!region) return;
+  run.next = region->first[block];
+  blocks->runs[blocks->run_count] = run;
+  region->first[block] = ++blocks->run_count;
+  region->occupied |= 1ULL << block;
+  blocks->count += run.count;
+}
+
+static void add_batch(tp_blocks *blocks, const tp_vec3 *points, int count, int view) {
+  int keys[BATCH], starts[BATCH + 1], runs = 1;
+  locate(blocks, points, count, keys);
+  starts[0] = 0;
+  for (int i = 1; i < count; i++) {
+    starts[runs] = i;
+    runs += keys[i] != keys[i - 1];
+  }
+  starts[runs] = count;
+  if (runs == 1 && keys[0] < 0) return;
+  blocks->runs = reserve(blocks, blocks->runs, blocks->run_count + runs, sizeof(tp_return_run),
+                         &blocks->run_capacity);
+  if (blocks->failed) return;
+  for (const int *start = starts; start < starts + runs; start++) {
+    const tp_return_run run = {blocks->point_count + *start, start[1] - *start, view, 0};
+    if (keys[*start] >= 0) add_run(blocks, keys[*start], run);
+  }
+  memcpy(blocks->points + blocks->point_count, points, sizeof *points * count);
+  blocks->point_count += count;
 }
 
 void tp_blocks_add_returns(tp_blocks *blocks, const tp_vec3 *points, int count, int view) {
   blocks->has_all_returns = false;
   tp_blocks_reserve(blocks, count);
-  for (int first = 0; first < count && !blocks->failed; first += BATCH) {
-    int keys[BATCH];
-    const int size = count - first < BATCH ? count - first : BATCH;
-    locate(blocks, points + first, size, keys);
-    for (int i = 0; i < size; i++) {
-      if (keys[i] < 0) continue;
-      const int place = keys[i] / TP_REGION_BLOCKS, number = blocks->region_of[place];
-      tp_region *region = number ? &blocks->regions[number - 1] : region_at(blocks, place);
-      if (!region) return;
-      const int block = keys[i] % TP_REGION_BLOCKS;
-      blocks->listed[blocks->count] = (tp_listed_return){points[first + i], region->first[block]};
-      blocks->views[blocks->count] = view;
-      region->first[block] = ++blocks->count;
-      region->occupied |= 1ULL << block;
-    }
+  for (int first = 0; first < count && !blocks->failed; first += BATCH)
+    add_batch(blocks, points + first, count - first < BATCH ? count - first : BATCH, view);
+}
+
+void tp_blocks_list_returns(const tp_blocks *blocks, tp_vec3 *points) {
+  for (const tp_return_run *run = blocks->runs; run < blocks->runs + blocks->run_count; run++) {
+    memcpy(points, blocks->points + run->first, sizeof *points * run->count);
+    points += run->count;
   }
 }
 
@@ -129,9 +164,8 @@ void tp_blocks_forget(tp_blocks *blocks, tp_map_layer layer) {
 }
 
 static bool reserve_scratch(tp_blocks *blocks, int count) {
-  if (count <= blocks->scratch_capacity) return true;
-  blocks->scratch = resize(blocks, blocks->scratch, 2 * (size_t)count, sizeof *blocks->scratch);
-  if (!blocks->failed) blocks->scratch_capacity = 2 * count;
+  blocks->scratch =
+      reserve(blocks, blocks->scratch, count, sizeof(tp_vec3), &blocks->scratch_capacity);
   return !blocks->failed;
 }
 
@@ -147,36 +181,51 @@ static int list_returns(tp_blocks *blocks, const tp_free_space *space, const int
   tp_clearing clearing =
       tp_clearing_start(space->images, space->image_count, middle, blocks->local.images);
   int count = 0;
-  for (int link = first; link; link = blocks->listed[link - 1].next) {
-    const tp_vec3 point = blocks->listed[link - 1].point;
-    if (tp_is_cleared(&clearing, point, blocks->views[link - 1])) continue;
-    if (!reserve_scratch(blocks, count + 1)) break;
-    blocks->scratch[count++] = point;
+  for (int link = first; link; link = blocks->runs[link - 1].next) {
+    const tp_return_run run = blocks->runs[link - 1];
+    if (!reserve_scratch(blocks, count + run.count)) break;
+    for (int i = run.first + run.count - 1; i >= run.first; i--) {
+      const tp_vec3 point = blocks->points[i];
+      if (tp_may_be_cleared(&clearing, run.view) && tp_is_cleared(&clearing, point, run.view))
+        continue;
+      blocks->scratch[count++] = point;
+    }
   }
   return count;
 }
 
-static int cell_of(const tp_lattice *lattice, tp_vec3 corner, tp_vec3 point) {
-  const tp_vec3 at = tp_sub(tp_lattice_place(lattice, point), corner);
+TP_CLONED_WIDE static void find_cells(tp_lattice lattice, tp_vec3 corner, const tp_vec3 *points,
+                                      int count, int *cells) {
   const float last = TP_BLOCK_SIDE - 1;
-  return tp_block_cell((int)tp_clamp(at.x, 0, last), (int)tp_clamp(at.y, 0, last),
-                       (int)tp_clamp(at.z, 0, last));
+  for (int i = 0; i < count; i++) {
+    const tp_vec3 at = tp_sub(tp_lattice_place(&lattice, points[i]), corner);
+    cells[i] = tp_block_cell((int)tp_clamp(at.x, 0, last), (int)tp_clamp(at.y, 0, last),
+                             (int)tp_clamp(at.z, 0, last));
+  }
 }
 
+// A counting sort by cell, of which a surface meets few. The first return of each speaks for it.
 static void build_returns(tp_blocks *blocks, const tp_free_space *space, const int block[3],
                           int first) {
   const int count = list_returns(blocks, space, block, first);
   if (!reserve_scratch(blocks, 3 * count)) return;
-  const tp_vec3 *points = blocks->scratch, corner = tp_block_corner(block);
+  const tp_vec3 *points = blocks->scratch;
   tp_vec3 *sorted = blocks->scratch + count, thinned[TP_BLOCK_CELLS];
-  int *cells = (int *)(sorted + count), starts[TP_BLOCK_CELLS + 1] = {0};
-  for (int i = 0; i < count; i++) cells[i] = cell_of(&blocks->lattice, corner, points[i]);
-  for (int i = 0; i < count; i++) starts[cells[i] + 1]++;
-  int firsts[TP_BLOCK_CELLS + 1], used = 0;
-  for (int cell = 0; cell < TP_BLOCK_CELLS; cell++) {
-    firsts[used] = starts[cell];
-    used += starts[cell + 1] > 0;
-    starts[cell + 1] += starts[cell];
+  int *cells = (int *)(sorted + count), starts[TP_BLOCK_CELLS] = {0};
+  uint64_t met[TP_BLOCK_CELLS / 64] = {0};
+  find_cells(blocks->lattice, tp_block_corner(block), points, count, cells);
+  for (int i = 0; i < count; i++) {
+    starts[cells[i]]++;
+    met[cells[i] / 64] |= 1ULL << cells[i] % 64;
+  }
+  int firsts[TP_BLOCK_CELLS], used = 0, placed = 0;
+  for (int word = 0; word < TP_BLOCK_CELLS / 64; word++) {
+    for (uint64_t left = met[word]; left; left &= left - 1) {
+      int *start = &starts[64 * word + __builtin_ctzll(left)];
+      const int size = *start;
+      *start = firsts[used++] = placed;
+      placed += size;
+    }
   }
   for (int i = 0; i < count; i++) sorted[starts[cells[i]]++] = points[i];
   for (int i = 0; i < used; i++) thinned[i] = sorted[firsts[i]];
@@ -210,12 +259,11 @@ static bool reserve_lists(tp_blocks *blocks, const tp_free_space *space) {
   return true;
 }
 
-// The ball is in blocks, and so are the bounds round it.
+// The balls are in blocks, and so are the bounds round them.
 typedef struct {
   const tp_free_space *space;
   tp_map_layer layer;
-  tp_vec3 centre;
-  float radius;
+  tp_balls balls;
   int low[3], high[3];
 } request;
 
@@ -234,6 +282,14 @@ static uint64_t blocks_within(const request *asked, const int first[3]) {
   return all;
 }
 
+static bool meets_block(const tp_balls *balls, const int block[3]) {
+  const tp_vec3 low = tp_vec((float)block[0], (float)block[1], (float)block[2]);
+  const tp_box box = {low, tp_add(low, tp_vec(1, 1, 1))};
+  float least = INFINITY;
+  for (int k = 0; k < balls->count; k++) least = tp_min(tp_box_gap(box, balls->centres[k]), least);
+  return least <= balls->radius * balls->radius;
+}
+
 static void build_region(tp_blocks *blocks, const request *asked, tp_region *region,
                          const int first[3]) {
   uint64_t *built = &region->built[asked->layer];
@@ -248,10 +304,7 @@ static void build_region(tp_blocks *blocks, const request *asked, tp_region *reg
     const int number = __builtin_ctzll(left);
     const int block[3] = {first[0] + (number & 3), first[1] + (number >> 2 & 3),
                           first[2] + (number >> 4)};
-    const tp_vec3 low = tp_vec((float)block[0], (float)block[1], (float)block[2]);
-    if (tp_box_gap((tp_box){low, tp_add(low, tp_vec(1, 1, 1))}, asked->centre) >
-        asked->radius * asked->radius)
-      continue;
+    if (!meets_block(&asked->balls, block)) continue;
     *built |= 1ULL << number;
     if (asked->layer == TP_LAYER_RETURNS) {
       build_returns(blocks, asked->space, block, region->first[number]);
@@ -261,22 +314,34 @@ static void build_region(tp_blocks *blocks, const request *asked, tp_region *reg
   }
 }
 
+static void place_balls(const tp_lattice *lattice, const tp_balls *balls, request *asked) {
+  const float per_metre = 1 / (TP_BLOCK_SIDE * lattice->step), radius = balls->radius * per_metre;
+  tp_box box = tp_box_empty();
+  asked->balls.count = balls->count;
+  asked->balls.radius = radius;
+  for (int k = 0; k < balls->count; k++) {
+    const tp_vec3 centre = tp_scale(tp_untransform(&lattice->frame, balls->centres[k]), per_metre);
+    asked->balls.centres[k] = centre;
+    box = tp_box_add(box, centre);
+  }
+  const float low[3] = {box.low.x, box.low.y, box.low.z};
+  const float high[3] = {box.high.x, box.high.y, box.high.z};
+  const float last = (float)(lattice->regions * TP_REGION_SIDE - 1);
+  for (int axis = 0; axis < 3; axis++) {
+    asked->low[axis] = (int)tp_min(tp_max(low[axis] - radius, 0), last);
+    asked->high[axis] = (int)tp_min(tp_max(high[axis] + radius, 0), last);
+  }
+}
+
 void tp_blocks_build(tp_blocks *blocks, const tp_free_space *space, tp_map_layer layer,
-                     tp_vec3 centre, float radius) {
+                     const tp_balls *balls) {
   if ((layer == TP_LAYER_RETURNS && blocks->has_all_returns) || !reserve_lists(blocks, space))
     return;
   const int regions = blocks->lattice.regions;
-  request asked = {
-      .space = space,
-      .layer = layer,
-      .centre = tp_scale(tp_lattice_place(&blocks->lattice, centre), 1.0F / TP_BLOCK_SIDE),
-      .radius = radius / (TP_BLOCK_SIDE * blocks->lattice.step)};
-  const float at[3] = {asked.centre.x, asked.centre.y, asked.centre.z};
-  const float last = (float)(regions * TP_REGION_SIDE - 1);
-  for (int axis = 0; axis < 3; axis++) {
-    asked.low[axis] = (int)tp_min(tp_max(at[axis] - asked.radius, 0), last);
-    asked.high[axis] = (int)tp_min(tp_max(at[axis] + asked.radius, 0), last);
-  }
+  request asked;  // few of its balls are used, so it is not zeroed
+  asked.space = space;
+  asked.layer = layer;
+  place_balls(&blocks->lattice, balls, &asked);
   for (int z = asked.low[2] >> 2; z <= asked.high[2] >> 2; z++) {
     for (int y = asked.low[1] >> 2; y <= asked.high[1] >> 2; y++) {
       for (int x = asked.low[0] >> 2; x <= asked.high[0] >> 2; x++) {
@@ -290,30 +355,4 @@ void tp_blocks_build(tp_blocks *blocks, const tp_free_space *space, tp_map_layer
     }
   }
   blocks->failed |= blocks->returns.failed || blocks->thinned.failed || blocks->frontier.failed;
-}
-
-bool tp_blocks_are_built(const tp_blocks *blocks, tp_capsule around, bool with_frontier) {
-  const tp_lattice *lattice = &blocks->lattice;
-  const tp_vec3 ends[2] = {tp_lattice_place(lattice, around.from),
-                           tp_lattice_place(lattice, around.to)};
-  const tp_box box = tp_box_around(ends, 2);
-  const float lows[3] = {box.low.x, box.low.y, box.low.z},
-              highs[3] = {box.high.x, box.high.y, box.high.z};
-  const float radius = around.radius / lattice->step, last = (float)(lattice->regions - 1);
-  int low[3], high[3];
-  for (int axis = 0; axis < 3; axis++) {
-    low[axis] = (int)tp_clamp((lows[axis] - radius) / REGION_STEPS, 0, last);
-    high[axis] = (int)tp_clamp((highs[axis] + radius) / REGION_STEPS, 0, last);
-  }
-  for (int z = low[2]; z <= high[2]; z++) {
-    for (int y = low[1]; y <= high[1]; y++) {
-      const int *numbers = &blocks->region_of[(z * lattice->regions + y) * lattice->regions];
-      for (int x = low[0]; x <= high[0]; x++) {
-        const tp_region *region = numbers[x] ? &blocks->regions[numbers[x] - 1] : NULL;
-        if (region && (region->occupied & ~region->built[TP_LAYER_RETURNS])) return false;
-        if (with_frontier && (!region || ~region->built[TP_LAYER_FRONTIER])) return false;
-      }
-    }
-  }
-  return true;
 }

@@ -9,16 +9,17 @@
 
 typedef enum { TP_LAYER_RETURNS, TP_LAYER_FRONTIER, TP_LAYER_COUNT } tp_map_layer;
 
+// Returns that follow each other in their view, and lie in one block.
 typedef struct {
-  tp_vec3 point;
+  int first, count, view;
   int next;  // in its block's list, plus one
-} tp_listed_return;
+} tp_return_run;
 
 typedef struct {
   uint64_t built[TP_LAYER_COUNT];  // a bit for each block
   uint64_t occupied;               // by returns
   bool classified;                 // as a whole, for the frontier
-  int first[TP_REGION_BLOCKS];     // return of each block, plus one
+  int first[TP_REGION_BLOCKS];     // run of each block, plus one
 } tp_region;
 
 // Start from zeros and tp_blocks_open.
@@ -28,9 +29,11 @@ typedef struct {
   int *region_of;  // by place: its number in `regions`, plus one
   tp_region *regions;
   int region_count, region_capacity;
-  tp_listed_return *listed;
-  int *views;  // that saw each of those
-  int count, capacity;
+  int count;        // of the returns that are kept
+  tp_vec3 *points;  // those, and some others between them
+  int point_count, point_capacity;
+  tp_return_run *runs;
+  int run_count, run_capacity;
   tp_block_index returns, thinned, frontier;
   // For each piece of the body, a capsule in which a layer is known to be built.
   tp_capsule built_round[TP_LAYER_COUNT][TP_MAX_PIECES];
@@ -43,7 +46,8 @@ typedef struct {
   bool failed;           // memory ran out, so the indices lack points
 } tp_blocks;
 
-// For everything within `reach` of the base's origin. Free them even if this fails.
+// For everything within `reach` of the base's origin. Earlier blocks are emptied, and their
+// memory is used again. Free them even if this fails.
 tp_status tp_blocks_open(float reach, float floor, float step, tp_blocks *blocks, tp_error *error);
 void tp_blocks_free(tp_blocks *blocks);
 
@@ -54,11 +58,18 @@ enum { TP_NO_VIEW = INT32_MAX };
 // Keeps those within reach and off the floor. Forget the layer afterwards if any of it is built.
 void tp_blocks_add_returns(tp_blocks *blocks, const tp_vec3 *points, int count, int view);
 void tp_blocks_forget(tp_blocks *blocks, tp_map_layer layer);
-// Builds a layer wherever it meets a ball.
+// Copies the returns that are kept to points [count].
+void tp_blocks_list_returns(const tp_blocks *blocks, tp_vec3 *points);
+
+enum { TP_MAX_BALLS = 16 };
+typedef struct {
+  int count;
+  float radius;
+  tp_vec3 centres[TP_MAX_BALLS];
+} tp_balls;
+
+// Builds a layer wherever it meets one of the balls, which should lie close together.
 void tp_blocks_build(tp_blocks *blocks, const tp_free_space *space, tp_map_layer layer,
-                     tp_vec3 centre, float radius);
-// True only if nothing is left to build within `radius` of a line: of the returns, or of both
-// layers.
-bool tp_blocks_are_built(const tp_blocks *blocks, tp_capsule around, bool with_frontier);
+                     const tp_balls *balls);
 
 #endif

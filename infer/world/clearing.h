@@ -18,6 +18,10 @@ typedef struct {
 // scratch: [image_count]
 tp_clearing tp_clearing_start(const tp_range_image *images, int image_count, tp_vec3 centre,
                               int *scratch);
+// False if the latest return was of the same view, and no other could clear it.
+static inline bool tp_may_be_cleared(const tp_clearing *clearing, int view) {
+  return view != clearing->view || clearing->witness_count > 0;
+}
 bool tp_is_cleared(tp_clearing *clearing, tp_vec3 point, int view);
 
 // The number of a view that sees through a return's place, from any direction, or -1.

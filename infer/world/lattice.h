@@ -30,9 +30,11 @@ static inline tp_vec3 tp_block_corner(const int block[3]) {
 
 // The place of a block's point along a space-filling curve through the block.
 enum { TP_BLOCK_CELLS = TP_BLOCK_SIDE * TP_BLOCK_SIDE * TP_BLOCK_SIDE };
+static inline int tp_spread_three_bits(int bits) {
+  return (bits & 1) | (bits & 2) << 2 | (bits & 4) << 4;
+}
 static inline int tp_block_cell(int x, int y, int z) {
-  static const int spread[TP_BLOCK_SIDE] = {0, 1, 8, 9, 64, 65, 72, 73};
-  return spread[x] | spread[y] << 1 | spread[z] << 2;
+  return tp_spread_three_bits(x) | tp_spread_three_bits(y) << 1 | tp_spread_three_bits(z) << 2;
 }
 
 #endif

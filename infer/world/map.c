@@ -213,9 +213,8 @@ static tp_status construct(construction *work, tp_error *error) {
   const tp_cloud *cloud = &work->evidence->cloud;
   const float step = tp_min(kMaxStep, kStepPerRadius * tp_tip_radius(settings->arm));
   TP_TRY(tp_blocks_open(settings->reach, settings->floor, step, &map->blocks, error));
-  if (!tp_cloud_has_origins(cloud))
-    TP_TRY(tp_bare_cloud_make(cloud, settings->arm, settings->reach, !map->complete, &work->bare,
-                              error));
+  const tp_bare_request bare = {settings->arm, settings->reach, !map->complete, settings->threads};
+  if (!tp_cloud_has_origins(cloud)) TP_TRY(tp_bare_cloud_make(cloud, bare, &work->bare, error));
   map->has_virtual_views = work->bare.count > 0 && !map->complete;
   map->next_view = cloud->view_count + (map->has_virtual_views ? TP_SCAN_POSES : 0);
   work->results = calloc(FIRST_VIEW_JOB + map->next_view, sizeof *work->results);
@@ -239,7 +238,10 @@ static void lay_cell(const tp_arm *arm, tp_free_space *space) {
 
 tp_status tp_map_build(const tp_evidence *evidence, const tp_map_settings *settings, tp_map *map,
                        tp_error *error) {
+  const tp_blocks earlier = map->blocks;
+  map->blocks = (tp_blocks){0};
   tp_map_free(map);
+  map->blocks = earlier;
   map->settings = *settings;
   map->cloud = &evidence->cloud;
   map->complete = settings->complete || (!tp_evidence_has_scans(evidence) &&
@@ -367,7 +369,7 @@ static tp_status add_new_returns(tp_map *map, const tp_cloud *view, const tp_ran
   map->known_points = grown;
   if (first) {
     map->known = tp_voxels_make(range);
-    for (int i = 0; i < blocks->count; i++) grown[i] = blocks->listed[i].point;
+    tp_blocks_list_returns(blocks, grown);
     tp_voxels_keep_first(&map->known, grown, blocks->count, grown);
   }
   for (const tp_vec3 *point = view->points; point < view->points + view->count; point++) {
@@ -418,8 +420,11 @@ void tp_map_reveal_returns(tp_map *map) {
 }
 
 void tp_map_reveal(tp_map *map, tp_vec3 centre, float radius, bool with_frontier) {
-  if (map->blocks.count > 0)
-    tp_blocks_build(&map->blocks, &map->space, TP_LAYER_RETURNS, centre, radius);
+  tp_balls ball;
+  ball.count = 1;
+  ball.radius = radius;
+  ball.centres[0] = centre;
+  if (map->blocks.count > 0) tp_blocks_build(&map->blocks, &map->space, TP_LAYER_RETURNS, &ball);
   if (with_frontier && !map->complete)
-    tp_blocks_build(&map->blocks, &map->space, TP_LAYER_FRONTIER, centre, radius);
+    tp_blocks_build(&map->blocks, &map->space, TP_LAYER_FRONTIER, &ball);
 }

@@ -53,6 +53,17 @@ static float reaches_away(const tp_cloud *cloud, float reach) {
   return median_distance(&drawn, &identity) / reach;
 }
 
+// It spares nearly every cloud the sort that its median takes.
+static bool is_mostly_within(const tp_cloud *cloud, float distance) {
+  sample drawn;
+  drawn.count = 0;
+  draw(cloud->points, cloud->count, &drawn);
+  int within = 0;
+  for (int i = 0; i < drawn.count; i++)
+    within += tp_dot(drawn.points[i], drawn.points[i]) < distance * distance;
+  return 2 * within > drawn.count + 1;
+}
+
 static tp_status reject_far(float distance, float reach, tp_error *error) {
   const char *cause =
       "it seems to be in centimetres or inches; give --units cm or --units in, or "
@@ -71,7 +82,9 @@ static tp_status reject_far(float distance, float reach, tp_error *error) {
 // A few stray points near the origin do not hide the units, but a large site may hold the robot.
 tp_status tp_check_units(const tp_arm *arm, const tp_cloud *cloud, tp_error *error) {
   const tp_frame identity = tp_frame_identity();
-  const float reach = tp_reach_bound(arm), reaches = reaches_away(cloud, reach);
+  const float reach = tp_reach_bound(arm);
+  if (is_mostly_within(cloud, kMillimetreReaches * reach)) return TP_OK;
+  const float reaches = reaches_away(cloud, reach);
   if (reaches <= kMillimetreReaches || reaches > kSurveyReaches ||
       count_within(cloud, &identity, reach) > STRAY_POINTS)
     return TP_OK;
