@@ -294,3 +294,14 @@ float tp_waypoints_length(const tp_arm *arm, const tp_waypoints *way) {
   measure(arm, way, lengths);
   return lengths[way->count - 1];
 }
+
+float tp_waypoints_joint_length(const tp_arm *arm, const tp_waypoints *way) {
+  float length = 0;
+  for (int i = 1; i < way->count; i++) {
+    float step = 0;
+    for (int j = 0; j < arm->joint_count; j++)
+      step = hypotf(step, way->configs[i][j] - way->configs[i - 1][j]);
+    length += step;
+  }
+  return length;
+}

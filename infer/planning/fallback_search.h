@@ -30,6 +30,8 @@ tp_status tp_search_attempt(tp_search *search, tp_error *error);
 
 // The way's length: in metres by tp_config_distance, and the tip's travel too.
 float tp_waypoints_length(const tp_arm *arm, const tp_waypoints *way);
+// Its Euclidean length in the space of the joints alone, as other planners report it.
+float tp_waypoints_joint_length(const tp_arm *arm, const tp_waypoints *way);
 // Spreads the way evenly over a path [count, dof].
 void tp_waypoints_spread(const tp_arm *arm, const tp_waypoints *way, int count, float *path);
 

@@ -13,13 +13,6 @@ enum { DEFAULT_CANDIDATES = 4, REFINED_PER_ROUND = 2, POLISHES = 4 };
 // So many attempts of the search come between two rounds of seeds, and go to explaining a refusal.
 enum { ATTEMPTS_PER_ROUND = 4, EXPLAINING_ATTEMPTS = 4 };
 
-// How far from the goal a sample that is not refined, or a plug-in's plan, may end. m
-static const float kSampledGoalTolerance = 0.02F;
-// Along a searched way, by tp_waypoints_length. Chosen on tuning scenes. m
-static const float kWaypointSpacing = 0.08F;
-// In hidden space the tip goes as fast as it does this much short of comfort. m
-static const float kUnseenSlowing = 0.004F;
-
 tp_checker *tp_planner_checker(tp_planner *planner) {
   return &planner->checker;
 }
@@ -56,6 +49,8 @@ static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp
     return TP_REJECT(error, "the timeout must be from 0 to %g s", TP_MAX_TIMEOUT);
   if (settings->timeout == 0) settings->timeout = TP_DEFAULT_TIMEOUT;
   const bool ours = settings->kind != TP_PLANNER_PAPER;
+  planner->samples_on_demand = settings->kind == TP_PLANNER_DEFAULT && settings->candidates == 0 &&
+                               backend->on_host && !settings->no_refinement;
   if (settings->candidates == 0) settings->candidates = ours ? DEFAULT_CANDIDATES : 1;
   tp_planner_uncheck(planner, settings->unchecked);
   settings->no_refinement |= !ours;
@@ -144,148 +139,18 @@ static tp_status check_request(tp_plan_job *job, tp_error *error) {
   return status;
 }
 
-static tp_status time_path(tp_planner *planner, int path, tp_plan *plan, tp_error *error) {
-  const tp_refinement *state = &planner->refiner.states[path];
-  const int waypoints = planner->refiner.batch.waypoints;
-  const float *configs = tp_refiner_best(&planner->refiner, path);
-  TP_TRY(planner->checker.backend->ops->finish(planner->checker.backend, error));
-  float clearances[TP_MAX_REFINED_WAYPOINTS];
-  for (int frame = 0; frame < waypoints; frame++) {
-    const bool near = state->clearances[frame] < planner->checker.margin + TP_COMFORT;
-    clearances[frame] = near ? state->clearances[frame] : INFINITY;
-  }
-  return tp_time_path(&planner->checker.slowed.arm, configs, waypoints, clearances, plan, error);
-}
-
-static tp_status check_candidate(tp_planner *planner, tp_plan *plan, float *goal_error,
-                                 tp_error *error) {
-  const tp_arm *arm = &planner->checker.robot->arm;
-  const float *end = tp_plan_end(plan, arm->dof);
-  tp_goal goal = planner->goal;
-  if (planner->settings.no_refinement || planner->settings.plugin.plan)
-    goal.tolerance = tp_max(goal.tolerance, kSampledGoalTolerance);
-  const tp_status arrival = tp_check_arrival(arm, &goal, end, goal_error, error);
-  // A plan's own goal is where its tip is to be found, by those who know of no tool or tolerance.
-  const bool plain = tp_norm(goal.tool) == 0 && planner->goal.tolerance <= TP_GOAL_TOLERANCE;
-  plan->goal = plain ? goal.point : tp_tip_at(arm, end);
-  plan->direction = goal.direction;
-  plan->clearance = NAN;
-  if (planner->settings.unchecked) return TP_OK;
-  return arrival == TP_OK ? tp_check_plan(&planner->checker, plan, error) : arrival;
-}
-
-// Keeps the plan if it passes, or else frees it. A candidate that is merely unsafe, as `status` may
-// say already, is no failure.
-static tp_status consider(tp_plan_job *job, tp_status status, tp_plan plan, tp_plan_source source,
-                          tp_error *error) {
-  job->report->refined++;
-  float goal_error = NAN;
-  if (status == TP_OK) status = check_candidate(job->planner, &plan, &goal_error, error);
-  job->nearly = status == TP_UNSAFE && plan.clearance > 0 && plan.clearance < 2 * plan.margin;
-  if (status == TP_OK) {
-    *job->plan = plan;
-    job->plan->found_by = source;
-    job->report->goal_error = goal_error;
-    return TP_OK;
-  }
-  tp_plan_free(&plan);
-  if (status != TP_UNSAFE) return status;
-  job->rejection = *error;
-  return TP_OK;
-}
-
-static tp_status offer(tp_plan_job *job, int path, tp_plan_source source, tp_error *error) {
-  tp_plan plan = {0};
-  const tp_status status = time_path(job->planner, path, &plan, error);
-  return consider(job, status, plan, source, error);
-}
-
 // One that misses the margin but touches nothing is polished, and offered again.
 static tp_status try_candidate(tp_plan_job *job, int path, tp_error *error) {
   tp_planner *planner = job->planner;
   tp_refiner *refiner = &planner->refiner;
   const tp_plan_source source = path < job->sampled ? TP_FOUND_BY_NETWORK : TP_FOUND_BY_SEARCH;
-  if (planner->settings.no_refinement) return offer(job, path, source, error);
+  if (planner->settings.no_refinement) return tp_offer_path(job, path, source, error);
   TP_TRY(tp_refiner_refine(refiner, path, error));
   if (refiner->states[path].blocked) return TP_OK;
-  TP_TRY(offer(job, path, source, error));
+  TP_TRY(tp_offer_path(job, path, source, error));
   if (job->plan->configs || !job->nearly || job->polished++ >= POLISHES) return TP_OK;
   TP_TRY(tp_refiner_polish(refiner, path, error));
-  return offer(job, path, source, error);
-}
-
-// path: [waypoints, dof]
-static void spread_way(const tp_plan_job *job, int waypoints, float *path) {
-  const tp_arm *arm = &job->planner->checker.robot->arm;
-  const tp_waypoints *way = &job->planner->search.way;
-  tp_waypoints_spread(arm, way, waypoints, path);
-  memcpy(path, job->request->start, sizeof *path * arm->dof);
-  memcpy(path + (waypoints - 1) * arm->dof, way->configs[way->count - 1], sizeof *path * arm->dof);
-}
-
-static tp_status refine_way(tp_plan_job *job, int waypoints, tp_error *error) {
-  tp_refiner *refiner = &job->planner->refiner;
-  float path[TP_MAX_REFINED_WAYPOINTS * TP_MAX_DOF];
-  spread_way(job, waypoints, path);
-  refiner->batch.waypoints = waypoints;
-  tp_refiner_seed(refiner, 0, path);
-  tp_status status = tp_refiner_refine(refiner, 0, error);
-  if (status == TP_OK) status = offer(job, 0, TP_FOUND_BY_SEARCH, error);
-  refiner->batch.waypoints = TP_PATH_WAYPOINTS;
-  return status;
-}
-
-// The spline rounds its corners, and nothing else draws the body off the tip's track.
-static tp_status offer_way(tp_plan_job *job, int waypoints, tp_error *error) {
-  tp_checker *checker = &job->planner->checker;
-  const tp_arm *arm = &checker->slowed.arm;
-  float path[TP_MAX_REFINED_WAYPOINTS * TP_MAX_DOF], clearances[TP_MAX_REFINED_WAYPOINTS];
-  spread_way(job, waypoints, path);
-  for (int at = 0; at < waypoints; at++) {
-    const tp_vec3 tip = tp_tip_at(arm, path + at * arm->dof);
-    const float ample = tp_tip_radius(arm) + checker->margin + TP_COMFORT;
-    const float room = tp_map_state_at(&checker->map, tip) == TP_PLACE_HIDDEN
-                           ? ample - kUnseenSlowing
-                           : tp_workspace_surface(&checker->space, tip, ample).distance;
-    clearances[at] = room < ample ? room - tp_tip_radius(arm) : INFINITY;
-  }
-  tp_plan plan = {0};
-  const tp_status status = tp_time_path(arm, path, waypoints, clearances, &plan, error);
-  return consider(job, status, plan, TP_FOUND_BY_SEARCH, error);
-}
-
-// The way itself is clear, so stopping at each of its corners always passes, if slowly.
-static tp_status follow_way(tp_plan_job *job, tp_plan *plan, tp_error *error) {
-  const tp_arm *arm = &job->planner->checker.slowed.arm;
-  const tp_waypoints *way = &job->planner->search.way;
-  tp_plan leg = {0};
-  tp_status status = TP_OK;
-  for (int i = 1; i < way->count && status == TP_OK; i++) {
-    status = tp_time_gentle_move(arm, way->configs[i - 1], way->configs[i], &leg, error);
-    if (status == TP_OK) status = tp_plan_append(plan, &leg, arm->dof, error);
-  }
-  tp_plan_free(&leg);
-  return status;
-}
-
-// A long way takes more waypoints. One whose corners they still cut is given twice as many.
-static tp_status try_search(tp_plan_job *job, tp_error *error) {
-  tp_search *search = &job->planner->search;
-  const tp_status found = tp_search_attempt(search, error);
-  if (found != TP_OK) return consider(job, found, (tp_plan){0}, TP_FOUND_BY_SEARCH, error);
-  if (job->report->way_time == 0)
-    job->report->way_time = tp_real_time() - (job->deadline - job->planner->settings.timeout);
-  const float needed = tp_waypoints_length(search->space.task.arm, &search->way) / kWaypointSpacing;
-  const float fewest = search->looks_ahead ? 4 : TP_PATH_WAYPOINTS;
-  const int waypoints = (int)tp_clamp(needed, fewest, TP_MAX_REFINED_WAYPOINTS / 2.0F);
-  for (int times = 1; times <= 2 && !job->plan->configs; times++)
-    TP_TRY((search->looks_ahead ? offer_way : refine_way)(job, times * waypoints, error));
-  if (!job->plan->configs && search->looks_ahead)
-    TP_TRY(offer_way(job, (int)tp_min(6.0F * (float)waypoints, TP_MAX_REFINED_WAYPOINTS), error));
-  if (job->plan->configs) return TP_OK;
-  tp_plan plan = {0};
-  const tp_status status = follow_way(job, &plan, error);
-  return consider(job, status, plan, TP_FOUND_BY_SEARCH, error);
+  return tp_offer_path(job, path, source, error);
 }
 
 static tp_status keep_candidates(tp_plan_job *job, int count, tp_error *error) {
@@ -322,43 +187,22 @@ static tp_status run_round(tp_plan_job *job, int round, tp_error *error) {
   return TP_OK;
 }
 
-// A way that a long arm is to explore must not swing its body through hidden space, where no camera
-// at its tip would ever clear it.
-static bool looks_ahead(const tp_plan_job *job) {
-  return job->request->through_hidden && tp_is_long_arm(&job->planner->checker.robot->arm);
-}
-
-static tp_status measure_spare(const tp_plan_job *job, const float *config, float *spare,
-                               tp_error *error) {
-  tp_checker *checker = &job->planner->checker;
-  const bool through_hidden = checker->space.through_hidden;
-  float clearance = 0;
-  // Hidden space is a fault of a long arm's start, and never one of a goal's pose.
-  checker->space.through_hidden =
-      config != job->request->start || (through_hidden && !looks_ahead(job));
-  const tp_status status = tp_pose_clearance(checker, config, &clearance, error);
-  checker->space.through_hidden = through_hidden;
-  *spare = clearance < checker->margin ? clearance - checker->margin - 2 * TP_SWEEP_TOLERANCE : 0;
-  return status;
-}
-
-static tp_status begin_search(const tp_plan_job *job, tp_error *error) {
+// Where a roomy opening leads to the goal, the network's first sample nearly always serves. So the
+// others are drawn only if it does not. In a tight one the best of several leaves more clearance.
+static tp_status try_first_sample(tp_plan_job *job, tp_error *error) {
+  const float spare = 0.005F;  // m, all round
   tp_planner *planner = job->planner;
-  tp_search *search = &planner->search;
-  TP_TRY(measure_spare(job, job->request->start, &search->start_spare, error));
-  if (job->aim.is_config) TP_TRY(measure_spare(job, job->aim.config, &search->end_spare, error));
-  search->space = planner->checker.space;
-  search->space.task.goal = job->aim;
-  search->looks_ahead = looks_ahead(job);
-  search->space.through_hidden &= !search->looks_ahead;
-  search->start = job->request->start;
-  search->sampled = &planner->checker.sampled;
-  search->seed = job->request->seed;
-  search->attempts = search->line.blocked_count = 0;
-  search->line.shunned = job->request->shunned;
-  search->line.shunned_count = job->request->shunned_count;
-  search->hopeless = false;
-  return TP_OK;
+  const tp_checker *checker = &planner->checker;
+  const tp_surfaces *surfaces = &checker->map.surfaces;
+  const float roomy = tp_tip_radius(&checker->robot->arm) + checker->margin + spare;
+  if (!planner->samples_on_demand || !tp_samples_seeds(planner) || planner->settings.plugin.seed ||
+      job->request->one_round || surfaces->opening_count == 0 || surfaces->openings->radius < roomy)
+    return TP_OK;
+  TP_TRY(tp_seed_first_sample(job, error));
+  job->report->sample_error = tp_distance(planner->refiner.tips[0], planner->goal.point);
+  TP_TRY(try_candidate(job, 0, error));
+  job->polished = 0;
+  return keep_candidates(job, 1, error);
 }
 
 // Each round counts as the attempts that the search would have made before it.
@@ -379,14 +223,14 @@ static tp_status ask_plugin(tp_plan_job *job, tp_error *error) {
   tp_plan plan = {0};
   const tp_status status =
       tp_plugin_plan(&planner->settings.plugin, &planner->checker.robot->arm, &asked, &plan, error);
-  return consider(job, status, plan, TP_FOUND_ELSEWHERE, error);
+  return tp_consider_plan(job, status, plan, TP_FOUND_ELSEWHERE, error);
 }
 
 // After the first round of seeds, attempts of the search take turns with more.
 static tp_status seek(tp_plan_job *job, int attempts, tp_error *error) {
   tp_planner *planner = job->planner;
   const tp_planner_settings *settings = &planner->settings;
-  const bool seeded = settings->kind != TP_PLANNER_SEARCH && !looks_ahead(job);
+  const bool seeded = settings->kind != TP_PLANNER_SEARCH && !tp_job_looks_ahead(job);
   tp_refiner_aim(&planner->refiner, job->aim);
   if (settings->plugin.plan) return ask_plugin(job, error);
   if (settings->kind == TP_PLANNER_NETWORK) return sample_rounds(job, attempts, error);
@@ -394,13 +238,14 @@ static tp_status seek(tp_plan_job *job, int attempts, tp_error *error) {
   const bool searches_first = planner->checker.sampled.usable && !tp_samples_seeds(planner) &&
                               !job->request->one_round && !settings->no_refinement &&
                               !settings->plugin.cost;
-  if (seeded && !searches_first) TP_TRY(run_round(job, 0, error));
+  if (seeded) TP_TRY(try_first_sample(job, error));
+  if (seeded && !searches_first && !job->plan->configs) TP_TRY(run_round(job, 0, error));
   if (job->plan->configs || settings->kind == TP_PLANNER_PAPER || job->request->one_round)
     return TP_OK;
-  TP_TRY(begin_search(job, error));
+  TP_TRY(tp_begin_search(job, error));
   if (settings->no_refinement) attempts = ATTEMPTS_PER_ROUND * ATTEMPTS_PER_ROUND;
   for (int attempt = 1; !job->plan->configs && !planner->search.hopeless; attempt++) {
-    if (!settings->no_refinement) TP_TRY(try_search(job, error));
+    if (!settings->no_refinement) TP_TRY(tp_try_search(job, error));
     if (seeded && !job->plan->configs && attempt % ATTEMPTS_PER_ROUND == 0)
       TP_TRY(run_round(job, attempt / ATTEMPTS_PER_ROUND, error));
     if (attempt == attempts || tp_real_time() > job->deadline) break;
@@ -414,7 +259,7 @@ static tp_status stand_still(tp_plan_job *job, tp_error *error) {
   if (tp_check_arrival(arm, &job->planner->goal, start, &(float){0}, error) != TP_OK) return TP_OK;
   tp_plan plan = {0};
   const tp_status status = tp_time_move(arm, start, start, 2, &plan, error);
-  return consider(job, status, plan, TP_FOUND_BY_SEARCH, error);
+  return tp_consider_plan(job, status, plan, TP_FOUND_BY_SEARCH, error);
 }
 
 // Looks for a way through hidden space, which would show what must be seen.

@@ -53,6 +53,7 @@ typedef struct {
   float sample_error;  // m, from the first raw sample's last tip; set even if no plan is found
   int refined;         // candidates that were tried
   double way_time;     // s, until the search first had a shortened way; 0 if it never did
+  float way_length;    // of that way, in the space of its joints
   bool start_blocked;
   tp_passage passage;
   tp_unseen unseen;          // if that is the reason for a refusal

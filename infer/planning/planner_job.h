@@ -13,9 +13,10 @@ struct tp_planner {
   tp_refiner refiner;
   const tp_model *model;  // or NULL, like the sampler
   tp_sampler *sampler;
-  bool transfers;  // the model was trained for another robot
-  float scale;     // of this robot's reach to that one's
-  float stretch;   // see tp_fit_args
+  bool samples_on_demand;  // as each sample takes its own time, and none was asked for
+  bool transfers;          // the model was trained for another robot
+  float scale;             // of this robot's reach to that one's
+  float stretch;           // see tp_fit_args
   const tp_evidence *evidence;
   int image_count;  // added to the map since
   tp_goal goal;
@@ -41,6 +42,18 @@ typedef struct {
   tp_error rejection;  // of the last candidate that failed
 } tp_plan_job;
 
+// planner_offer.c. Keeps the plan if it passes, or else frees it. A candidate that is merely
+// unsafe, as `status` may say already, is no failure.
+tp_status tp_consider_plan(tp_plan_job *job, tp_status status, tp_plan plan, tp_plan_source source,
+                           tp_error *error);
+// The same for one of the refiner's paths, which it times.
+tp_status tp_offer_path(tp_plan_job *job, int path, tp_plan_source source, tp_error *error);
+
+// planner_search.c. Each try makes one attempt, and offers the way that it finds.
+tp_status tp_begin_search(const tp_plan_job *job, tp_error *error);
+tp_status tp_try_search(tp_plan_job *job, tp_error *error);
+bool tp_job_looks_ahead(const tp_plan_job *job);
+
 // planner_seeds.c. Whether a network, ours or the plug-in's, gives the seeds. Ours knows nothing of
 // a goal's joints, nor of a rigid or a long arm if it was trained on another robot. It is then left
 // out, unless the planner has nothing else.
@@ -50,5 +63,7 @@ tp_status tp_describe_request(tp_plan_job *job, int round, tp_plugin_request *as
                               tp_error *error);
 // Seeds the refiner's paths, and writes how many.
 tp_status tp_seed_round(tp_plan_job *job, int round, int *count, tp_error *error);
+// Seeds path 0 as the first round would, from our network.
+tp_status tp_seed_first_sample(tp_plan_job *job, tp_error *error);
 
 #endif

@@ -72,12 +72,12 @@ static tp_point_bvh guiding_points(tp_planner *planner) {
 }
 
 // Returns the backbones, as tp_sampler_draw does.
-static const tp_vec3 *draw_seeds(tp_plan_job *job, bool unguided, tp_random *random) {
+static const tp_vec3 *draw_seeds(tp_plan_job *job, int count, bool unguided, tp_random *random) {
   tp_planner *planner = job->planner;
   const tp_point_bvh seen = guiding_points(planner);
   tp_vec3 start[TP_BACKBONE_POINTS];
   shown_start(job, start);
-  const tp_sample_request request = {.candidates = planner->settings.candidates,
+  const tp_sample_request request = {.candidates = count,
                                      .steps = planner->settings.steps,
                                      .seed = tp_random_bits(random),
                                      .start = start,
@@ -90,13 +90,19 @@ static const tp_vec3 *draw_seeds(tp_plan_job *job, bool unguided, tp_random *ran
   return backbones;
 }
 
-static tp_status sample_seeds(tp_plan_job *job, int round, tp_random *random, tp_error *error) {
+static tp_status sample_seeds(tp_plan_job *job, int round, int count, tp_random *random,
+                              tp_error *error) {
   tp_planner *planner = job->planner;
   TP_TRY(show_scene(planner, error));
-  draw_seeds(job, planner->settings.no_guidance, random);
-  job->sampled = planner->settings.candidates;
+  draw_seeds(job, count, planner->settings.no_guidance, random);
+  job->sampled = count;
   job->first_samples = round == 0;
   return TP_OK;
+}
+
+tp_status tp_seed_first_sample(tp_plan_job *job, tp_error *error) {
+  tp_random random = tp_random_stream(job->request->seed, 0);
+  return sample_seeds(job, 0, 1, &random, error);
 }
 
 tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_error *error) {
@@ -106,7 +112,8 @@ tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_e
   tp_random random = tp_random_stream(samples->seed, 0);
   tp_refiner_aim(&planner->refiner, planner->goal);
   TP_TRY(show_scene(planner, error));
-  const tp_vec3 *backbones = draw_seeds(&job, samples->unguided, &random);
+  const tp_vec3 *backbones =
+      draw_seeds(&job, planner->settings.candidates, samples->unguided, &random);
   const size_t waypoints = (size_t)planner->settings.candidates * TP_PATH_WAYPOINTS;
   if (samples->backbones)
     backend->ops->download(backend, samples->backbones, backbones,
@@ -221,7 +228,7 @@ tp_status tp_seed_round(tp_plan_job *job, int round, int *count, tp_error *error
   tp_random random = tp_random_stream(job->request->seed, (uint64_t)round);
   if (tp_samples_seeds(job->planner)) {
     TP_TRY(settings->plugin.seed ? take_plugin_seeds(job, round, error)
-                                 : sample_seeds(job, round, &random, error));
+                                 : sample_seeds(job, round, *count, &random, error));
     *count = job->sampled;
     if (round == 0 || settings->kind == TP_PLANNER_NETWORK) return TP_OK;
   } else {
