@@ -31,7 +31,13 @@ def planner(task):
 def test_the_structures_are_laid_out_as_the_headers_say(root):
     lines = [
         f"#include <{name}.h>"
-        for name in ("stddef", "threadplan/plugin", "threadplan/run", "threadplan/environment")
+        for name in (
+            "stddef",
+            "threadplan/plugin",
+            "threadplan/run",
+            "threadplan/environment",
+            "threadplan/many",
+        )
     ]
     kinds = [kind for kind in vars(_library).values() if hasattr(kind, "_fields_")]
     for kind in kinds:
@@ -40,7 +46,7 @@ def test_the_structures_are_laid_out_as_the_headers_say(root):
             lines.append(
                 f"static_assert(offsetof({kind.__name__}, {name}) == {getattr(kind, name).offset});"
             )
-    assert len(kinds) == 30
+    assert len(kinds) == 32
     compiler = ["c++", "-std=c++17", "-Wall", "-pedantic", "-Werror", "-fsyntax-only", "-xc++", "-"]
     subprocess.run([*compiler, f"-I{root}/include"], input="\n".join(lines).encode(), check=True)
 
