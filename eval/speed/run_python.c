@@ -17,8 +17,9 @@ const char *tp_path_in(const char *folder, const char *name, char path[TP_PATH_S
 
 static tp_status spawn(const char *python, const char *name, const char *folder, tp_error *error) {
   char script[TP_PATH_SIZE];
-  (void)snprintf(script, sizeof script, "%s/bench/%s", tp_data_folder(), name);
-  char *const arguments[] = {(char *)python, script, (char *)folder, NULL};
+  (void)snprintf(script, sizeof script, "%s/bench/%s", tp_data_folder(), name ? name : "");
+  char *const arguments[] = {(char *)python, name ? script : (char *)folder,
+                             name ? (char *)folder : NULL, NULL};
   posix_spawn_file_actions_t actions;
   if (posix_spawn_file_actions_init(&actions) != 0) return TP_NO_MEMORY(error);
   pid_t child = 0;
@@ -34,6 +35,7 @@ static tp_status spawn(const char *python, const char *name, const char *folder,
   const bool ended = waitpid(child, &outcome, 0) == child;
   (void)signal(SIGINT, handler);
   if (ended && WIFEXITED(outcome) && WEXITSTATUS(outcome) == 0) return TP_OK;
+  if (!name) return TP_FAIL(error, TP_SYSTEM, "peer_failed", "%s did not finish", python);
   return TP_FAIL(error, TP_SYSTEM, "peer_failed",
                  "%s did not finish under %s; it needs the packages of bench/requirements.txt",
                  script, python);

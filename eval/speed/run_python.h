@@ -9,7 +9,7 @@
 // The script is given a temporary folder, where it finds its input and leaves results.json.
 typedef struct {
   const char *python;  // NULL takes that of bench/setup.sh
-  const char *script;  // as "peer.py"
+  const char *script;  // as "peer.py"; with NULL, `python` is a peer's own program
   tp_status (*write_input)(const void *context, const char *folder, tp_error *error);
   const void *context;
 } tp_script;

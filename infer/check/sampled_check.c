@@ -221,7 +221,7 @@ TP_CLONED bool tp_move_seems_clear(const tp_sampled_check *check, tp_workspace *
   return true;
 }
 
-static int link_of(const tp_arm *arm, int piece) {
+int tp_link_of_piece(const tp_arm *arm, int piece) {
   const tp_attachment *attachment = tp_attachment_of(arm, piece);
   if (!attachment) return arm->nodes[piece + 1].link;
   return attachment->link == TP_ON_TIP ? arm->joint_count : attachment->link;
@@ -230,7 +230,7 @@ static int link_of(const tp_arm *arm, int piece) {
 // The longest piece comes first, since a ball about its middle is the smallest.
 static void list_groups(const tp_arm *arm, tp_sampled_check *check) {
   for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
-    tp_link_group *group = &check->groups[link_of(arm, piece)];
+    tp_link_group *group = &check->groups[tp_link_of_piece(arm, piece)];
     const int at = group->count++;
     group->pieces[at] = piece;
     if (tp_piece_length(arm, piece) <= tp_piece_length(arm, group->pieces[0])) continue;
@@ -241,7 +241,7 @@ static void list_groups(const tp_arm *arm, tp_sampled_check *check) {
 
 static void survey_sizes(const tp_arm *arm, const tp_lane_body *body, tp_sampled_check *check) {
   for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
-    const int link = link_of(arm, piece);
+    const int link = tp_link_of_piece(arm, piece);
     tp_link_group *group = &check->groups[link];
     tp_lane_points centres;
     find_centres(arm, body, group, &centres);

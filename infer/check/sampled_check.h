@@ -31,6 +31,8 @@ typedef struct {
 } tp_sampled_check;
 
 void tp_sampled_check_prepare(const tp_arm *arm, tp_sampled_check *check);
+// The link that carries a piece of a rigid arm.
+int tp_link_of_piece(const tp_arm *arm, int piece);
 
 // As tp_move_is_clear, but for the pose at `from`.
 bool tp_move_seems_clear(const tp_sampled_check *check, tp_workspace *space, const float *from,

@@ -162,6 +162,36 @@ def test_public_problems_are_solved_invalid_or_listed(thread):
     assert "scene1.yaml (" in text
 
 
+PEER = """#!/bin/sh
+cp "$1/problems.txt" "$1/0.f32" "$(dirname "$0")"
+echo '{"name": "slow", "path_ms": [7, null], "cloud_ms": [9, null]}' >"$1/results.json"
+"""
+
+
+def test_the_search_is_timed_on_the_problems_that_its_peer_is_given(thread):
+    folder, level = thread.folder / "problems", [0, 0, 0, -1.57, 0, 0]
+    folder.mkdir()
+    for number, y in enumerate([-0.6, 0.6, -0.7]):  # the second ends in its block
+        write_problem(folder, number, [0, y, 1], level)
+    peer = thread.folder / "peer.sh"
+    peer.write_text(PEER)
+    peer.chmod(0o755)
+    search = ("bench", "speed", "--only", "search")
+    result = thread.json(*search, "--motionbenchmaker", "problems", "--planner", peer)
+    assert (result["valid_problems"], result["invalid_problems"]) == (2, 1)
+    rows = result["search"]
+    assert [rows["path_ms"][key] for key in ("solved", "peer_solved", "peer_median")] == [2, 1, 7]
+    assert rows["path_length"]["median"] == pytest.approx(1.57, abs=1e-3)
+    assert rows["cloud_ms"]["solved"] == rows["raw_cloud_ms"]["solved"] == 1
+    lines = [line.split() for line in (thread.folder / "problems.txt").read_text().split("\n")[1:]]
+    boxes = [np.array(line[1:], float) for line in lines if line[0] == "box"]
+    points = np.fromfile(thread.folder / "0.f32", np.float32).reshape(-1, 3)
+    assert (len(boxes), len(points)) == (2, 10000)
+    own = (points - boxes[0][9:12]) @ boxes[0][:9].reshape(3, 3).T
+    assert np.abs(own).max(axis=1) == pytest.approx(0.1, abs=1e-5)
+    assert "--motionbenchmaker" in thread(*search, code=2).stderr
+
+
 def test_each_kind_of_input_has_a_row(thread):
     flags = ("--given", "all", "--family", "grown", "--episodes", 2, "--timeout", 1)
     rows = thread.json(*TABLES, *flags, "-o", "out")["map"]

@@ -3,6 +3,7 @@
 
 #include "api/context.h"
 #include "cli/commands/bench/speed_batch.h"
+#include "cli/commands/bench/speed_search.h"
 #include "cli/planning.h"
 #include "cli/report.h"
 #include "core/util/text.h"
@@ -12,8 +13,8 @@
 
 enum { QUERIES = 16 * TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS };
 
-typedef enum { PLANS, BATCH, STEPS, TRAINING, NEIGHBOURS, RECIPE } part;
-static const char kParts[] = "plans batch steps training neighbours recipe";
+typedef enum { PLANS, BATCH, SEARCH, STEPS, TRAINING, NEIGHBOURS, RECIPE } part;
+static const char kParts[] = "plans batch search steps training neighbours recipe";
 
 // `size` is the candidates of a step, or the points of a cloud.
 static const struct {
@@ -41,6 +42,7 @@ typedef struct {
   int per_family, recipes;
   const char *python, *only;
   bool eager, alone;
+  cli_search_timing search;
 
   uint64_t wanted;  // a bit for each part
   cli_planning planning;
@@ -192,12 +194,18 @@ static void report_comparison(cli_call *call, const job *work) {
 static tp_status measure(cli_call *call, job *work, tp_error *error) {
   work->wanted = ~0U;
   if (work->only) TP_TRY(tp_word_set(kParts, "part", work->only, &work->wanted, error));
+  if (work->only && work->wanted >> SEARCH & 1U && !work->search.folder)
+    return CLI_MISUSE(call, error, "the part `search` needs --motionbenchmaker");
   TP_TRY(cli_open(call, &work->planning, error));
   cli_report_text(call, "backend", work->planning.context->backend->name);
   // Plans come first, so that the first peak of memory is theirs.
   if (work->wanted >> PLANS & 1U) TP_TRY(time_plans(call, work, error));
   if (work->wanted >> BATCH & 1U)
     TP_TRY(cli_time_batches(call, work->planning.context, work->per_family, error));
+  work->search.per_set = work->per_family;
+  work->search.alone = work->alone;
+  if (work->wanted >> SEARCH & 1U && work->search.folder)
+    TP_TRY(cli_time_searches(call, &work->search, error));
   if (work->wanted < 1U << STEPS) return TP_OK;
   TP_TRY(time_ours(call, work, error));
   const tp_peer peer = {work->python,   work->eager, work->timed,     &work->scenes,
@@ -211,11 +219,15 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
 static tp_status run(cli_call *call, tp_error *error) {
   job work = {.per_family = 50, .recipes = 3, .planning = cli_planning_defaults(NULL)};
   const cli_option options[] = {
-      {"--only", "PART[,PART...]", "of plans, batch, steps, training, neighbours and recipe",
-       .text = &work.only},
+      {"--only", "PART[,PART...]",
+       "of plans, batch, search, steps, training, neighbours and recipe", .text = &work.only},
       {"--alone", NULL, "time no peer", .on = &work.alone},
       {"--scenes", "N", "scenes of each family to plan in (default: 50)",
        .integer = &work.per_family, .low = 1, .high = 100000},
+      {"--motionbenchmaker", "FOLDER", "time the search on its UR5 problems, unpacked there",
+       .input = &work.search.folder},
+      {"--planner", "PROGRAM", "the search's peer (default: OMPL, from bench/setup.sh)",
+       .text = &work.search.peer, .needs = "--motionbenchmaker"},
       {"--recipes", "N", "scenes for the paper's recipe (default: 3)", .integer = &work.recipes,
        .low = 1, .high = TP_MAX_RECIPES},
       {"--python", "PROGRAM", "a Python with the peers (default: that of bench/setup.sh)",
