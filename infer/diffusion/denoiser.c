@@ -91,13 +91,13 @@ static int describe_layer(const builder *b, int x, int layer) {
   return merge(b, x, branch(b, x, widen, layer, "feedforward"), layer, "feedforward");
 }
 
-static int describe_step(const builder *b, int time, int noisy, int task) {
+static int describe_step(const builder *b, int time_row, int noisy, int task) {
   const tp_network_config *config = b->config;
-  const int condition = perceptron(b, time, config->width, task, "time");
   const tp_linear in = {.outputs = config->width, .gain = config->predicts_noise ? 1 : QUIET};
   int x = tp_network_linear(b->net, noisy, in, "frame_projection");
   x = tp_network_embedding(b->net, x, TP_PATH_WAYPOINTS, "frame_positions");
-  x = tp_network_add(b->net, x, condition);
+  x = tp_network_add(b->net, x, time_row);
+  if (task) x = tp_network_add(b->net, x, task);
   for (int i = 0; i < config->layers; i++) x = describe_layer(b, x, i);
   x = tp_network_norm(b->net, x, "output_norm");
   return tp_network_linear(b->net, x, (tp_linear){.outputs = TP_WAYPOINT_SIZE, .gain = QUIET},
@@ -118,9 +118,11 @@ tp_status tp_denoiser_describe(const tp_network_config *config, tp_denoiser *den
   describe_scene(&b, denoiser->points);
   b.net->stage = TP_STAGE_TASK;
   const int task = describe_task(&b, denoiser->start, denoiser->goal);
+  b.net->stage = TP_STAGE_TIME;
+  denoiser->time_row = perceptron(&b, denoiser->time, config->width, 0, "time");
   b.net->stage = TP_STAGE_STEP;
   denoiser->output =
-      tp_network_output(b.net, describe_step(&b, denoiser->time, denoiser->noisy, task));
+      tp_network_output(b.net, describe_step(&b, denoiser->time_row, denoiser->noisy, task));
   round_the_bulk(b.net);
   return tp_network_finish(b.net, error);
 }

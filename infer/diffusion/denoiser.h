@@ -1,4 +1,4 @@
-// The paper's transformer over a trajectory's frames, as a network of three stages.
+// The paper's transformer over a trajectory's frames, as a network of four stages.
 #ifndef INFER_DIFFUSION_DENOISER_H_
 #define INFER_DIFFUSION_DENOISER_H_
 
@@ -8,12 +8,13 @@
 enum {
   TP_STAGE_SCENE,  // reads `points`
   TP_STAGE_TASK,   // reads `start` and `goal`
-  TP_STAGE_STEP,   // reads `time` and `noisy`, and writes `output`
+  TP_STAGE_TIME,   // reads `time`, and writes `time_row`, for which it needs no other stage
+  TP_STAGE_STEP,   // reads `noisy`, and writes `output`
 };
 
 struct tp_denoiser {
   tp_network network;
-  int points, start, goal, time, noisy, output;  // buffers
+  int points, start, goal, time, time_row, noisy, output;  // buffers
 };
 
 // `denoiser` is zeroed.

@@ -54,15 +54,25 @@ void tp_denoising_task(const tp_denoising *denoising, int items, const tp_vec3 *
   denoising->backend->ops->fuse(denoising->backend, callers);
 }
 
-void tp_denoising_step(const tp_denoising *denoising, int items, const tp_noise_level *levels) {
-  const tp_network_config *config = &denoising->model->config.network;
+void tp_denoising_time(const tp_denoising *denoising, int items, const tp_noise_level *levels) {
   const int scenes = scene_count(denoising, items);
-  const int frequencies = config->width / 2;
+  const int frequencies = denoising->model->config.network.width / 2;
   const tp_fusion callers = tp_denoising_fuse(denoising, scenes);
   TP_RUN(denoising->backend, encode_time, .count = scenes * frequencies, .frequencies = frequencies,
          .levels = levels, .features = denoising->runner.values[denoising->model->denoiser->time]);
+  tp_executor_stage(&denoising->runner, denoising->weights, items, TP_STAGE_TIME);
+  denoising->backend->ops->fuse(denoising->backend, callers);
+}
+
+void tp_denoising_keep_time_in(tp_denoising *denoising, float *rows) {
+  denoising->runner.values[denoising->model->denoiser->time_row] = rows;
+}
+
+void tp_denoising_step(const tp_denoising *denoising, int items, const tp_noise_level *levels) {
+  const tp_network_config *config = &denoising->model->config.network;
+  const int scenes = scene_count(denoising, items);
+  const tp_fusion callers = tp_denoising_fuse(denoising, items);
   tp_executor_stage(&denoising->runner, denoising->weights, items, TP_STAGE_STEP);
-  tp_denoising_fuse(denoising, items);
   TP_RUN(denoising->backend, estimate_clean, .count = items * TP_PATH_WAYPOINTS,
          .sharing = items / scenes, .predicts_noise = config->predicts_noise,
          .anchored = config->anchored, .levels = levels, .starts = denoising->start,

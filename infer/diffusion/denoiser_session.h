@@ -31,12 +31,16 @@ void tp_denoising_close(tp_denoising *denoising);
 // that it can join it to the stages. 0 ends the promise. Returns the one that it replaces.
 tp_fusion tp_denoising_fuse(const tp_denoising *denoising, int items);
 
-// The three stages, each of which needs the one before.
+// The four stages, in their order.
 void tp_denoising_scene(const tp_denoising *denoising, int items);
 // excerpts: [scenes]
 void tp_denoising_task(const tp_denoising *denoising, int items, const tp_vec3 *backbones,
                        const tp_excerpt *excerpts);
-// Fills `output` and `estimate`. levels: [scenes]
+// levels: [scenes]
+void tp_denoising_time(const tp_denoising *denoising, int items, const tp_noise_level *levels);
+// From now on that stage writes its result here, and steps read it here. rows: [scenes, width]
+void tp_denoising_keep_time_in(tp_denoising *denoising, float *rows);
+// Fills `output` and `estimate`, for the same levels.
 void tp_denoising_step(const tp_denoising *denoising, int items, const tp_noise_level *levels);
 
 #endif

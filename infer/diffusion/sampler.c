@@ -27,6 +27,7 @@ struct tp_sampler {
   tp_graph graph;  // of that shape
   tp_pool memory;  // holds the rest
   const tp_noise_level *levels;
+  float *time_rows;  // [timesteps, width]
   task *task;
   float *scratch;
   tp_vec3 *backbones;
@@ -46,6 +47,8 @@ static tp_status reserve(tp_sampler *sampler, const tp_model *model, int candida
   tp_noise_schedule(&model->config.diffusion, sampler->schedule);
   sampler->levels = tp_pool_copy(memory, sampler->schedule, model->config.diffusion.timesteps,
                                  sizeof *sampler->schedule);
+  sampler->time_rows = tp_pool_take(memory, model->config.diffusion.timesteps,
+                                    model->config.network.width * sizeof(float));
   sampler->task = tp_pool_take(memory, 1, sizeof(task));
   sampler->scratch = tp_pool_take(memory, frames, sizeof(float[TP_WAYPOINT_SIZE]));
   sampler->backbones = tp_pool_take(memory, frames * TP_BACKBONE_POINTS, sizeof(tp_vec3));
@@ -91,7 +94,22 @@ static float guidance_at(const tp_diffusion_config *config, int step, int steps)
   return config->guidance_strength * config->collision_weight * tp_max(ramp, 0);
 }
 
-static void take_step(const tp_sampler *sampler, int step) {
+static void turn_to(tp_sampler *sampler, int timestep) {
+  const size_t width = (size_t)sampler->denoising.model->config.network.width;
+  tp_denoising_keep_time_in(&sampler->denoising, sampler->time_rows + timestep * width);
+}
+
+// A timestep's embedding is the same in every draw, so it is found when the steps change.
+static void embed_timesteps(tp_sampler *sampler) {
+  const int steps = sampler->shape.steps;
+  for (int step = 1; step <= steps; step++) {
+    const int timestep = tp_ddim_timestep(&sampler->denoising.model->config.diffusion, step, steps);
+    turn_to(sampler, timestep);
+    tp_denoising_time(&sampler->denoising, 1, &sampler->levels[timestep]);
+  }
+}
+
+static void take_step(tp_sampler *sampler, int step) {
   const tp_denoising *denoising = &sampler->denoising;
   const tp_diffusion_config *config = &denoising->model->config.diffusion;
   const draw_shape shape = sampler->shape;
@@ -99,6 +117,7 @@ static void take_step(const tp_sampler *sampler, int step) {
   const int to = step < shape.steps ? tp_ddim_timestep(config, step + 1, shape.steps) : -1;
   if (to == from) return;  // unguided, such a step would change nothing
 
+  turn_to(sampler, from);
   tp_denoising_step(denoising, shape.candidates, &sampler->levels[from]);
   TP_RUN(denoising->backend, ddim_step, .count = shape.candidates * TP_PATH_WAYPOINTS,
          .from = sampler->schedule[from],
@@ -110,7 +129,7 @@ static void take_step(const tp_sampler *sampler, int step) {
 }
 
 static void denoise(void *context) {
-  const tp_sampler *sampler = context;
+  tp_sampler *sampler = context;
   const tp_denoising *denoising = &sampler->denoising;
   const int candidates = sampler->shape.candidates;
   TP_RUN(denoising->backend, draw_noise, .count = candidates * TP_TRAJECTORY_CHUNKS,
@@ -133,6 +152,7 @@ const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *req
       shape.guided != sampler->shape.guided) {
     backend->ops->forget(backend, &sampler->graph);
     sampler->shape = shape;
+    embed_timesteps(sampler);
   }
   task given = {.guide.frame = tp_stance_frame(sampler->stance),
                 .excerpt.goal = tp_to_stance(sampler->stance, request->goal),

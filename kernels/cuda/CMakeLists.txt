@@ -30,6 +30,9 @@ list(JOIN TP_CUDA_ARCHITECTURES " " architectures)
 target_compile_definitions(threadplan_cuda PRIVATE TP_CUDA_ARCHITECTURES="${architectures}")
 target_compile_options(threadplan_cuda PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;$<$<BOOL:${TP_WERROR}>:-Werror=all-warnings>>")
+# The networks flush denormals, as on the CPU, and their divisions may be two places out.
+set_source_files_properties(attention.cu chain.cu gradients.cu linear.cu rows.cu PROPERTIES
+  COMPILE_OPTIONS "-ftz=true;-prec-div=false;-prec-sqrt=false")
 set_target_properties(threadplan_cuda PROPERTIES
   CUDA_STANDARD 17
   BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR}

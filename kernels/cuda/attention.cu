@@ -320,7 +320,7 @@ void attention_backward(tp_backend *backend, const tp_attention_backward_args *a
     launch_owners<Step, warp_query_gradients<1>, warp_query_gradients<2>>(device, step, a, a.batch,
                                                                           a.queries);
     return launch_owners<Step, warp_key_gradients<1>, warp_key_gradients<2>>(
-        device, step, a, a.batch / a.sharing, a.keys);
+        device, step, a, a.batch / a.sharing, key_rows(a));
   }
   const int tile_floats = (kOwnedRows + kStreamedRows) * (2 * (a.head_size | 1) + 2);
   launch(device, owning("attention_backward", a, queries_of_group(a), tile_floats),

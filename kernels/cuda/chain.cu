@@ -9,16 +9,17 @@
 namespace tp_cuda {
 namespace {
 
-constexpr int kMaxWarps = 8;
-constexpr int kFewestWarps = 4;
-constexpr int kNormLanes = 16;
+constexpr int kLanesOfRow = kBlock / RoundedRows::kRows;
 constexpr size_t kMaxStagedBytes = 56 << 10;
 // Items of one row share a block, and with it the reading of the weights.
 constexpr int kSingleRowsOfBlock = ExactRows::kRows;
 
 #define TP_STEPS(X)      \
-  X(linear)              \
-  X(linear_backward)     \
+  X(exact_forwards)      \
+  X(exact_backwards)     \
+  X(rounded_forwards)    \
+  X(packed_forwards)     \
+  X(rounded_backwards)   \
   X(layer_norm)          \
   X(layer_norm_backward) \
   X(attention)           \
@@ -65,26 +66,36 @@ __device__ void run_attention_step(Kind kind, const uint64_t *step, Span entries
   if (kind == Kind::query_gradients) {
     each_owner(a, a.queries, entries, [&](Owned own) { warp_query_gradients<1>(back, own); });
   } else {
-    each_owner(a, a.keys, entries, [&](Owned own) { warp_key_gradients<1>(back, own); });
+    each_owner(a, key_rows(a), entries, [&](Owned own) { warp_key_gradients<1>(back, own); });
   }
 }
 
-__device__ void run_step(Kind kind, const uint64_t *step, Span rows, char *memory) {
+__device__ __forceinline__ void run_step(unsigned at, Span items) {
+  const uint64_t *step = reinterpret_cast<const uint64_t *>(tp_shared) + at;
+  char *memory = reinterpret_cast<char *>(tp_shared) + sizeof(Steps::words);
+  const auto header = load_as<Header>(step);
+  const Kind kind = header.kind;
+  const Span rows = {items.first * header.each, items.count * header.each};
   switch (kind) {
-    case Kind::linear:
-      return block_linear(args_at<tp_linear_args>(step), rows, memory);
-    case Kind::linear_backward:
-      return block_linear_backward(args_at<LinearBackwardStep>(step), rows, memory);
+#define TP_CASE(name, Rows, weights) \
+  case Kind::name:                   \
+    return block_product<Rows, Weights::weights>(args_at<ProductStep>(step), rows, memory);
+    TP_CASE(exact_forwards, ExactRows, kForwards)
+    TP_CASE(exact_backwards, ExactRows, kBackwards)
+    TP_CASE(rounded_forwards, RoundedRows, kForwards)
+    TP_CASE(packed_forwards, RoundedRows, kPacked)
+    TP_CASE(rounded_backwards, RoundedRows, kBackwards)
+#undef TP_CASE
     case Kind::layer_norm:
-      return block_layer_norm<kNormLanes>(args_at<tp_layer_norm_args>(step), rows);
+      return block_layer_norm<kLanesOfRow, true>(args_at<tp_layer_norm_args>(step), rows);
     case Kind::layer_norm_backward:
-      return block_layer_norm_backward<kNormLanes>(args_at<NormBackwardStep>(step), rows);
+      return block_layer_norm_backward<kLanesOfRow, true>(args_at<NormBackwardStep>(step), rows);
     case Kind::attention:
     case Kind::query_gradients:
     case Kind::key_gradients:
       return run_attention_step(kind, step, rows);
     case Kind::add_rows:
-      return block_add_rows(args_at<tp_add_rows_args>(step), rows);
+      return block_add_rows<kLanesOfRow, true>(args_at<tp_add_rows_args>(step), rows);
     case Kind::add_rows_backward:
       return block_add_rows_backward(args_at<tp_add_rows_backward_args>(step), rows);
     case Kind::copy_rows: {
@@ -108,18 +119,25 @@ __device__ void run_step(Kind kind, const uint64_t *step, Span rows, char *memor
 }
 
 // Results pass from step to step through the GPU's memory, where the block finds them in its cache.
-__global__ void __launch_bounds__(kMaxWarps *kWarp, 1)
+__global__ void __launch_bounds__(kBlock, 1)
     chain_kernel(const __grid_constant__ Steps steps, int items, int items_of_block) {
-  // A kernel's arguments are slow to read for the first time, so the waits are taken all at once.
+  // As constants the steps would be read by one lane at a time, so they are read as any memory is.
   auto *words = reinterpret_cast<uint64_t *>(tp_shared);
-  for (unsigned i = threadIdx.x; i < steps.size; i += blockDim.x) words[i] = steps.words[i];
+  const uint64_t *given = opaque(steps.words);
+  static_assert(kChainWords <= 2 * kBlock);
+  uint64_t own_words[2] = {};
+  for (unsigned i = 0, at = threadIdx.x; i < 2; i++, at += kBlock) {
+    if (at < steps.size) own_words[i] = given[at];
+  }
+  for (unsigned i = 0, at = threadIdx.x; i < 2; i++, at += kBlock) {
+    if (at < steps.size) words[at] = own_words[i];
+  }
   const Span own = rows_of_block(items, items_of_block);
   for (unsigned at = 0; at < steps.size;) {
     __syncthreads();
-    const auto header = load_as<Header>(words + at);
-    run_step(header.kind, words + at, {own.first * header.each, own.count * header.each},
-             reinterpret_cast<char *>(words + kChainWords));
-    at += header.words;
+    const unsigned next = at + load_as<Header>(words + at).words;
+    run_step(at, own);
+    at = next;
   }
 }
 
@@ -131,7 +149,6 @@ int share_of(const Device &device, int rows) {
 
 // What a step asks of its block.
 struct Needs {
-  int warps;
   size_t staged_bytes;
   bool block_of_its_own;
 };
@@ -149,22 +166,30 @@ bool append(Device &device, Kind kind, const Args &args, int each, Needs needs =
   memcpy(chain.steps.words + chain.steps.size + 1, &args, sizeof args);
   chain.steps.size += kWords;
   chain.items = device.promise.items;
-  chain.warps = std::max(chain.warps, each > 1 ? kMaxWarps : needs.warps);
   chain.staged_bytes = std::max(chain.staged_bytes, needs.staged_bytes);
   chain.block_for_each |= each > 1 || needs.block_of_its_own;
   return true;
 }
 
-// Those of a product of `rows` rows; no warps if it cannot be a step.
-Needs needs_of_product(const Device &device, int rows, int depth, int columns, bool bf16) {
+// The bytes that a product of `rows` rows stages, or 0 if it cannot be a step.
+size_t bytes_to_stage(const Device &device, int rows, int depth, int columns, bool bf16) {
   // Past this many multiplications in fp32, cuBLASLt's reuse of the weights wins.
   constexpr double kMostExact = 1 << 26;
   const int each = share_of(device, rows);
   const size_t bytes =
       bf16 ? staged_bytes<RoundedRows>(each, depth) : staged_bytes<ExactRows>(each, depth);
-  const bool suits = each > 0 && bytes <= kMaxStagedBytes &&
+  const bool suits = depth > 0 && columns <= UINT16_MAX && bytes <= kMaxStagedBytes &&
                      (bf16 || static_cast<double>(rows) * depth * columns <= kMostExact);
-  return {suits ? static_cast<int>(groups_of(columns, kLeftLines)) : 0, bytes, false};
+  return suits ? bytes : 0;
+}
+
+ProductStep product_step(int depth, int columns, tp_activation activation, bool bf16) {
+  ProductStep step = {};
+  step.depth = depth;
+  step.columns = columns;
+  step.staged_stride = bf16 ? staged_stride<RoundedRows>(depth) : staged_stride<ExactRows>(depth);
+  step.activation = activation;
+  return step;
 }
 
 // The block copies its rows of dy, which later steps may overwrite.
@@ -187,8 +212,7 @@ void end_chain(Device &device) {
   device.chain = {};
   const int items_of_block = chain.block_for_each ? 1 : kSingleRowsOfBlock;
   launch(device,
-         {"a chain", dim3(groups_of(chain.items, items_of_block)),
-          std::clamp(chain.warps, kFewestWarps, kMaxWarps) * kWarp,
+         {"a chain", dim3(groups_of(chain.items, items_of_block)), kBlock,
           static_cast<int>((sizeof chain.steps.words + chain.staged_bytes) / sizeof(float))},
          chain_kernel, chain.steps, chain.items, items_of_block);
 }
@@ -201,34 +225,47 @@ tp_fusion fuse(tp_backend *backend, tp_fusion promise) {
 }
 
 bool try_chain(Device &device, const tp_linear_args &a) {
-  const Needs needs = needs_of_product(device, a.rows, a.inputs, a.outputs, a.bf16);
-  return needs.warps > 0 && !a.rounded_y &&
-         append(device, Kind::linear, a, share_of(device, a.rows), needs);
+  const size_t bytes = bytes_to_stage(device, a.rows, a.inputs, a.outputs, a.bf16);
+  if (bytes == 0 || a.rounded_y) return false;
+  ProductStep step = product_step(a.inputs, a.outputs, a.activation, a.bf16);
+  step.x = a.x;
+  step.weights = a.packed ? a.packed : a.weight;
+  step.residual = a.residual;
+  step.y = a.y;
+  step.bias = a.bias;
+  step.pre_activation = a.pre_activation;
+  step.inputs_aligned = all_aligned(a.inputs, a.x);
+  step.weights_aligned = all_aligned(a.inputs, step.weights);
+  step.results_aligned = all_aligned(a.outputs, a.residual, a.y, a.bias, a.pre_activation);
+  const Kind rounded = a.packed ? Kind::packed_forwards : Kind::rounded_forwards;
+  return append(device, a.bf16 ? rounded : Kind::exact_forwards, step, share_of(device, a.rows),
+                {bytes, false});
 }
 
 bool try_chain(Device &device, const tp_linear_backward_args &a) {
-  const Needs needs = needs_of_product(device, a.rows, a.outputs, a.inputs, a.bf16);
+  const size_t bytes = bytes_to_stage(device, a.rows, a.outputs, a.inputs, a.bf16);
   const size_t size = static_cast<size_t>(a.rows) * a.outputs;
-  if (needs.warps == 0 || size > kScratchFloats) return false;
+  if (bytes == 0 || size > kScratchFloats) return false;
   float *kept = a.dweight || a.dbias ? take_scratch(device, size) : nullptr;
-  const LinearBackwardStep step = {a.inputs,
-                                   a.outputs,
-                                   a.weight,
-                                   a.dy,
-                                   a.activation == TP_IDENTITY ? nullptr : a.pre_activation,
-                                   a.dx,
-                                   kept,
-                                   a.activation,
-                                   a.accumulate,
-                                   a.bf16};
-  append(device, Kind::linear_backward, step, share_of(device, a.rows), needs);
+  ProductStep step = product_step(a.outputs, a.dx ? a.inputs : 0, a.activation, a.bf16);
+  step.x = a.dy;
+  step.weights = a.weight;
+  step.residual = a.accumulate ? a.dx : nullptr;
+  step.y = a.dx;
+  step.kept = kept;
+  if (a.activation != TP_IDENTITY) step.pre_activation = const_cast<float *>(a.pre_activation);
+  step.inputs_aligned = all_aligned(a.outputs, a.dy, step.pre_activation, kept);
+  step.weights_aligned = all_aligned(a.inputs, a.weight);
+  step.results_aligned = all_aligned(a.inputs, a.dx);
+  append(device, a.bf16 ? Kind::rounded_backwards : Kind::exact_backwards, step,
+         share_of(device, a.rows), {bytes, false});
   add_gradient(device, {kept, a.x, a.dweight, a.rows, a.outputs, a.inputs, a.bf16});
   add_gradient(device, column_sums(kept, a.rows, a.outputs, a.dbias));
   return true;
 }
 
 bool try_chain(Device &device, const tp_layer_norm_args &a) {
-  return append(device, Kind::layer_norm, a, share_of(device, a.rows));
+  return all_aligned(a) && append(device, Kind::layer_norm, a, share_of(device, a.rows));
 }
 
 bool try_chain(Device &device, const tp_layer_norm_backward_args &a) {
@@ -236,10 +273,10 @@ bool try_chain(Device &device, const tp_layer_norm_backward_args &a) {
   const int groups = static_cast<int>(groups_of(each, kGroupRows));
   const int all_groups = groups * device.promise.items;
   const size_t size = static_cast<size_t>(all_groups) * a.width;
-  if (each == 0 || 2 * size > kScratchFloats) return false;
+  if (each == 0 || !all_aligned(a) || 2 * size > kScratchFloats) return false;
   float *sums = take_scratch(device, 2 * size);
   append(device, Kind::layer_norm_backward, NormBackwardStep{a, groups, sums, sums + size}, each,
-         {0, 0, true});
+         {0, true});
   add_gradient(device, column_sums(sums, all_groups, a.width, a.dgain));
   add_gradient(device, column_sums(sums + size, all_groups, a.width, a.dbias));
   return true;
@@ -247,7 +284,7 @@ bool try_chain(Device &device, const tp_layer_norm_backward_args &a) {
 
 bool try_chain(Device &device, const tp_attention_args &a) {
   return suits_tensor_cores(a) && a.head_size == kDepth && a.sharing > 0 &&
-         append(device, Kind::attention, a, share_of(device, a.batch), {kMaxWarps, 0, true});
+         append(device, Kind::attention, a, share_of(device, a.batch), {0, true});
 }
 
 bool try_chain(Device &device, const tp_attention_backward_args &a) {
@@ -258,12 +295,12 @@ bool try_chain(Device &device, const tp_attention_backward_args &a) {
     return false;
   }
   const AttentionBackwardStep step = {a, take_scratch(device, dots)};
-  return append(device, Kind::query_gradients, step, each, {kMaxWarps, 0, true}) &&
-         append(device, Kind::key_gradients, step, each, {kMaxWarps, 0, true});
+  return append(device, Kind::query_gradients, step, each, {0, true}) &&
+         append(device, Kind::key_gradients, step, each, {0, true});
 }
 
 bool try_chain(Device &device, const tp_add_rows_args &a) {
-  return append(device, Kind::add_rows, a, share_of(device, a.rows));
+  return all_aligned(a) && append(device, Kind::add_rows, a, share_of(device, a.rows));
 }
 
 bool try_chain(Device &device, const tp_add_rows_backward_args &a) {

@@ -60,7 +60,7 @@ struct Steps {
 
 struct Chain {
   Steps steps;
-  int items, warps;
+  int items;
   size_t staged_bytes;
   bool block_for_each;
 };

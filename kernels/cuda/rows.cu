@@ -5,20 +5,22 @@
 namespace tp_cuda {
 namespace {
 
-constexpr int kNormRows = 4;  // of a block, with a warp for each
-constexpr int kAddedRows = 8;
+constexpr int kRowsOfBlock = 4;  // with a warp for each
 constexpr int kCopiedColumns = 4 * kBlock * kQuad;
 
+template <bool kAligned>
 __global__ void layer_norm_kernel(tp_layer_norm_args a) {
-  block_layer_norm<kWarp>(a, rows_of_block(a.rows, kNormRows));
+  block_layer_norm<kWarp, kAligned>(a, rows_of_block(a.rows, kRowsOfBlock));
 }
 
+template <bool kAligned>
 __global__ void layer_norm_backward_kernel(NormBackwardStep step, int group_rows) {
-  block_layer_norm_backward<kWarp>(step, rows_of_block(step.a.rows, group_rows));
+  block_layer_norm_backward<kWarp, kAligned>(step, rows_of_block(step.a.rows, group_rows));
 }
 
+template <bool kAligned>
 __global__ void add_rows_kernel(tp_add_rows_args a) {
-  block_add_rows(a, rows_of_block(a.rows, kAddedRows));
+  block_add_rows<kWarp, kAligned>(a, rows_of_block(a.rows, kRowsOfBlock));
 }
 
 __global__ void add_rows_backward_kernel(tp_add_rows_backward_args a) {
@@ -36,8 +38,8 @@ __global__ void copy_rows_kernel(tp_copy_rows_args a) {
 
 void layer_norm(tp_backend *backend, const tp_layer_norm_args *args) {
   launch(device_of(backend),
-         {"layer_norm", dim3(groups_of(args->rows, kNormRows)), kNormRows * kWarp, 0},
-         layer_norm_kernel, *args);
+         {"layer_norm", dim3(groups_of(args->rows, kRowsOfBlock)), kRowsOfBlock * kWarp, 0},
+         all_aligned(*args) ? layer_norm_kernel<true> : layer_norm_kernel<false>, *args);
 }
 
 void layer_norm_backward(tp_backend *backend, const tp_layer_norm_backward_args *args) {
@@ -49,14 +51,16 @@ void layer_norm_backward(tp_backend *backend, const tp_layer_norm_backward_args 
   float *sums = take_scratch(device, 2 * size);
   if (!sums) return;
   launch(device, {"layer_norm_backward", dim3(groups), kGroupRows * kWarp, 0},
-         layer_norm_backward_kernel, NormBackwardStep{*args, 1, sums, sums + size}, group_rows);
+         all_aligned(*args) ? layer_norm_backward_kernel<true> : layer_norm_backward_kernel<false>,
+         NormBackwardStep{*args, 1, sums, sums + size}, group_rows);
   add_gradient(device, column_sums(sums, groups, args->width, args->dgain));
   add_gradient(device, column_sums(sums + size, groups, args->width, args->dbias));
 }
 
 void add_rows(tp_backend *backend, const tp_add_rows_args *args) {
-  launch(device_of(backend), {"add_rows", dim3(groups_of(args->rows, kAddedRows)), 4 * kWarp, 0},
-         add_rows_kernel, *args);
+  launch(device_of(backend),
+         {"add_rows", dim3(groups_of(args->rows, kRowsOfBlock)), kRowsOfBlock * kWarp, 0},
+         all_aligned(*args) ? add_rows_kernel<true> : add_rows_kernel<false>, *args);
 }
 
 void add_rows_backward(tp_backend *backend, const tp_add_rows_backward_args *args) {

@@ -20,7 +20,9 @@ using Quad = Run<float, kQuad>;
 
 // One access each, so the address must be aligned as T is.
 #ifdef TP_EMULATED_WARPS
+using shim::in_global;
 using shim::load_as;
+using shim::opaque;
 using shim::round_pair;
 using shim::store_as;
 #else
@@ -32,6 +34,20 @@ __device__ T load_as(const void *from) {
 template <class T>
 __device__ void store_as(void *to, const T &value) {
   *static_cast<T *>(to) = value;
+}
+
+// For a pointer that the compiler cannot trace to a kernel's argument.
+template <class T>
+__device__ T *in_global(T *pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+// The same pointer, of which the compiler knows nothing.
+template <class T>
+__device__ T *opaque(T *pointer) {
+  asm("" : "+l"(pointer));
+  return pointer;
 }
 
 // To the nearest, with ties to even.
@@ -56,17 +72,25 @@ inline __host__ __device__ bool is_aligned(const void *array) {
   return reinterpret_cast<uintptr_t>(array) % kWidestAccess == 0;
 }
 
+// Whether each quad of these matrices can be a single access.
+template <class... Values>
+__host__ __device__ bool all_aligned(int width, const Values *...arrays) {
+  return width % kQuad == 0 && (is_aligned(arrays) && ...);
+}
+
 // A row-major matrix of floats, read and written in runs that start at multiples of their size.
 // Outside it, reads give zeros and writes do nothing.
 template <class Float>
 struct View {
   Float *values;
   int rows, width, stride;
-  bool aligned;  // whether each quad can be a single access
+  bool aligned;
 
   __device__ Float *at(int row, int column) const {
-    return values + static_cast<size_t>(row) * stride + column;
+    return in_global(values + (row * stride + column));
   }
+  // For use under by_alignment.
+  __device__ View as(bool is_aligned) const { return {values, rows, width, stride, is_aligned}; }
 
   template <int kSize>
   __device__ Run<float, kSize> read(int row, int column) const {
@@ -97,6 +121,13 @@ struct View {
   }
 };
 
+// Calls work(aligned) with a constant, so that it is compiled once for each case, and no access has
+// to ask. A block's few warps spend most of their time on such questions otherwise.
+template <class Work>
+__device__ void by_alignment(bool aligned, const Work &work) {
+  aligned ? work(true) : work(false);
+}
+
 using Source = View<const float>;
 using Target = View<float>;
 
@@ -108,9 +139,8 @@ struct Span {
 // Those rows of a matrix, or none of one that is NULL.
 template <class Float>
 __device__ View<Float> view(Float *values, Span rows, int width, int stride) {
-  if (!values) return {nullptr, 0, width, stride, true};
-  return {values + static_cast<size_t>(rows.first) * stride, rows.count, width, stride,
-          is_aligned(values) && width % kQuad == 0 && stride % kQuad == 0};
+  return {values + (values ? static_cast<ptrdiff_t>(rows.first) * stride : 0),
+          values ? rows.count : 0, width, stride, all_aligned(width | stride, values)};
 }
 
 template <class Float>
@@ -125,7 +155,7 @@ inline __device__ Span rows_of_block(int rows, int each) {
 }
 
 inline __host__ __device__ int padded(int size, int multiple) {
-  return (size + multiple - 1) / multiple * multiple;
+  return static_cast<int>(static_cast<unsigned>(size + multiple - 1) / multiple * multiple);
 }
 
 // The values from one row of a rounded matrix to the next.
@@ -159,16 +189,15 @@ inline __device__ QuadPlace quad_of_thread(int width) {
   return {static_cast<int>(index / quads), static_cast<int>(index % quads) * kQuad};
 }
 
-// Shares the quads of a matrix among a block. Each thread calls `read(row, column)` for several
-// before it hands the first result to `write(row, column, result)`, so that their waits overlap.
-// `read` may be asked for columns past the width.
-template <class Read, class Write>
+// Shares the quads of a matrix among a block, with kLanes threads along each row. Each calls
+// `read(row, column)` kAtOnce times before it hands the first result to `write(row, column,
+// result)`, so that their waits overlap. `read` may be asked for columns past the width.
+template <int kLanes, int kAtOnce, class Read, class Write>
 __device__ void for_each_quad(int rows, int width, const Read &read, const Write &write) {
-  constexpr int kLanes = 16;
-  constexpr int kAtOnce = 2;
   constexpr int kStep = kLanes * kQuad;
-  const int thread = static_cast<int>(threadIdx.x);
-  for (int row = thread / kLanes; row < rows; row += static_cast<int>(blockDim.x) / kLanes) {
+  const unsigned thread = threadIdx.x;
+#pragma unroll 1
+  for (int row = thread / kLanes; row < rows; row += blockDim.x / kLanes) {
 #pragma unroll 1
     for (int first = thread % kLanes * kQuad; first < width; first += kAtOnce * kStep) {
       decltype(read(0, 0)) held[kAtOnce];

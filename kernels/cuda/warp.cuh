@@ -12,13 +12,13 @@ inline __device__ size_t thread_in_grid() {
   return static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
 }
 inline __device__ int warp_in_block() {
-  return static_cast<int>(threadIdx.x) / kWarp;
+  return static_cast<int>(threadIdx.x / kWarp);
 }
 inline __device__ int warps_in_block() {
-  return static_cast<int>(blockDim.x) / kWarp;
+  return static_cast<int>(blockDim.x / kWarp);
 }
 inline __device__ int lane_in_warp() {
-  return static_cast<int>(threadIdx.x) % kWarp;
+  return static_cast<int>(threadIdx.x % kWarp);
 }
 
 // The whole warp must call these, and every lane gets the same result.

@@ -218,17 +218,30 @@ __device__ void warp_query_gradients(const AttentionBackwardStep &step, Owned ow
   dq.write(head_of<kParts>(step.a.dq, own.entry, own.head, a.queries, a.q_stride), own.first);
 }
 
+// For the gradients of keys a warp has registers for only one part of a head. So the owners count
+// so many rows, in which each patch of keys comes once for each part.
+inline __host__ __device__ int key_rows(const tp_attention_args &a) {
+  return padded(a.keys, kLeftLines) * (a.head_size / kDepth);
+}
+
 // dk = ds^T q and dv = p^T dy, over every entry that shares the keys.
 template <int kParts>
 __device__ void warp_key_gradients(const AttentionBackwardStep &step, Owned own) {
+  const int part = own.first / kLeftLines % kParts * kDepth;
+  own.first = own.first / kLeftLines / kParts * kLeftLines;
   const tp_attention_args &a = step.a.forward;
   const auto of_keys = [&](auto *array) {
     return head_of<kParts>(array, own.entry, own.head, a.keys, a.kv_stride);
   };
   const OwnedRows<kParts> k(of_keys(a.k), own.first);
   const OwnedRows<kParts> v(of_keys(a.v), own.first);
-  Mixed<kParts> dk = {};
-  Mixed<kParts> dv = {};
+  const auto own_part = [&](auto head) {
+    head.values += part;
+    head.width = kDepth;
+    return head;
+  };
+  Mixed<1> dk = {};
+  Mixed<1> dv = {};
 #pragma unroll 1
   for (int entry = own.entry * a.sharing; entry < (own.entry + 1) * a.sharing; entry++) {
     const Source q = head_of<kParts>(a.q, entry, own.head, a.queries, a.q_stride);
@@ -237,6 +250,7 @@ __device__ void warp_key_gradients(const AttentionBackwardStep &step, Owned own)
     for (int first = 0; first < a.queries; first += kDepth) {
       Patch<kLeft> p = k.times(q, first);
       Patch<kLeft> ds = v.times(dy, first);
+      __syncwarp();  // keeps later reads from starting early, for which there are no registers
 #pragma unroll
       for (int d = 0; d < kDepthOfLane; d++) {
         const int query = first + first_depth_of_lane() + d;
@@ -249,13 +263,12 @@ __device__ void warp_key_gradients(const AttentionBackwardStep &step, Owned own)
           through_softmax<kParts>(real, log_sum, dot, p.line[l].at[d], ds.line[l].at[d]);
         }
       }
-      __syncwarp();  // keeps the next reads from starting early, for which there are no registers
-      dk.add(ds, q, first);
-      dv.add(p, dy, first);
+      dk.add(ds, own_part(q), first);
+      dv.add(p, own_part(dy), first);
     }
   }
-  dk.write(of_keys(step.a.dk), own.first);
-  dv.write(of_keys(step.a.dv), own.first);
+  dk.write(own_part(of_keys(step.a.dk)), own.first);
+  dv.write(own_part(of_keys(step.a.dv)), own.first);
 }
 
 }  // namespace tp_cuda

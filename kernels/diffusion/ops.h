@@ -22,7 +22,7 @@
   X(estimate_clean, 64)          \
   X(ddim_step, 16)               \
   X(diffusion_loss, 16)          \
-  X(chunk_norms, 64)             \
-  X(adamw, 16)
+  X(chunk_norms, 256)            \
+  X(adamw, 64)
 
 #endif

@@ -13,10 +13,10 @@
 // 2^x for x in [-126, 126], and the value at the nearer end beyond. A loop that calls it
 // vectorises, which one that calls exp2f does not.
 TP_INLINE float tp_exp2(float x) {
-  x = copysignf(tp_min(126, fabsf(x)), x);  // GCC turns tp_clamp's two ends into slow branches
 #ifdef __CUDA_ARCH__
-  return exp2f(x);
+  return exp2f(tp_clamp(x, -126, 126));
 #else
+  x = copysignf(tp_min(126, fabsf(x)), x);  // GCC turns tp_clamp's two ends into slow branches
   // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits with a float's bias.
   const float shift = 12582912.0F + 127;
   float power = x + shift;

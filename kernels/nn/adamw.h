@@ -4,7 +4,8 @@
 
 #include "kernels/diffusion/losses.h"
 
-enum { TP_OPTIMISER_CHUNK = 512 };
+// A GPU's warp waits for memory once for each 32 values of its chunk.
+enum { TP_OPTIMISER_CHUNK = 128 };
 
 TP_INLINE int tp_chunk_count(int size) {
   return (size + TP_OPTIMISER_CHUNK - 1) / TP_OPTIMISER_CHUNK;

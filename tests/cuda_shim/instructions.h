@@ -25,6 +25,16 @@ void store_as(void *to, const T &value) {
   memcpy(to, &value, sizeof value);
 }
 
+template <class T>
+T *in_global(T *pointer) {
+  return pointer;
+}
+
+template <class T>
+T *opaque(T *pointer) {
+  return pointer;
+}
+
 // cvt.rn.bf16x2.f32
 uint32_t round_pair(float low, float high);
 

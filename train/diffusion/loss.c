@@ -94,6 +94,7 @@ void tp_objective_run(tp_objective *objective, const float *weights, float *grad
   denoising->weights = weights;
   tp_denoising_scene(denoising, items);
   tp_denoising_task(denoising, items, objective->backbones, objective->excerpts);
+  tp_denoising_time(denoising, items, objective->levels);
   tp_denoising_step(denoising, items, objective->levels);
   TP_RUN(denoising->backend, diffusion_loss, .count = frames,
          .predicts_noise = model->config.network.predicts_noise,

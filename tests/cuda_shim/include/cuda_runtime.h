@@ -14,6 +14,7 @@
 #define __host__
 #define __device__
 #define __global__
+#define __forceinline__ inline
 #define __grid_constant__
 #define __launch_bounds__(...)
 // Only an extern array can be weak. A static one, which could not be poisoned, fails to compile.
