@@ -1,5 +1,5 @@
 tp_layer(kernels tp_core)
-target_sources(tp_kernels PRIVATE cpu/cpu.c)
+target_sources(tp_kernels PRIVATE cpu/chain.c cpu/cpu.c cpu/threads.c)
 # Programs look for the CUDA and MPI modules in their own folder too.
 set(CMAKE_BUILD_RPATH ${CMAKE_BUILD_RPATH} $ORIGIN PARENT_SCOPE)
 

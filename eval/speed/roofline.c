@@ -98,3 +98,21 @@ double tp_least_training_time(const tp_machine_limits *limits, const tp_model *m
   return fmax(PASSES * flops * model->config.training.batch / limits->flops,
               2.0 * OPTIMISER_BLOCKS * sizeof(float) * net->size / limits->bytes);
 }
+
+// Of a forward pass, or of those layers alone that do not read the network's input.
+static double pass_flops(const tp_network *net, bool with_first) {
+  double flops = 0;
+  for (const tp_layer *layer = net->layers; layer < net->layers + net->layer_count; layer++) {
+    if (with_first || !net->buffers[layer->x].kept) flops += flops_of(net, layer);
+  }
+  return flops;
+}
+
+// The actor runs twice and the critics three times. Each finds its weights' gradients once, and the
+// critics also pass a gradient back to the actions.
+double tp_update_flops(const tp_sac *sac) {
+  const tp_network *actor = sac->policy->network;
+  const tp_network *critics = sac->critic_network;
+  return sac->settings.batch * (3 * pass_flops(actor, true) + pass_flops(actor, false) +
+                                5 * pass_flops(critics, true) + pass_flops(critics, false));
+}

@@ -3,7 +3,7 @@
 #define EVAL_SPEED_ROOFLINE_H_
 
 #include "infer/diffusion/model.h"
-#include "kernels/backend.h"
+#include "train/rl/sac.h"
 
 typedef struct {
   double flops;  // a second, in the back end's precision
@@ -17,5 +17,7 @@ tp_status tp_measure_limits(tp_backend *backend, tp_machine_limits *limits, tp_e
 double tp_least_denoising_time(const tp_backend *backend, const tp_machine_limits *limits,
                                const tp_model *model, int candidates);
 double tp_least_training_time(const tp_machine_limits *limits, const tp_model *model);
+// The products of one update, in floating-point operations.
+double tp_update_flops(const tp_sac *sac);
 
 #endif

@@ -3,12 +3,13 @@
 #include <omp.h>
 
 #include "core/util/quantile.h"
+#include "eval/speed/roofline.h"
 #include "train/rl/learner.h"
 #include "train/rl/pendulum.h"
 
 enum { BURST = 8, MAX_BURSTS = 4096 };
 
-static tp_status time_bursts(tp_sac *sac, const tp_update_trial *trial, double *rate,
+static tp_status time_bursts(tp_sac *sac, const tp_update_trial *trial, tp_update_rate *rate,
                              tp_error *error) {
   tp_backend *backend = sac->backend;
   sac->stored = trial->stored;
@@ -25,11 +26,12 @@ static tp_status time_bursts(tp_sac *sac, const tp_update_trial *trial, double *
     TP_TRY(backend->ops->finish(backend, error));
     seconds[bursts++] = omp_get_wtime() - started;
   } while (bursts < MAX_BURSTS && omp_get_wtime() < end);
-  *rate = BURST / tp_quantile(seconds, bursts, 0.5);
+  rate->updates = BURST / tp_quantile(seconds, bursts, 0.5);
+  rate->flops = rate->updates * tp_update_flops(sac);
   return TP_OK;
 }
 
-tp_status tp_time_updates(tp_backend *backend, const tp_update_trial *trial, double *rate,
+tp_status tp_time_updates(tp_backend *backend, const tp_update_trial *trial, tp_update_rate *rate,
                           tp_error *error) {
   tp_policy policy;
   TP_TRY(tp_policy_create(TP_POLICY_RL, trial->shape, NULL, 0, &policy, error));

@@ -10,8 +10,12 @@ typedef struct {
   double seconds;  // to keep going for
 } tp_update_trial;
 
-// Updates a second at tp_sac_defaults, by the median of short bursts.
-tp_status tp_time_updates(tp_backend *backend, const tp_update_trial *trial, double *rate,
+typedef struct {
+  double updates, flops;  // a second
+} tp_update_rate;
+
+// At tp_sac_defaults, by the median of short bursts.
+tp_status tp_time_updates(tp_backend *backend, const tp_update_trial *trial, tp_update_rate *rate,
                           tp_error *error);
 
 // All else is as in tp_learning_defaults, with one pendulum and two hidden layers.

@@ -301,9 +301,10 @@ void tp_executor_backward(const tp_executor *runner, const float *weights, int i
     if (sends) send_gradient(runner, i, gradient, &unsent);
   }
   if (gradient) fuse(runner, 0);
+  if (sends) {
+    tp_start_mean(runner->backend, gradient + net->decayed, net->size - net->decayed,
+                  runner->settings.joint_items);
+    tp_await_means(runner->backend);
+  }
   runner->backend->ops->fuse(runner->backend, callers);
-  if (!sends) return;
-  tp_start_mean(runner->backend, gradient + net->decayed, net->size - net->decayed,
-                runner->settings.joint_items);
-  tp_await_means(runner->backend);
 }

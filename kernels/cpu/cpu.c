@@ -1,114 +1,25 @@
 #include "kernels/cpu/cpu.h"
 
-#include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SSE__
-#include <xmmintrin.h>
-#endif
-
 enum { ALIGNMENT = 256 };
-
-// In seconds; see `share`. A time slice is a few milliseconds.
-#define MAX_CREDIT 0.015
-#define RETRY_CREDIT 0.002
-#define ALONE_SECONDS 0.2
 
 typedef struct {
   tp_backend backend;
   tp_ops ops;
-  float *scratch;  // [threads, TP_SCRATCH_FLOATS]; only the pages in use become resident
+  tp_cpu_threads threads;
+  tp_chain *chain;
   float *staging;
   size_t staging_words;
   const char *refusal;
-  double credit, alone_until;
 } cpu_state;
 
-// x86 takes a hundred cycles over a denormal number, so operations treat them as zero. The mode
-// belongs to the caller's thread, and is put back.
-#ifdef __SSE__
-static unsigned flush_denormals(void) {
-  const unsigned mode = _mm_getcsr();
-  _mm_setcsr(mode | 0x8040U);  // flush to zero, and denormals are zero
-  return mode;
-}
-
-static void restore_denormals(unsigned mode) {
-  _mm_setcsr(mode);
-}
-#else
-static unsigned flush_denormals(void) {
-  return 0;
-}
-
-static void restore_denormals(unsigned mode) {
-  (void)mode;
-}
-#endif
-
-static void run_span(const cpu_state *cpu, const tp_loop *loop, int index, int thread) {
-  const int begin = index * loop->grain;
-  const int end = loop->count - begin > loop->grain ? begin + loop->grain : loop->count;
-  loop->body(loop->job, (tp_span){begin, end, cpu->scratch + (size_t)thread * TP_SCRATCH_FLOATS});
-}
-
-static int span_count(const tp_loop *loop) {
-  return (loop->count - 1) / loop->grain + 1;
-}
-
-// Returns the seconds that the calling thread spent on its own spans.
-static double run_on_team(const cpu_state *cpu, const tp_loop *loop) {
-  const int spans = span_count(loop);
-  double own_seconds = 0;
-  // Always the whole team: OpenMP ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(cpu->backend.threads)
-  {
-    const double start = omp_get_wtime();
-    const unsigned mode = flush_denormals();
-    const int thread = omp_get_thread_num();
-    if (loop->uneven) {  // NOLINT(bugprone-branch-clone): the schedules differ
-#pragma omp for schedule(dynamic) nowait
-      for (int i = 0; i < spans; i++) run_span(cpu, loop, i, thread);
-    } else {
-      // A thread keeps its rows, and so its cache, from one operation to the next.
-#pragma omp for schedule(static) nowait
-      for (int i = 0; i < spans; i++) run_span(cpu, loop, i, thread);
-    }
-    restore_denormals(mode);
-    if (thread == 0) own_seconds = omp_get_wtime() - start;
-  }
-  return own_seconds;
-}
-
-// On a busy machine a loop can wait a whole time slice for a thread that has no core. So the time
-// that the team saves is set against the time spent waiting for it, and once it is a net loss the
-// caller works alone for a while.
-static void share(cpu_state *cpu, const tp_loop *loop) {
-  const double start = omp_get_wtime();
-  const double own_seconds = run_on_team(cpu, loop);
-  const double end = omp_get_wtime();
-  if (loop->uneven) return;  // its own spans say nothing of the others'
-  const double alone_seconds = own_seconds * fmin(cpu->backend.threads, span_count(loop));
-  cpu->credit = fmin(cpu->credit + alone_seconds - (end - start), MAX_CREDIT);
-  if (cpu->credit >= 0) return;
-  cpu->credit = RETRY_CREDIT;
-  cpu->alone_until = end + ALONE_SECONDS;
-}
-
 void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
-  if (loop->count <= 0) return;
   cpu_state *cpu = backend->state;
-  if (backend->threads > 1 && !loop->serial && loop->count - loop->grain >= (loop->grain + 1) / 2 &&
-      !omp_in_parallel() && omp_get_wtime() >= cpu->alone_until) {
-    share(cpu, loop);
-    return;
-  }
-  const unsigned mode = flush_denormals();
-  for (int i = 0; i < span_count(loop); i++) run_span(cpu, loop, i, 0);
-  restore_denormals(mode);
+  tp_chain_end(cpu->chain);
+  tp_cpu_threads_run(&cpu->threads, loop);
 }
 
 static void *allocate(tp_backend *backend, size_t bytes) {
@@ -163,10 +74,12 @@ float *tp_cpu_staging(tp_backend *backend, size_t words) {
   return NULL;
 }
 
+tp_chain *tp_cpu_chain(tp_backend *backend) {
+  return ((cpu_state *)backend->state)->chain;
+}
+
 static tp_fusion fuse(tp_backend *backend, tp_fusion promise) {
-  (void)backend;
-  (void)promise;
-  return (tp_fusion){0};
+  return tp_chain_fuse(tp_cpu_chain(backend), promise);
 }
 
 static void repeat(tp_backend *backend, tp_graph *graph, void (*work)(void *), void *context) {
@@ -197,7 +110,8 @@ static tp_status finish(tp_backend *backend, tp_error *error) {
 
 static void close_cpu(tp_backend *backend) {
   cpu_state *cpu = backend->state;
-  free(cpu->scratch);
+  free(cpu->threads.scratch);
+  free(cpu->chain);
   free(cpu->staging);
   free(cpu);
 }
@@ -238,10 +152,12 @@ tp_status tp_cpu_open(tp_device device, int threads, tp_backend **backend, tp_er
   cpu_level level;
   TP_TRY(choose_level(&level, error));
   cpu_state *cpu = malloc(sizeof *cpu);
-  float *scratch = aligned_alloc(ALIGNMENT, (size_t)threads * TP_SCRATCH_FLOATS * sizeof(float));
-  if (!cpu || !scratch) {
+  const tp_cpu_threads team = tp_cpu_threads_create(threads);
+  tp_chain *chain = cpu ? tp_chain_create(&cpu->threads) : NULL;
+  if (!team.scratch || !chain) {
+    free(chain);
     free(cpu);
-    free(scratch);
+    free(team.scratch);
     return TP_NO_MEMORY(error);
   }
   device.kind = TP_CPU;
@@ -264,8 +180,8 @@ tp_status tp_cpu_open(tp_device device, int threads, tp_backend **backend, tp_er
                              .forget = forget,
                              .start_sum = start_sum,
                              .await_sums = await_sums},
-                     .scratch = scratch,
-                     .credit = MAX_CREDIT};
+                     .threads = team,
+                     .chain = chain};
   level.fill(&cpu->ops);
   (void)snprintf(cpu->backend.name, sizeof cpu->backend.name, "cpu (%s, %s, %d thread%s)",
                  level.name, cpu->backend.bf16 ? "bf16" : "fp32", threads, threads == 1 ? "" : "s");

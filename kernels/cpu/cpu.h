@@ -2,7 +2,7 @@
 #ifndef KERNELS_CPU_CPU_H_
 #define KERNELS_CPU_CPU_H_
 
-#include "kernels/ops.h"
+#include "kernels/cpu/chain.h"
 
 // Takes the best level that the processor has, or the one that THREAD_CPU_LEVEL names.
 tp_status tp_cpu_open(tp_device device, int threads, tp_backend **backend, tp_error *error);
@@ -21,24 +21,8 @@ float *tp_cpu_staging(tp_backend *backend, size_t words);
 // A rounded product's depth is taken in parts of at most this many rows of a layer.
 enum { TP_ROUNDED_ROWS = 1024 };
 
-enum { TP_SCRATCH_FLOATS = 1U << 19U };
-
-// Items [begin, end) of a loop, and the scratch of the thread that runs them.
-typedef struct {
-  int begin, end;
-  float *scratch;
-} tp_span;
-
-typedef struct {
-  void (*body)(const void *job, tp_span span);
-  const void *job;
-  int count;
-  int grain;    // the items of one span
-  bool serial;  // the whole is too little work to share
-  bool uneven;  // spans differ in cost, so threads take them as they come free
-} tp_loop;
-
-// The spans do not depend on the number of threads, so neither do the results.
+tp_chain *tp_cpu_chain(tp_backend *backend);
+// Runs a loop now, after those that wait in the chain.
 void tp_cpu_run(tp_backend *backend, const tp_loop *loop);
 
 #endif

@@ -121,6 +121,13 @@ TP_INLINE void tp_gather_transitions_element(const tp_gather_transitions_args *a
   const int pair = observations + args->replay.actions;
   const float *row = args->replay.rows + (size_t)args->picks[index] * tp_replay_width(args->replay);
   const float *next = row + pair;
+#ifndef __CUDACC__  // a CPU thread takes the rows in turn, and none is in its cache
+  enum { AHEAD = 8, LINE_FLOATS = 16 };
+  const int width = tp_replay_width(args->replay);
+  const int later = args->picks[index + AHEAD < args->count ? index + AHEAD : index];
+  for (int i = 0; i < width + LINE_FLOATS - 1; i += LINE_FLOATS)
+    __builtin_prefetch(args->replay.rows + (size_t)later * width + (i < width ? i : width - 1));
+#endif
   TP_LANES
   TP_EACH(i, observations, team) {
     const float before = row[i];

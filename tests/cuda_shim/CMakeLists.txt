@@ -32,7 +32,7 @@ function(tp_shim_test name program)
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-foreach(name device_choice faults)
+foreach(name device_choice faults network_launches)
   add_executable(shim_${name} ${name}.c)
   target_link_libraries(shim_${name} PRIVATE tp_test_support)
   tp_shim_test(shim_${name} shim_${name})

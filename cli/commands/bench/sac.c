@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "core/io/hdf5.h"
+#include "eval/speed/roofline.h"
 #include "eval/speed/run_python.h"
 #include "eval/speed/sac_speed.h"
 #include "eval/speed/step_speed.h"
@@ -24,12 +25,15 @@ typedef struct {
 
   uint64_t first_seed;
   tp_backend *backend;
-  double rates[SIZES], steps[MAX_SEEDS];
+  tp_machine_limits limits;
+  tp_update_rate rates[SIZES];
+  double steps[MAX_SEEDS];
   tp_step_rates arm_steps;
   cJSON *peer;
 } job;
 
 static tp_status measure_ours(job *work, tp_error *error) {
+  if (work->seconds > 0) TP_TRY(tp_measure_limits(work->backend, &work->limits, error));
   for (int i = 0; i < SIZES && work->seconds > 0; i++) {
     const tp_update_trial trial = {
         {OBSERVATIONS, ACTIONS, {widths[i], widths[i]}}, STORED, work->seconds};
@@ -76,10 +80,13 @@ static void report_rates(cli_call *call, const job *work) {
   for (int i = 0; i < SIZES; i++) {
     char layers[TP_NAME_SIZE];
     (void)snprintf(layers, sizeof layers, "%dx%d", widths[i], widths[i]);
-    cli_report_line(call, "%-7s %-26s %9.0f", layers, "THREAD", work->rates[i]);
+    const double share = work->rates[i].flops / work->limits.flops;
+    cli_report_line(call, "%-7s %-26s %9.0f %6s  %.0f%% of the machine's limit", layers, "THREAD",
+                    work->rates[i].updates, "", 100 * share);
     cJSON *row = cJSON_CreateObject();
     cJSON_AddNumberToObject(row, "width", widths[i]);
-    cJSON_AddNumberToObject(row, "rate", work->rates[i]);
+    cJSON_AddNumberToObject(row, "rate", work->rates[i].updates);
+    cJSON_AddNumberToObject(row, "share_of_limit", share);
     cJSON_AddItemToArray(rows, row);
     const cJSON *peers = cJSON_GetArrayItem(cJSON_GetObjectItem(work->peer, "updates"), i);
     const cJSON *peer = NULL;
@@ -87,7 +94,7 @@ static void report_rates(cli_call *call, const job *work) {
       const double rate = cJSON_GetNumberValue(cJSON_GetObjectItem(peer, "rate"));
       const char *form = cJSON_GetStringValue(cJSON_GetObjectItem(peer, "form"));
       cli_report_line(call, "%-7s %-26s %9.0f %6.2f  %s", "", peer->string, rate,
-                      work->rates[i] / rate, form ? form : "");
+                      work->rates[i].updates / rate, form ? form : "");
     }
   }
 }
@@ -120,7 +127,9 @@ static void report_pendulum(cli_call *call, const job *work) {
 }
 
 static tp_status measure(cli_call *call, job *work, tp_error *error) {
-  TP_TRY(tp_backend_open(call->device, call->threads, &work->backend, error));
+  tp_device device = call->device;
+  device.fp32 = true;  // as SAC is, and so its limit must be
+  TP_TRY(tp_backend_open(device, call->threads, &work->backend, error));
   cli_report_text(call, "backend", work->backend->name);
   TP_TRY(measure_ours(work, error));
   const tp_script script = {work->python, "sac.py", write_job, work};

@@ -117,7 +117,9 @@ static void forward_span(const void *job, tp_span span) {
   const tp_attention_args *a = job;
   const int blocks = blocks_of(a->sharing * a->queries, BLOCK);
   for (int i = span.begin; i < span.end; i++) {
-    const block b = block_at(a, i / blocks, i % blocks * BLOCK, span.scratch);
+    const int group = i / a->heads / blocks;
+    const int first = i / a->heads % blocks * BLOCK;
+    const block b = block_at(a, group * a->heads + i % a->heads, first, span.scratch);
     attend(&b);
   }
 }
@@ -142,8 +144,15 @@ void TP_LEVEL(attention)(tp_backend *backend, const tp_attention_args *args) {
   if (!is_valid(backend, args)) return;
   const int blocks =
       args->batch / args->sharing * args->heads * blocks_of(args->sharing * args->queries, BLOCK);
-  tp_cpu_run(backend,
-             &(tp_loop){forward_span, args, .count = blocks, .grain = 1, .serial = is_small(args)});
+  const tp_loop loop = {forward_span, args, .count = blocks, .grain = 1, .serial = is_small(args)};
+  const double work = 2.0 * args->heads * args->head_size * args->queries * args->keys;
+  // Each block must hold one entry's queries alone.
+  if ((args->sharing == 1 || args->queries % BLOCK == 0) &&
+      tp_chain_takes(tp_cpu_chain(backend), args->batch, work)) {
+    tp_chain_loop(tp_cpu_chain(backend), &loop, sizeof *args);
+  } else {
+    tp_cpu_run(backend, &loop);
+  }
 }
 
 // Turns the scores into probabilities p, and their gradient dp into that of q . k, which is

@@ -202,7 +202,7 @@ void TP_LEVEL(run_rounded)(tp_backend *backend, product_job job) {
   // No sum depends on the spans, so each thread gets one, and rounds each of its bands once.
   const int tiles = blocks_of(job.rows, job.tile_rows) * panels;
   const int grain = is_small(&job) ? tiles : blocks_of(tiles, backend->threads);
-  tp_cpu_run(backend, &(tp_loop){rounded_span, &job, .count = tiles, .grain = grain});
+  run_tiles(backend, &job, (tp_loop){rounded_span, &job, .count = tiles, .grain = grain});
 }
 
 void TP_LEVEL(saturate_rounded)(const void *unused, tp_span span) {

@@ -46,7 +46,8 @@ static void forward_span(const void *job, tp_span span) {
 
 void TP_LEVEL(layer_norm)(tp_backend *backend, const tp_layer_norm_args *args) {
   const int grain = rows_per_span(4 * args->width);
-  tp_cpu_run(backend, &(tp_loop){forward_span, args, .count = args->rows, .grain = grain});
+  tp_chain_loop(tp_cpu_chain(backend),
+                &(tp_loop){forward_span, args, .count = args->rows, .grain = grain}, sizeof *args);
 }
 
 // With n the normalised x and g = dy gain: dx = scale (g - mean(g) - n mean(g n)).

@@ -16,6 +16,8 @@ TP_TENSOR_OPS(TP_DECLARE)
 #undef TP_DECLARE
 
 void *TP_LEVEL(pack)(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16);
+// The loop of add_rows_backward.
+tp_loop TP_LEVEL(summing_loop)(const tp_add_rows_backward_args *args);
 double TP_LEVEL(saturate)(tp_backend *backend);
 
 #if defined(__AVX512F__)

@@ -9,7 +9,7 @@ enum {
   NARROW_ROWS = 132,    // but with one panel, threads can only share the rows
   FAR_STRIDE = 1024,    // rows this far apart evict each other from the cache
   NEAR_STRIDE = 272,
-
+  MAX_CHAINED_DEPTH = 4096,
 };
 
 typedef struct {
@@ -82,6 +82,39 @@ static void product_span(const void *context, tp_span span) {
   }
 }
 
+// to = dy times the activation's slopes; it may be dy.
+typedef struct {
+  tp_activation activation;
+  const float *pre_activation, *dy;
+  float *to;
+} slopes_job;
+
+static inline __attribute__((always_inline)) void scale_by_slopes(slopes_job job, tp_span span,
+                                                                  tp_activation activation) {
+#pragma omp simd
+  for (int i = span.begin; i < span.end; i++) {
+    job.to[i] = job.dy[i] * tp_activation_slope(activation, job.pre_activation[i]);
+  }
+}
+
+static void slopes_span(const void *context, tp_span span) {
+  const slopes_job *job = context;
+  if (job->activation == TP_GELU) {
+    scale_by_slopes(*job, span, TP_GELU);
+  } else if (job->activation == TP_RELU) {
+    scale_by_slopes(*job, span, TP_RELU);
+  } else if (job->to != job->dy) {
+    memcpy(job->to + span.begin, job->dy + span.begin, (span.end - span.begin) * sizeof(float));
+  }
+}
+
+static tp_loop exact_loop(product_job *job) {
+  const int unpacked_rows = job->columns <= PANEL ? NARROW_ROWS : UNPACKED_ROWS;
+  job->tile_rows = even_tile_rows(job->rows, job->packed ? PACKED_ROWS : unpacked_rows);
+  const int tiles = blocks_of(job->rows, job->tile_rows) * blocks_of(job->columns, PANEL);
+  return (tp_loop){product_span, job, .count = tiles, .grain = 1, .serial = is_small(job)};
+}
+
 static void run_product(tp_backend *backend, product_job job) {
   if (job.rows <= 0) return;
 #ifdef __AVX512F__
@@ -90,12 +123,45 @@ static void run_product(tp_backend *backend, product_job job) {
     return;
   }
 #endif
-  const int unpacked_rows = job.columns <= PANEL ? NARROW_ROWS : UNPACKED_ROWS;
-  job.tile_rows = even_tile_rows(job.rows, job.packed ? PACKED_ROWS : unpacked_rows);
-  const int tiles = blocks_of(job.rows, job.tile_rows) * blocks_of(job.columns, PANEL);
+  const tp_loop loop = exact_loop(&job);
+  run_tiles(backend, &job, loop);
+}
 
-  tp_cpu_run(backend,
-             &(tp_loop){product_span, &job, .count = tiles, .grain = 1, .serial = is_small(&job)});
+// A product as a step of a chain. Backwards, its rows first go through the activation's slopes.
+typedef struct {
+  tp_backend *backend;
+  product_job product;
+  slopes_job slopes;
+} product_step;
+
+static void step_span(const void *job, tp_span span) {
+  const product_step *step = job;
+  product_job part = step->product;
+  if (step->slopes.to) {
+    slopes_span(&step->slopes, (tp_span){span.begin * part.depth, span.end * part.depth, NULL});
+  }
+  if (!part.y) return;
+  const ptrdiff_t first = offset(span.begin, part.columns);
+  part.rows = span.end - span.begin;
+  part.a = matrix_from(part.a, span.begin, 0);
+  part.y += first;
+  if (part.residual) part.residual += first;
+  if (part.pre_activation) part.pre_activation += first;
+  part.scratch = span.scratch;
+  run_product(step->backend, part);
+}
+
+// Threads would need room of their own to round a weight that is not packed.
+static bool suits_chain(tp_backend *backend, const product_job *job) {
+  return (job->packed || !job->bf16) && job->depth <= MAX_CHAINED_DEPTH &&
+         tp_chain_takes(tp_cpu_chain(backend), job->rows, (double)job->depth * job->columns);
+}
+
+static void chain_product(const product_step *step) {
+  const product_job *job = &step->product;
+  const int grain = SHARED_WORK / (job->depth * job->columns + 1) + 1;
+  tp_chain_product(tp_cpu_chain(step->backend),
+                   &(tp_loop){step_span, step, .count = job->rows, .grain = grain}, sizeof *step);
 }
 
 void *TP_LEVEL(pack)(tp_backend *backend, const float *weight, int outputs, int inputs, bool bf16) {
@@ -116,66 +182,93 @@ void *TP_LEVEL(pack)(tp_backend *backend, const float *weight, int outputs, int 
 }
 
 void TP_LEVEL(linear)(tp_backend *backend, const tp_linear_args *args) {
-  run_product(backend, (product_job){.rows = args->rows,
-                                     .columns = args->outputs,
-                                     .depth = args->inputs,
-                                     .a = {args->x, args->inputs, false},
-                                     .b = {args->weight, args->inputs, true},
-                                     .packed = args->packed,
-                                     .bias = args->bias,
-                                     .activation = args->activation,
-                                     .residual = args->residual,
-                                     .pre_activation = args->pre_activation,
-                                     .y = args->y,
-                                     .bf16 = args->bf16});
-}
-
-static inline __attribute__((always_inline)) void scale_by_slopes(
-    const tp_linear_backward_args *args, tp_span span, tp_activation activation) {
-  const float *x = args->pre_activation;
-  float *dy = args->dy;
-#pragma omp simd
-  for (int i = span.begin; i < span.end; i++) dy[i] *= tp_activation_slope(activation, x[i]);
-}
-
-static void activation_span(const void *job, tp_span span) {
-  const tp_linear_backward_args *args = job;
-  if (args->activation == TP_GELU) {
-    scale_by_slopes(args, span, TP_GELU);
+  const product_job job = {.rows = args->rows,
+                           .columns = args->outputs,
+                           .depth = args->inputs,
+                           .a = {args->x, args->inputs, false},
+                           .b = {args->weight, args->inputs, true},
+                           .packed = args->packed,
+                           .bias = args->bias,
+                           .activation = args->activation,
+                           .residual = args->residual,
+                           .pre_activation = args->pre_activation,
+                           .y = args->y,
+                           .bf16 = args->bf16};
+  if (suits_chain(backend, &job)) {
+    chain_product(&(product_step){backend, .product = job});
   } else {
-    scale_by_slopes(args, span, TP_RELU);
+    run_product(backend, job);
   }
 }
 
+static product_job input_gradient(const tp_linear_backward_args *args, const float *dy) {
+  return (product_job){.rows = args->rows,
+                       .columns = args->inputs,
+                       .depth = args->outputs,
+                       .a = {dy, args->outputs, false},
+                       .b = {args->weight, args->inputs, false},
+                       .residual = args->accumulate ? args->dx : NULL,
+                       .y = args->dx,
+                       .bf16 = args->bf16};
+}
+
+// The share of these rows.
+static product_job weight_gradient(const tp_linear_backward_args *args, const float *dy, int first,
+                                   int rows) {
+  return (product_job){.rows = args->outputs,
+                       .columns = args->inputs,
+                       .depth = rows,
+                       .a = {dy + offset(first, args->outputs), args->outputs, true},
+                       .b = {args->x + offset(first, args->inputs), args->inputs, false},
+                       .residual = args->dweight,
+                       .y = args->dweight,
+                       .bf16 = args->bf16};
+}
+
+static tp_add_rows_backward_args bias_gradient(const tp_linear_backward_args *args,
+                                               const float *dy) {
+  return (tp_add_rows_backward_args){args->rows,  args->outputs, .repeat = 1,
+                                     .period = 1, .dy = dy,      .dtable = args->dbias};
+}
+
+static bool chain_backward(tp_backend *backend, const tp_linear_backward_args *args) {
+  const product_job in_place = input_gradient(args, args->dy);
+  if (!suits_chain(backend, &in_place)) return false;
+  // Later layers may overwrite dy.
+  float *dy =
+      args->dweight || args->dbias
+          ? tp_chain_keep(tp_cpu_chain(backend), offset(args->rows, args->outputs), args->weight)
+          : args->dy;
+  if (!dy) return false;
+  chain_product(&(product_step){
+      backend, input_gradient(args, dy), {args->activation, args->pre_activation, args->dy, dy}});
+  if (args->dweight) {
+    product_job job = weight_gradient(args, dy, 0, args->rows);
+    const tp_loop loop = exact_loop(&job);
+    tp_chain_defer(tp_cpu_chain(backend), &loop, sizeof job);
+  }
+  if (args->dbias) {
+    const tp_add_rows_backward_args job = bias_gradient(args, dy);
+    const tp_loop loop = TP_LEVEL(summing_loop)(&job);
+    tp_chain_defer(tp_cpu_chain(backend), &loop, sizeof job);
+  }
+  return true;
+}
+
 void TP_LEVEL(linear_backward)(tp_backend *backend, const tp_linear_backward_args *args) {
+  if (chain_backward(backend, args)) return;
   if (args->activation != TP_IDENTITY) {
-    tp_cpu_run(backend, &(tp_loop){activation_span, args, .count = args->rows * args->outputs,
+    const slopes_job job = {args->activation, args->pre_activation, args->dy, args->dy};
+    tp_cpu_run(backend, &(tp_loop){slopes_span, &job, .count = args->rows * args->outputs,
                                    .grain = SPAN_FLOATS});
   }
   const int step = args->bf16 ? TP_ROUNDED_ROWS : args->rows;
   for (int first = 0; args->dweight && first < args->rows; first += step) {
-    run_product(backend,
-                (product_job){.rows = args->outputs,
-                              .columns = args->inputs,
-                              .depth = least(step, args->rows - first),
-                              .a = {args->dy + offset(first, args->outputs), args->outputs, true},
-                              .b = {args->x + offset(first, args->inputs), args->inputs, false},
-                              .residual = args->dweight,
-                              .y = args->dweight,
-                              .bf16 = args->bf16});
+    run_product(backend, weight_gradient(args, args->dy, first, least(step, args->rows - first)));
   }
   if (args->dbias) {
-    TP_RUN(backend, add_rows_backward, .rows = args->rows, .width = args->outputs, .repeat = 1,
-           .period = 1, .dy = args->dy, .dtable = args->dbias);
+    const tp_add_rows_backward_args job = bias_gradient(args, args->dy);
+    TP_LEVEL(add_rows_backward)(backend, &job);
   }
-  if (args->dx) {
-    run_product(backend, (product_job){.rows = args->rows,
-                                       .columns = args->inputs,
-                                       .depth = args->outputs,
-                                       .a = {args->dy, args->outputs, false},
-                                       .b = {args->weight, args->inputs, false},
-                                       .residual = args->accumulate ? args->dx : NULL,
-                                       .y = args->dx,
-                                       .bf16 = args->bf16});
-  }
+  if (args->dx) run_product(backend, input_gradient(args, args->dy));
 }

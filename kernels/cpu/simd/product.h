@@ -15,6 +15,7 @@ typedef struct {
   const float *residual;
   float *pre_activation, *y;
   bool bf16;
+  float *scratch;  // of the thread that is to do it all, within a chain; or NULL
   int tile_rows;
 } product_job;
 
@@ -36,6 +37,14 @@ static inline bool is_small(const product_job *job) {
 // Bands of nearly equal height, since each thread takes the same number of tiles.
 static inline int even_tile_rows(int rows, int most) {
   return blocks_of(rows, blocks_of(rows, most) * ROW_STEP) * ROW_STEP;
+}
+
+static inline void run_tiles(tp_backend *backend, const product_job *job, tp_loop loop) {
+  if (job->scratch) {
+    loop.body(job, (tp_span){0, loop.count, job->scratch});
+  } else {
+    tp_cpu_run(backend, &loop);
+  }
 }
 
 // Writes the tile's part of y.

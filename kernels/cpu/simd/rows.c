@@ -19,7 +19,8 @@ static void add_span(const void *job, tp_span span) {
 
 void TP_LEVEL(add_rows)(tp_backend *backend, const tp_add_rows_args *args) {
   const int grain = rows_per_span(args->width);
-  tp_cpu_run(backend, &(tp_loop){add_span, args, .count = args->rows, .grain = grain});
+  tp_chain_loop(tp_cpu_chain(backend),
+                &(tp_loop){add_span, args, .count = args->rows, .grain = grain}, sizeof *args);
 }
 
 static inline __attribute__((always_inline)) void sum_strip(const tp_add_rows_backward_args *a,
@@ -48,10 +49,15 @@ static void sum_span(const void *job, tp_span span) {
   }
 }
 
-void TP_LEVEL(add_rows_backward)(tp_backend *backend, const tp_add_rows_backward_args *args) {
+tp_loop TP_LEVEL(summing_loop)(const tp_add_rows_backward_args *args) {
   const int strips = args->period * blocks_of(args->width, STRIP);
   const int grain = rows_per_span(least(args->rows / args->period + 1, SPAN_FLOATS) * STRIP);
-  tp_cpu_run(backend, &(tp_loop){sum_span, args, .count = strips, .grain = grain});
+  return (tp_loop){sum_span, args, .count = strips, .grain = grain};
+}
+
+void TP_LEVEL(add_rows_backward)(tp_backend *backend, const tp_add_rows_backward_args *args) {
+  const tp_loop loop = TP_LEVEL(summing_loop)(args);
+  tp_cpu_run(backend, &loop);
 }
 
 static void copy_span(const void *job, tp_span span) {
@@ -69,5 +75,6 @@ static void copy_span(const void *job, tp_span span) {
 
 void TP_LEVEL(copy_rows)(tp_backend *backend, const tp_copy_rows_args *args) {
   const int grain = rows_per_span(args->width);
-  tp_cpu_run(backend, &(tp_loop){copy_span, args, .count = args->rows, .grain = grain});
+  tp_chain_loop(tp_cpu_chain(backend),
+                &(tp_loop){copy_span, args, .count = args->rows, .grain = grain}, sizeof *args);
 }

@@ -2,15 +2,15 @@
 #include "kernels/cpu/simd/level.h"
 
 // The copy of the arguments tells the compiler that no element changes them.
-#define DEFINE_LOOP(name, span_size, locals, ...)                                                 \
-  static void name##_span(const void *job, tp_span span) {                                        \
-    const tp_##name##_args args = *(const tp_##name##_args *)job;                                 \
-    locals;                                                                                       \
-    for (int i = span.begin; i < span.end; i++) tp_##name##_element(&args, __VA_ARGS__);          \
-  }                                                                                               \
-  static void name##_loop(tp_backend *backend, const tp_##name##_args *args) {                    \
-    tp_cpu_run(backend, &(tp_loop){name##_span, args, .count = args->count, .grain = (span_size), \
-                                   .uneven = true});                                              \
+#define DEFINE_LOOP(name, span_size, locals, ...)                                        \
+  static void name##_span(const void *job, tp_span span) {                               \
+    const tp_##name##_args args = *(const tp_##name##_args *)job;                        \
+    locals;                                                                              \
+    for (int i = span.begin; i < span.end; i++) tp_##name##_element(&args, __VA_ARGS__); \
+  }                                                                                      \
+  static void name##_loop(tp_backend *backend, const tp_##name##_args *args) {           \
+    const tp_loop loop = {name##_span, args, args->count, (span_size), .uneven = true};  \
+    tp_chain_loop(tp_cpu_chain(backend), &loop, sizeof *args);                           \
   }
 #define DEFINE_ELEMENT_LOOP(name, span_size) DEFINE_LOOP(name, span_size, , i)
 #define DEFINE_TEAM_LOOP(name, span_size) DEFINE_LOOP(name, span_size, , i, tp_alone())

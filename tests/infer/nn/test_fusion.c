@@ -117,15 +117,21 @@ static void expect_close(const float *found, const float *wanted, int count, dou
   expect_near(sqrt(misses / squares), 0, tolerance);
 }
 
+// The reference counts as large, so it runs one operation at a time.
+static void run_reference(tp_device device, variant v, results *wanted) {
+  tp_error error;
+  tp_backend *cpu = NULL;
+  expect_ok(tp_backend_open(device, 1, &cpu, &error));
+  v.large = true;
+  run(cpu, describe(v), v, wanted);
+  tp_backend_close(cpu);
+}
+
 static void compare(tp_backend *backend, variant v) {
   static results found;
   static results wanted;
+  run_reference((tp_device){TP_CPU, .fp32 = true}, v, &wanted);
   const example *e = describe(v);
-  tp_error error;
-  tp_backend *cpu = NULL;
-  expect_ok(tp_backend_open((tp_device){TP_CPU, .fp32 = true}, 1, &cpu, &error));
-  run(cpu, e, v, &wanted);
-  tp_backend_close(cpu);
   run(backend, e, v, &found);
 
   const double tolerance = v.rounds ? ROUNDED_TOLERANCE : EXACT_TOLERANCE;
@@ -158,11 +164,32 @@ static void a_large_network_samples_and_trains(void **state) {
   compare(*state, (variant){4, .rounds = true, .large = true, .shares = true});
 }
 
+static void chains_on_the_cpu_change_no_bit(void **state) {
+  (void)state;
+  static results found;
+  static results wanted;
+  tp_error error;
+  tp_backend *cpu = NULL;
+  expect_ok(tp_backend_open(TP_DEVICE_CPU, 2, &cpu, &error));
+  for (int i = 0; i < 8; i++) {
+    const variant v = {2, .rounds = i % 2, .shares = i / 2 % 2, .trains = i / 4};
+    run_reference(TP_DEVICE_CPU, v, &wanted);
+    const example *e = describe(v);
+    run(cpu, e, v, &found);
+    assert_memory_equal(found.output, wanted.output, sizeof found.output);
+    if (v.trains) assert_memory_equal(found.gradient, wanted.gradient, e->net.size * sizeof(float));
+    free(found.gradient);
+    free(wanted.gradient);
+  }
+  tp_backend_close(cpu);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_small_network_samples),
       cmocka_unit_test(a_small_network_trains),
       cmocka_unit_test(a_large_network_samples_and_trains),
+      cmocka_unit_test(chains_on_the_cpu_change_no_bit),
   };
   return cmocka_run_group_tests(tests, device_open_rounding, device_close);
 }
