@@ -95,8 +95,8 @@ static bool fit_row(const draft *own, int row, float *config) {
     const tp_pose pose = tp_pose_at(arm, config);
     tp_pose_twists(arm, &pose, twists);
     tp_quadratic_clear(&model, arm->dof);
-    tp_add_position_cost(arm, &pose, twists, &goal, INFINITY, 1000, &model);
-    tp_add_attitude_cost(arm, &pose, twists, &goal, 10, &model);
+    tp_add_position_cost(arm, &pose, twists, &goal, INFINITY, 1000, tp_alone(), &model);
+    tp_add_attitude_cost(arm, &pose, twists, &goal, 10, tp_alone(), &model);
     for (const tp_wall *wall = scene->walls; wall < scene->walls + scene->wall_count; wall++) {
       tp_vec3 columns[TP_MAX_DOF];
       const tp_place place = crossing(arm, &pose, wall);

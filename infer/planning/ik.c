@@ -15,8 +15,8 @@ tp_goal_miss tp_ik_to_goal(const tp_arm *arm, const tp_goal *goal, bool hold_sof
     const tp_pose pose = tp_pose_at(arm, config);
     tp_pose_twists(arm, &pose, twists);
     tp_quadratic_clear(&model, arm->dof);
-    tp_add_position_cost(arm, &pose, twists, &exact, kLongestStep, 1, &model);
-    tp_add_attitude_cost(arm, &pose, twists, &exact, kDirectionWeight, &model);
+    tp_add_position_cost(arm, &pose, twists, &exact, kLongestStep, 1, tp_alone(), &model);
+    tp_add_attitude_cost(arm, &pose, twists, &exact, kDirectionWeight, tp_alone(), &model);
     if (model.cost < kConverged || step == MAX_STEPS) return tp_goal_miss_of(arm, &pose, goal);
 
     // Damping that grows with the miss keeps a stretched arm from swinging about its best pose.

@@ -72,7 +72,7 @@ static void price(solver *own, int station, const float *config) {
   const tp_pose pose = tp_pose_at(arm, config);
   tp_twist twists[TP_MAX_DOF];
   tp_pose_twists(arm, &pose, twists);
-  tp_add_attitude_cost(arm, &pose, twists, &own->space.task.goal, kAttitudeWeight,
+  tp_add_attitude_cost(arm, &pose, twists, &own->space.task.goal, kAttitudeWeight, tp_alone(),
                        &own->cost.model);
 }
 

@@ -35,32 +35,34 @@ TP_INLINE tp_goal_miss tp_goal_miss_of(const tp_arm *arm, const tp_pose *pose,
 }
 
 TP_INLINE void tp_add_tolerant_cost(int dof, const tp_vec3 *columns, tp_vec3 miss, float tolerance,
-                                    float weight, tp_quadratic *model) {
+                                    float weight, tp_team team, tp_quadratic *model) {
   const float pull = tolerance > 0 ? TP_PULL_WITHIN_TOLERANCE : 1;
-  tp_quadratic_add_vector(model, dof, columns, dof, miss, pull * weight);
+  tp_quadratic_add_vector_as_team(model, dof, columns, dof, miss, pull * weight, team);
   const float excess = tp_norm(miss) - TP_INNER_TOLERANCE * tolerance;
   if (tolerance == 0 || excess <= 0) return;
   const tp_vec3 outward = tp_unit(miss);
   float slopes[TP_MAX_DOF];
   for (int i = 0; i < dof; i++) slopes[i] = tp_dot(columns[i], outward);
-  tp_quadratic_add(model, dof, slopes, dof, excess, weight);
+  if (tp_team_leads(team)) tp_quadratic_add(model, dof, slopes, dof, excess, weight);
+  tp_team_sync(team);
 }
 
 // For the goal's point. A miss counts as no longer than `longest`.
 TP_INLINE void tp_add_position_cost(const tp_arm *arm, const tp_pose *pose, const tp_twist *twists,
-                                    const tp_goal *goal, float longest, float weight,
+                                    const tp_goal *goal, float longest, float weight, tp_team team,
                                     tp_quadratic *model) {
   const tp_vec3 tool = tp_pose_tool(arm, pose, goal), miss = tp_sub(tool, goal->point);
   tp_vec3 columns[TP_MAX_DOF];
   for (int i = 0; i < arm->dof; i++) columns[i] = tp_twist_velocity(&twists[i], tool);
   const float share = tp_norm(miss) > longest ? longest / tp_norm(miss) : 1;
   tp_add_tolerant_cost(arm->dof, columns, tp_scale(miss, share), share * goal->tolerance, weight,
-                       model);
+                       team, model);
 }
 
 // For whichever of its two axes the goal gives.
 TP_INLINE void tp_add_attitude_cost(const tp_arm *arm, const tp_pose *pose, const tp_twist *twists,
-                                    const tp_goal *goal, float weight, tp_quadratic *model) {
+                                    const tp_goal *goal, float weight, tp_team team,
+                                    tp_quadratic *model) {
   const tp_frame *tip = &pose->bases[arm->segment_count];
   for (int k = 0; k < 2; k++) {
     const tp_vec3 axis = k ? tip->x : tip->z, wanted = k ? goal->x_axis : goal->direction;
@@ -68,7 +70,7 @@ TP_INLINE void tp_add_attitude_cost(const tp_arm *arm, const tp_pose *pose, cons
     tp_vec3 columns[TP_MAX_DOF];
     for (int i = 0; i < arm->dof; i++) columns[i] = tp_cross(twists[i].angular, axis);
     const float chord = goal->angle_tolerance > 0 ? 2 * sinf(goal->angle_tolerance / 2) : 0;
-    tp_add_tolerant_cost(arm->dof, columns, tp_sub(axis, wanted), chord, weight, model);
+    tp_add_tolerant_cost(arm->dof, columns, tp_sub(axis, wanted), chord, weight, team, model);
   }
 }
 

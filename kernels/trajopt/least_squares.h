@@ -106,13 +106,20 @@ TP_INLINE void tp_quadratic_add_springs(tp_quadratic *__restrict__ model, int do
 }
 
 // As tp_quadratic_add, for a vector residual whose Jacobian has the given columns.
-TP_INLINE void tp_quadratic_add_vector(tp_quadratic *model, int dof, const tp_vec3 *columns,
-                                       int count, tp_vec3 residual, float weight) {
+TP_INLINE void tp_quadratic_add_vector_as_team(tp_quadratic *model, int dof, const tp_vec3 *columns,
+                                               int count, tp_vec3 residual, float weight,
+                                               tp_team team) {
   const tp_spring spring = tp_even_spring(residual, weight);
   float rows[3 * TP_MAX_DOF];
   tp_lay_out_jacobian(columns, count, count, dof, rows);
-  model->cost += 0.5F * weight * tp_dot(residual, residual);
-  tp_quadratic_add_springs(model, dof, count, &spring, 1, rows, tp_alone());
+  if (tp_team_leads(team)) model->cost += 0.5F * weight * tp_dot(residual, residual);
+  tp_quadratic_add_springs(model, dof, count, &spring, 1, rows, team);
+  tp_team_sync(team);
+}
+
+TP_INLINE void tp_quadratic_add_vector(tp_quadratic *model, int dof, const tp_vec3 *columns,
+                                       int count, tp_vec3 residual, float weight) {
+  tp_quadratic_add_vector_as_team(model, dof, columns, count, residual, weight, tp_alone());
 }
 
 // The same for how far the tip points from a unit `direction`.
@@ -143,20 +150,59 @@ TP_INLINE void tp_band_eliminate(float *band, int size, int width, float *vector
   }
 }
 
-// Solves band x = vector for a positive definite band, in place; the band is destroyed.
-TP_INLINE void tp_band_solve_as_team(float *band, int size, int width, float *vector,
-                                     tp_team team) {
-  tp_band_eliminate(band, size, width, vector, team);
-  TP_EACH(i, size, team) band[i * width] = 1 / tp_max(band[i * width], 1e-12F);
-  tp_team_sync(team);
-  // Each unknown leaves the rows above it, which is too little work for more than a warp.
-  const tp_team warp = tp_team_row(team, TP_WARP);
-  for (int i = tp_in_first_warp(team) ? size - 1 : 0; i > 0; i--) {
+// What a pivot changes is a triangle of the band, and beside it a column of the vector. Its first
+// row is paired with its last, and so on, which makes a rectangle of so many entries.
+TP_INLINE int tp_pivot_entries(int width) {
+  return width / 2 * (width + 2);
+}
+
+// The same with a lane for each of those, which then has no loop or index to work out at a pivot.
+TP_INLINE void tp_band_eliminate_by_entries(float *band, int size, int width, float *vector,
+                                            tp_team team) {
+  const int pair = TP_TEAM(team).lane / (width + 2), place = TP_TEAM(team).lane % (width + 2);
+  const bool second = place > width - (pair + 1);
+  const int j = second ? width - (pair + 1) : pair + 1, k = second ? place - (j + 1) : place;
+  const bool idle = second ? j <= pair + 1 : 2 * j > width, in_vector = j + k == width;
+  const int pivots = idle ? 0 : size - j - (in_vector ? 0 : k), stride = in_vector ? 1 : width;
+  const float *from = in_vector ? vector : band + j + k;
+  float *to = in_vector ? vector + j : band + j * width + k;
+  for (int i = 0; i < size - 1; i++) {
+    const float *row = band + i * width;
+    if (i < pivots) to[i * stride] -= row[j] * (1 / fmaxf(row[0], 1e-12F)) * from[i * stride];
+    tp_team_sync(team);
+  }
+}
+
+// Takes each unknown out of the rows above it, which is too little work for more than a warp. The
+// band's diagonal has been inverted.
+TP_INLINE void tp_band_substitute(const float *band, int size, int width, float *vector,
+                                  tp_team warp) {
+  const int own = 1 + TP_TEAM(warp).lane;
+  for (int i = size - 1; i > 0 && width <= TP_TEAM(warp).size + 1; i--) {
+    if ((own < width) & (own <= i))
+      vector[i - own] -= band[(i - own) * width + own] * (vector[i] * band[i * width]);
+    tp_team_sync(warp);
+  }
+  for (int i = size - 1; i > 0 && width > TP_TEAM(warp).size + 1; i--) {
     const float found = vector[i] * band[i * width];
     const int span = i + 1 < width ? i + 1 : width;
     TP_EACH_FROM(j, 1, span, warp) vector[i - j] -= band[(i - j) * width + j] * found;
     tp_team_sync(warp);
   }
+}
+
+// Solves band x = vector for a positive definite band, in place; the band is destroyed.
+TP_INLINE void tp_band_solve_as_team(float *band, int size, int width, float *vector,
+                                     tp_team team) {
+  if (TP_TEAM(team).size > 1 && TP_TEAM(team).size >= tp_pivot_entries(width)) {
+    tp_band_eliminate_by_entries(band, size, width, vector, team);
+  } else {
+    tp_band_eliminate(band, size, width, vector, team);
+  }
+  TP_EACH(i, size, team) band[i * width] = 1 / tp_max(band[i * width], 1e-12F);
+  tp_team_sync(team);
+  if (tp_in_first_warp(team))
+    tp_band_substitute(band, size, width, vector, tp_team_row(team, TP_WARP));
   tp_team_sync(team);
   TP_EACH(i, size, team) vector[i] *= band[i * width];
   tp_team_sync(team);

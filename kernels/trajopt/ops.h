@@ -9,6 +9,6 @@
 #define TP_PATH_OPS(X)    \
   X(fit, 1, 256)          \
   X(evaluate, 2, TP_WARP) \
-  X(lm_step, 1, 256) X(refine, 1, TP_REFINE_WARPS *TP_WARP) X(sweep, 2, 1)
+  X(lm_step, 1, TP_REFINE_THREADS) X(refine, 1, TP_REFINE_THREADS) X(sweep, 2, 1)
 
 #endif

@@ -16,7 +16,7 @@
 enum { TP_MAX_BLOCKED_STEPS = 6 };
 enum { TP_MAX_REFINED_WAYPOINTS = 4 * TP_PATH_WAYPOINTS };
 // So many waypoints of a path are priced at once by `refine`.
-enum { TP_REFINE_WARPS = 16 };
+enum { TP_REFINE_WARPS = 16, TP_REFINE_THREADS = TP_REFINE_WARPS * TP_WARP };
 // A block's own memory holds normal equations up to this size: 48 waypoints of 10 unknowns.
 enum { TP_NEAR_BAND_FLOATS = 11264 };
 
@@ -222,8 +222,7 @@ TP_INLINE void tp_return_to_goal(const tp_task *task, float *config, tp_team tea
   tp_pose_as_team(arm, config, team, posed);
   if (tp_distance(tp_pose_tool(arm, &posed->pose, &task->goal), task->goal.point) > TP_COMFORT)
     return;
-  if (tp_team_leads(team)) tp_add_goal_cost(task, config, &posed->pose, posed->twists, model);
-  tp_team_sync(team);
+  tp_add_goal_cost(task, config, &posed->pose, posed->twists, team, model);
   TP_EACH(i, arm->dof, team) {
     model->hessian[i * arm->dof] += TP_BEND_WEIGHT * tp_coordinate_weight(arm, i);
   }
@@ -291,9 +290,9 @@ TP_INLINE void tp_step_path(const tp_refine_batch *batch, int path, tp_team team
   } else {
     tp_propose(batch, path, &memory->unknowns, far, team);
   }
-  if (batch->free_end || !tp_in_first_warp(team)) return;
-  tp_return_to_goal(&batch->task, batch->trials + ((path + 1L) * batch->waypoints - 1) * dof,
-                    tp_team_row(team, TP_WARP), &memory->end.posed, &memory->end.model);
+  if (batch->free_end) return;
+  tp_return_to_goal(&batch->task, batch->trials + ((path + 1L) * batch->waypoints - 1) * dof, team,
+                    &memory->end.posed, &memory->end.model);
 }
 
 TP_INLINE void tp_lm_step_element(const tp_lm_step_args *args, int path, tp_team team,

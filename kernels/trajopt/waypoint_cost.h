@@ -255,19 +255,25 @@ TP_INLINE void tp_add_obstacle_costs(const tp_waypoint_view *view, bool last,
 }
 
 // Keeps coordinates off their limits, and the soft arm relaxed, where its errors are least.
-TP_INLINE void tp_add_coordinate_costs(const tp_arm *arm, const float *config,
+TP_INLINE void tp_add_coordinate_costs(const tp_arm *arm, const float *config, tp_team warp,
                                        tp_quadratic *model) {
   const float share = 0.95F;
-  for (int i = 0; i < arm->dof; i++) {
+  float cost = 0;
+  TP_EACH(i, arm->dof, warp) {
     const float weight = tp_coordinate_weight(arm, i);
     const float inset = tp_min((1 - share) / 2 * (arm->upper[i] - arm->lower[i]), 0.05F);
     const float over =
         config[i] - tp_clamp(config[i], arm->lower[i] + inset, arm->upper[i] - inset);
-    if (over != 0) tp_quadratic_add_coordinate(model, arm->dof, i, over, TP_LIMIT_WEIGHT * weight);
-    if (i >= arm->joint_count) {
-      tp_quadratic_add_coordinate(model, arm->dof, i, config[i], TP_RELAX_WEIGHT * weight);
-    }
+    const float limit = over != 0 ? TP_LIMIT_WEIGHT * weight : 0;
+    const float relax = i >= arm->joint_count ? TP_RELAX_WEIGHT * weight : 0;
+    cost += 0.5F * (limit * over * over + relax * config[i] * config[i]);
+    model->gradient[i] += limit * over + relax * config[i];
+    model->hessian[i * arm->dof] += limit + relax;
   }
+  cost = tp_team_sum(cost);
+  tp_team_wait();
+  if (!tp_team_leads(warp)) return;
+  model->cost += cost;
   for (int s = 0; s < arm->segment_count; s++) {
     const int at = arm->joint_count + 3 * s;
     const float curvature = tp_norm(tp_vec(config[at], config[at + 1], 0));
@@ -282,15 +288,15 @@ TP_INLINE void tp_add_coordinate_costs(const tp_arm *arm, const float *config,
 }
 
 TP_CALLED void tp_add_goal_cost(const tp_task *task, const float *config, const tp_pose *pose,
-                                const tp_twist *twists, tp_quadratic *model) {
+                                const tp_twist *twists, tp_team team, tp_quadratic *model) {
   const tp_arm *arm = task->arm;
   const tp_goal *goal = &task->goal;
-  for (int i = 0; goal->is_config && i < arm->dof; i++)
+  for (int i = 0; goal->is_config && tp_team_leads(team) && i < arm->dof; i++)
     tp_quadratic_add_coordinate(model, arm->dof, i, config[i] - goal->config[i],
                                 TP_GOAL_WEIGHT * tp_coordinate_weight(arm, i));
   if (goal->is_config) return;
-  tp_add_position_cost(arm, pose, twists, goal, INFINITY, TP_GOAL_WEIGHT, model);
-  tp_add_attitude_cost(arm, pose, twists, goal, TP_DIRECTION_WEIGHT, model);
+  tp_add_position_cost(arm, pose, twists, goal, INFINITY, TP_GOAL_WEIGHT, team, model);
+  tp_add_attitude_cost(arm, pose, twists, goal, TP_DIRECTION_WEIGHT, team, model);
 }
 
 // `warp` is a whole warp on a GPU.
@@ -307,10 +313,9 @@ TP_INLINE void tp_price_waypoint(const tp_task *task, const float *config, bool 
                          TP_COMFORT, TP_GAP_WEIGHT);
   tp_add_separation_cost(&view, tp_lane_self_gap(arm, &memory->body, TP_COMFORT, warp), TP_COMFORT,
                          TP_GAP_WEIGHT);
-  if (tp_team_leads(warp)) {
-    tp_add_coordinate_costs(arm, config, &cost->model);
-    if (last) tp_add_goal_cost(task, config, view.pose, view.twists, &cost->model);
-  }
+  tp_add_coordinate_costs(arm, config, warp, &cost->model);
+  tp_team_wait();
+  if (last) tp_add_goal_cost(task, config, view.pose, view.twists, warp, &cost->model);
   tp_team_wait();
 }
 

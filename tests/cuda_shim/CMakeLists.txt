@@ -25,6 +25,14 @@ add_executable(shim_rules rules.cpp)
 target_link_libraries(shim_rules PRIVATE tp_shim PkgConfig::CMOCKA)
 add_test(NAME shim_rules COMMAND shim_rules)
 
+# It counts basic blocks, to which a sanitizer adds its own.
+if(NOT TP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_executable(shim_serial_chain one_thread.c serial_chain.cpp)
+  target_compile_options(shim_serial_chain PRIVATE -O2 -fsanitize-coverage=trace-pc)
+  target_link_libraries(shim_serial_chain PRIVATE tp_shim tp_test_support)
+  add_test(NAME shim_serial_chain COMMAND shim_serial_chain)
+endif()
+
 function(tp_shim_test name program)
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES

@@ -36,6 +36,7 @@ struct Fibre {
   int line;  // of the barrier at which it waits
   float offered, received;
   size_t partner;
+  long chain;  // of basic blocks that had to run, one after another, for it to get here
 };
 
 Fibre fibres[kMaxThreads];
@@ -107,6 +108,13 @@ bool together(const Fibre *first, size_t count) {
   });
 }
 
+// At a barrier, each has waited for the last.
+void join_chains(Fibre *first, size_t count) {
+  long longest = 0;
+  for (size_t i = 0; i < count; i++) longest = std::max(first[i].chain, longest);
+  for (size_t i = 0; i < count; i++) first[i].chain = longest;
+}
+
 // Runs the lanes to the block's next barrier, or to their end.
 const char *run_warp(Fibre *lanes, size_t count) {
   for (;;) {
@@ -115,6 +123,7 @@ const char *run_warp(Fibre *lanes, size_t count) {
     if (!together(lanes, count)) return "a divergent barrier or shuffle within a warp";
     if (lanes->state != State::kAtWarpBarrier) return nullptr;
     if (count != kWarp) return "a shuffle or a warp's barrier names lanes that do not exist";
+    join_chains(lanes, count);
     for (size_t i = 0; i < kWarp; i++) lanes[i].received = lanes[i ^ lanes[i].partner].offered;
   }
 }
@@ -122,6 +131,7 @@ const char *run_warp(Fibre *lanes, size_t count) {
 const char *run_block(size_t threads) {
   const size_t warps = (threads + kWarp - 1) / kWarp;
   backwards = !backwards;
+  for (size_t i = 0; i < threads; i++) fibres[i].chain = 0;
   do {
     for (size_t turn = 0; turn < warps; turn++) {
       const size_t first = in_turn(turn, warps, backwards) * kWarp;
@@ -129,7 +139,9 @@ const char *run_block(size_t threads) {
         return rule;
     }
     if (!together(fibres, threads)) return "a divergent barrier within a block";
+    join_chains(fibres, threads);
   } while (fibres->state != State::kDone);
+  longest_chain = std::max(fibres->chain, longest_chain);
   return nullptr;
 }
 
@@ -153,6 +165,7 @@ const char *run_grid(const cudaLaunchConfig_t &config, const std::function<void(
   static bool blocks_backwards;
   blocks_backwards = !blocks_backwards;
   kernel = &thread;
+  longest_chain = 0;
   gridDim = config.gridDim;
   blockDim = config.blockDim;
   for (size_t i = 0; i < volume(blockDim); i++) {
@@ -171,7 +184,11 @@ const char *run_grid(const cudaLaunchConfig_t &config, const std::function<void(
 
 }  // namespace shim
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's.
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's and the compiler's.
+extern "C" void __sanitizer_cov_trace_pc() {
+  if (shim::running) shim::running->chain++;
+}
+
 void __syncthreads(int line) {
   shim::wait(shim::State::kAtBlockBarrier, line);
 }

@@ -71,6 +71,10 @@ bool on_device(const void *memory, size_t bytes);
 void expose_all();
 void conceal();
 
+// The most basic blocks that the latest grid ran one after another, through its barriers. Only code
+// that is compiled with -fsanitize-coverage=trace-pc counts.
+inline long longest_chain;
+
 // Runs `thread` for each thread of the grid. Returns the rule that it broke, or NULL.
 const char *run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &thread);
 
