@@ -1,5 +1,6 @@
 // Fitting against known configurations, the cost's gradient against finite differences, and the
-// step against a dense solve in double precision.
+// step against its dense equations in double precision.
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -295,19 +296,6 @@ static void gradient_at_the_floor_the_body_and_the_limits_is_true(void **state) 
   close_bench(&b);
 }
 
-// Gaussian elimination of [matrix | right], leaving the solution in the last column.
-static void solve_dense(double *rows, int size) {
-  const int width = size + 1;
-  for (int i = 0; i < size; i++) {
-    for (int r = 0; r < size; r++) {
-      const double factor = r == i ? 0 : rows[r * width + i] / rows[i * width + i];
-      for (int c = i; factor != 0 && c < width; c++)
-        rows[r * width + c] -= factor * rows[i * width + c];
-    }
-  }
-  for (int i = 0; i < size; i++) rows[i * width + size] /= rows[i * width + i];
-}
-
 // Adds weight (sum of stencil[k] x[first + k])^2 / 2 for coordinate i, with frame 0 fixed.
 static void add_difference(double *rows, int dof, const float *path, int first, int i,
                            const double stencil[3], double weight) {
@@ -323,7 +311,23 @@ static void add_difference(double *rows, int dof, const float *path, int first, 
   }
 }
 
-static void step_matches_a_dense_solve(tp_backend *backend, int robot, float wall_x) {
+// Stiff equations magnify rounding in the step, so it is held to what rounding leaves of each
+// equation. rows: [matrix | right]
+static void expect_solved(const tp_arm *arm, const double *rows, const float *path,
+                          const float *trial) {
+  const int dof = arm->dof, size = (TP_PATH_WAYPOINTS - 1) * dof;
+  for (int k = 0; k < size; k++, rows += size + 1) {
+    double sum = 0, rounding = 0;
+    for (int j = 0; j < size; j++) {
+      const double step = (double)path[dof + j] - trial[dof + j];
+      sum += rows[j] * step;
+      rounding += FLT_EPSILON * fabs(rows[j]) * (fabsf(path[dof + j]) + 2 * dof * fabs(step));
+    }
+    if (!tp_coordinate_locked(arm, k % dof)) expect_near(sum, rows[size], rounding);
+  }
+}
+
+static void step_solves_the_dense_equations(tp_backend *backend, int robot, float wall_x) {
   bench b;
   open_bench_for(robot, &b, backend, RETURNS, wall_x);
   const tp_arm *arm = &b.robot.arm;
@@ -334,6 +338,7 @@ static void step_matches_a_dense_solve(tp_backend *backend, int robot, float wal
   for (int f = 0; f < TP_PATH_WAYPOINTS; f++)
     config_near_home(arm, (uint64_t)f, 0.002F, 0.005F, path + f * dof);
   static tp_waypoint_cost costs[TP_PATH_WAYPOINTS];
+  b.batch.free_end = true;  // or the last frame would then be put back on the goal
   evaluate(&b, path, (tp_refinement){0}, costs);
   TP_RUN(b.backend, lm_step, .count = 1, .batch = b.batch);
   tp_refinement after;
@@ -351,21 +356,18 @@ static void step_matches_a_dense_solve(tp_backend *backend, int robot, float wal
       if (f == 0) continue;
       double *row = rows + ((f - 1) * dof + i) * width;
       row[size] += costs[f].model.gradient[i];
-      row[(f - 1) * dof + i] += tp_coordinate_locked(arm, i) ? 1e20 : after.damping * weight;
+      row[(f - 1) * dof + i] += after.damping * weight;
       for (int j = 0; j < dof; j++)
         row[(f - 1) * dof + j] += costs[f].model.hessian[(i < j ? i : j) * dof + abs(j - i)];
     }
   }
-  solve_dense(rows, size);
-  double longest = TP_LONGEST_STEP;
-  for (int k = 0; k < size; k++)
-    longest =
-        fmax(fabs(rows[k * width + size]) * sqrtf(tp_coordinate_weight(arm, k % dof)), longest);
-  for (int k = 0; k < size - dof; k++) {  // the last frame is then put back on the goal
-    expect_near(trial[dof + k], path[dof + k] - TP_LONGEST_STEP / longest * rows[k * width + size],
-                2e-5 / sqrtf(tp_coordinate_weight(arm, k % dof)));
-  }
+  expect_solved(arm, rows, path, trial);
   free(rows);
+
+  b.batch.free_end = false;
+  evaluate(&b, path, (tp_refinement){0}, costs);
+  TP_RUN(b.backend, lm_step, .count = 1, .batch = b.batch);
+  device_get(b.backend, trial, b.batch.trials, b.path_bytes);
   tp_pose last;
   tp_pose_arm(arm, trial + size, &last);
   expect_between(tp_distance(tp_pose_tip(arm, &last), b.batch.task.goal.point), 0, 2e-4);
@@ -373,10 +375,10 @@ static void step_matches_a_dense_solve(tp_backend *backend, int robot, float wal
 }
 
 static void step_in_a_blocks_memory_is_true(void **state) {
-  step_matches_a_dense_solve(*state, ROBOT_UR5, 0.56F);
+  step_solves_the_dense_equations(*state, ROBOT_UR5, 0.56F);
 }
 static void step_too_large_for_a_blocks_memory_is_true(void **state) {
-  step_matches_a_dense_solve(*state, ROBOT_SNAKE, 2.5F);
+  step_solves_the_dense_equations(*state, ROBOT_SNAKE, 2.5F);
 }
 
 int main(void) {
