@@ -63,8 +63,8 @@ tp_status tp_follow(tp_context *context, const tp_motion *motion, bool declared_
                error));
   api_reveal_for_steps(api_checker(context), &view);
   // A rehearsal, so that whatever the back end makes at first use is made now.
-  return tp_residual_act(&context->agent.residual, (float[TP_HISTORY_OBSERVATIONS]){0},
-                         &(tp_vec3){0}, error);
+  return tp_residual_run(&context->agent.residual, (float[TP_MAX_OBSERVATIONS]){0},
+                         (float[TP_MAX_ACTIONS]){0}, error);
 }
 
 static tp_status pursue(tp_context *context, const tp_loaded_task *task, uint64_t seed,

@@ -169,7 +169,7 @@ static tp_status describe_agent(const tp_agent *agent, const char *kind, tp_scor
     return TP_OK;
   }
   if (!scored->policy.path[0]) {
-    const char *name = agent->residual.remembers ? TP_ROUGH_POLICY : kind;
+    const char *name = agent->residual.recurs ? TP_ROUGH_POLICY : kind;
     TP_TRY(
         tp_data_find((tp_data_kind){"policy", "models", ".h5"}, name, scored->policy.path, error));
   }

@@ -4,6 +4,7 @@
 #include "core/util/random.h"
 #include "core/util/text.h"
 #include "host/control/shape_fit.h"
+#include "host/control/soft_load.h"
 #include "infer/diffusion/denoiser.h"
 
 static const tp_method_traits kMethods[TP_METHOD_COUNT] = {
@@ -43,8 +44,26 @@ static tp_status open_on_feedback(const tp_agent_settings *settings, tp_agent *a
   if (!settings->rough) return TP_OK;
   TP_TRY(tp_data_find((tp_data_kind){"policy", "models", ".h5"}, TP_ROUGH_POLICY, path, error));
   TP_TRY(tp_residual_open(agent->backend, NULL, path, &agent->residual, error));
-  agent->traits.residual = tp_same_arm(&agent->residual.policy.robot.arm, &agent->robot->arm);
+  const tp_arm *learnt = &agent->residual.policy.robot.arm, *arm = &agent->robot->arm;
+  agent->traits.residual = tp_same_arm(learnt, arm) && learnt->period == arm->period &&
+                           tp_level_sag(learnt) == tp_level_sag(arm);
   return TP_OK;
+}
+
+static tp_status suits_given(const tp_agent_settings *settings, const tp_agent *agent,
+                             tp_error *error) {
+  const tp_residual *residual = &agent->residual;
+  const double period = residual->policy.robot.arm.period;
+  if ((residual->remembers || residual->recurs) && !agent->traits.feedback)
+    return TP_REJECT(error, "%s: needs feedback, which the method %s has none of",
+                     settings->policy_path, agent->traits.name);
+  if (!residual->recurs) return TP_OK;
+  if (!settings->rough)
+    return TP_REJECT(error, "%s: was trained under rough dynamics, and runs only under those",
+                     settings->policy_path);
+  if (period == agent->robot->arm.period) return TP_OK;
+  return TP_REJECT(error, "%s: was trained for a control period of %g s, and this robot's is %g s",
+                   settings->policy_path, period, agent->robot->arm.period);
 }
 
 tp_status tp_agent_add_residual(const tp_agent_settings *settings, tp_agent *agent,
@@ -63,16 +82,7 @@ tp_status tp_agent_add_residual(const tp_agent_settings *settings, tp_agent *age
   if (!is_given && agent->traits.feedback) return open_on_feedback(settings, agent, error);
   TP_TRY(tp_residual_open(agent->backend, agent->robot, settings->policy_path, &agent->residual,
                           error));
-  if (!agent->residual.remembers) return TP_OK;
-  if (!agent->traits.feedback)
-    return TP_REJECT(error, "%s: was trained on top of feedback, which the method %s has none of",
-                     settings->policy_path, agent->traits.name);
-  // One that a rig has adapted has had no such training. Beside other feedback this one is
-  // unstable.
-  if (settings->rough || tp_policy_fact(&agent->residual.policy, "trained_steps", 0) == 0)
-    return TP_OK;
-  return TP_REJECT(error, "%s: was trained under rough dynamics, and runs only under those",
-                   settings->policy_path);
+  return suits_given(settings, agent, error);
 }
 
 // Each tensor keeps its own mean and deviation, and every run draws the same noise.

@@ -166,6 +166,11 @@ static bool remembers(const tp_controller *run) {
   return agent && agent->traits.residual && agent->residual.remembers;
 }
 
+static bool recurs(const tp_controller *run) {
+  const tp_agent *agent = run->control.agent;
+  return agent && agent->traits.residual && agent->residual.recurs;
+}
+
 // The paper's residual leaves the plan on purpose, and has a check of its own.
 static tp_status guard(const tp_controller *run, tp_error *error) {
   const tp_stray_guard guard = {run->control.robot,
@@ -216,19 +221,38 @@ static tp_status correct_from_history(tp_controller *run, tp_error *error) {
     run->offset = tp_scale(tp_unit(run->offset), run->plan->margin);
   }
   if (!control->experience) return TP_OK;
-  tp_state judged = run->state;  // a rig, even an emulated one, learns from its sensor alone
-  if (control->truth && !control->hardware) control->truth(control->sim, &judged);
   const tp_vec3 miss =
-      tp_sub(tp_backbone_tip(arm_of(run), judged.backbone), history->wanted_tip.origin);
+      tp_sub(tp_backbone_tip(arm_of(run), run->state.backbone), history->wanted_tip.origin);
   gain_experience(run, history->observation, tp_unrotate(&history->mount, run->offset),
                   tp_unrotate(&history->mount, miss), TP_MAX_OFFSET);
+  return TP_OK;
+}
+
+// The filter goes on beside this policy, for the guards and for braking.
+static tp_status command_by_policy(tp_controller *run, tp_error *error) {
+  const tp_arm *arm = arm_of(run);
+  const tp_channels channels = tp_channels_of(arm);
+  const tp_reference reference = tp_tracker_reference(&run->tracker, run->plan);
+  const tp_frame reading = tp_tip_observer_reading(run->tip_observer);
+  tp_preview preview;
+  tp_recurrent_action action;
+  float miss[TP_MISS_VALUES], values[TP_SHORT_CHANNELS];
+  tp_preview_at(arm, run->control.tip_sensor, &reference, (float)run->frame, &preview);
+  tp_preview_miss(&preview, &reading, miss);
+  tp_recurrent_observe(&run->recurrent, &preview, arm->period, miss);
+  TP_TRY(tp_residual_run(&run->control.agent->residual, (const float *)&run->recurrent.seen,
+                         (float *)&action, error));
+  tp_recurrent_act(&run->recurrent, &preview, &action, values);
+  for (int i = 0; i < channels.count; i++)
+    run->tracker.rest_shape[channels.at[i] - arm->joint_count] = values[i];
+  run->tracker.is_given = true;
   return TP_OK;
 }
 
 // Renews the paper's residual offset, as often as the policy did in its training.
 static tp_status correct(tp_controller *run, tp_raw_observation *raw, tp_error *error) {
   const tp_agent *agent = run->control.agent;
-  if (!agent->traits.residual || remembers(run) ||
+  if (!agent->traits.residual || remembers(run) || recurs(run) ||
       !is_due(run, agent->residual.policy.robot.arm.period))
     return TP_OK;
   float observation[TP_RESIDUAL_OBSERVATIONS] = {0};
@@ -324,6 +348,7 @@ static tp_status proceed(tp_controller *run, bool *done, tp_error *error) {
   if (remembers(run) && !run->next) TP_TRY(correct_from_history(run, error));
   if (control->agent && run->supervisor.checker && !run->next && run->frame >= 0)
     TP_TRY(adapt(run, error));
+  if (recurs(run) && run->tracker.tip_observer) TP_TRY(command_by_policy(run, error));
   return advance(run, error);
 }
 

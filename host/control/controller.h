@@ -27,6 +27,7 @@ typedef struct {
   tp_plan lead_in, braking;
   tp_clearances measured;
   tp_history history;
+  tp_recurrent_state recurrent;
   tp_vec3 offset;       // the latest residual correction, m
   tp_vec3 mean_offset;  // of the latest few
   tp_status verdict;    // to be given once the arm has braked

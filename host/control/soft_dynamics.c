@@ -88,35 +88,72 @@ static void invert(double matrix[N][N], int n) {
   }
 }
 
+// A step is taken in equal parts.
+typedef struct {
+  int count;
+  double time;        // s, of each
+  double ease[N][N];  // the change of speed for a push
+  double damping[N], kept[N];
+} step_parts;
+
+static step_parts divide(const tp_soft_step *step, double compliance, double load) {
+  const tp_soft_terms *own = &step->own, *more = &step->per_kilogram;
+  const int n = step->channels->count, count = (int)ceil(step->arm->period / kLongestPart - 1e-6);
+  step_parts parts = {count, .time = step->arm->period / count};
+  for (int i = 0; i < n; i++) {
+    const tp_segment *segment = tp_channel_segment(step->arm, step->channels->at[i]);
+    parts.damping[i] = fmax(segment->damping, parts.time);
+    parts.kept[i] = exp(-parts.time / segment->lag);
+    for (int j = 0; j < n; j++)
+      parts.ease[i][j] =
+          compliance * (own->inertia[i][j] + load * more->inertia[i][j]) / parts.time;
+    parts.ease[i][i] += parts.damping[i];
+  }
+  invert(parts.ease, n);
+  return parts;
+}
+
 // Semi-implicit Euler. The joints change their speed as a step begins, so the whole jolt falls in
 // its first part.
 void tp_soft_advance(const tp_soft_step *step, const double *targets, double compliance,
                      double load, tp_soft_motion *motion) {
   const tp_soft_terms *own = &step->own, *more = &step->per_kilogram;
-  const int n = step->channels->count, parts = (int)ceil(step->arm->period / kLongestPart - 1e-6);
-  const double time = step->arm->period / parts;
-  double ease[N][N] = {0}, damping[N], kept[N];
-  for (int i = 0; i < n; i++) {
-    const tp_segment *segment = tp_channel_segment(step->arm, step->channels->at[i]);
-    damping[i] = fmax(segment->damping, time);
-    kept[i] = exp(-time / segment->lag);
-    for (int j = 0; j < n; j++)
-      ease[i][j] = compliance * (own->inertia[i][j] + load * more->inertia[i][j]) / time;
-    ease[i][i] += damping[i];
-  }
-  invert(ease, n);
-  for (int part = 0; part < parts; part++) {
+  const step_parts parts = divide(step, compliance, load);
+  const int n = step->channels->count;
+  for (int part = 0; part < parts.count; part++) {
     double push[N] = {0};
     for (int i = 0; i < n; i++) {
-      const double jolt = part == 0 ? parts * (own->jolt[i] + load * more->jolt[i]) : 0;
+      const double jolt = part == 0 ? parts.count * (own->jolt[i] + load * more->jolt[i]) : 0;
       const double before = motion->rest[i];
-      motion->rest[i] = targets[i] + kept[i] * (before - targets[i]);
-      push[i] = (before + motion->rest[i]) / 2 - motion->shape[i] - damping[i] * motion->speed[i] +
+      motion->rest[i] = targets[i] + parts.kept[i] * (before - targets[i]);
+      push[i] = (before + motion->rest[i]) / 2 - motion->shape[i] -
+                parts.damping[i] * motion->speed[i] +
                 compliance * (own->weight[i] + load * more->weight[i] + jolt);
     }
     for (int i = 0; i < n; i++) {
-      for (int j = 0; j < N; j++) motion->speed[i] += ease[i][j] * push[j];
-      motion->shape[i] += time * motion->speed[i];
+      for (int j = 0; j < N; j++) motion->speed[i] += parts.ease[i][j] * push[j];
+      motion->shape[i] += parts.time * motion->speed[i];
+    }
+  }
+}
+
+void tp_soft_advance_backward(const tp_soft_step *step, double compliance, double load,
+                              tp_soft_motion *dmotion, double *dtargets) {
+  const step_parts parts = divide(step, compliance, load);
+  const int n = step->channels->count;
+  memset(dtargets, 0, (size_t)n * sizeof *dtargets);
+  for (int part = 0; part < parts.count; part++) {
+    double dpush[N] = {0};
+    for (int i = 0; i < n; i++) {
+      dmotion->speed[i] += parts.time * dmotion->shape[i];
+      for (int j = 0; j < N; j++) dpush[j] += parts.ease[i][j] * dmotion->speed[i];
+    }
+    for (int i = 0; i < n; i++) {
+      const double drest = dmotion->rest[i] + dpush[i] / 2;
+      dmotion->shape[i] -= dpush[i];
+      dmotion->speed[i] -= parts.damping[i] * dpush[i];
+      dmotion->rest[i] = parts.kept[i] * drest + dpush[i] / 2;
+      dtargets[i] += (1 - parts.kept[i]) * drest;
     }
   }
 }

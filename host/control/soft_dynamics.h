@@ -42,5 +42,8 @@ tp_soft_step tp_soft_step_at(const tp_arm *arm, const tp_channels *channels,
 // targets: [channels]. `load` is in kg.
 void tp_soft_advance(const tp_soft_step *step, const double *targets, double compliance,
                      double load, tp_soft_motion *motion);
+// Takes the gradient of the motion after that step to the one before it, and writes the targets'.
+void tp_soft_advance_backward(const tp_soft_step *step, double compliance, double load,
+                              tp_soft_motion *dmotion, double *dtargets);
 
 #endif

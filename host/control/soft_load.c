@@ -2,6 +2,13 @@
 
 #include "host/control/shape_fit.h"
 
+tp_arm tp_loaded_arm(const tp_arm *arm, float load) {
+  tp_arm loaded = *arm;
+  if (arm->attachment_count < TP_MAX_ATTACHMENTS)
+    loaded.attachments[loaded.attachment_count++] = (tp_attachment){TP_ON_TIP, .mass = load};
+  return loaded;
+}
+
 void tp_mass_points(const tp_arm *arm, const tp_pose *pose, tp_masses *points) {
   tp_vec3 *point = points->at;
   for (int piece = tp_rigid_pieces(arm); piece < tp_piece_count(arm); piece++) {

@@ -20,6 +20,9 @@ typedef struct {
   tp_vec3 at[TP_MAX_MASSES];
 } tp_masses;
 
+// With a point mass (kg) as its last tool, unless it has no room for another.
+tp_arm tp_loaded_arm(const tp_arm *arm, float load);
+
 void tp_mass_points(const tp_arm *arm, const tp_pose *pose, tp_masses *points);
 // From their places at three times, `interval` seconds apart.
 void tp_mass_accelerations(const tp_masses *before, const tp_masses *now, const tp_masses *after,

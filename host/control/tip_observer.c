@@ -5,6 +5,7 @@
 
 #include "core/math/rotation.h"
 #include "host/control/soft_command.h"
+#include "host/control/soft_load.h"
 #include "host/safety/shape_estimator.h"
 
 enum { N = TP_SHORT_CHANNELS, KEPT_STEPS = 64 };  // more than a delay has, at the shortest period
@@ -25,14 +26,14 @@ enum {
 
 // What is assumed at first, and its deviation. A channel's values are shares of its command's
 // limit.
-static const double kPlay = 0.065, kPlaySpread = 0.02, kGainSpread = 0.06;
-static const double kCompliance = 1.06, kComplianceSpread = 0.27;
-static const double kLoad = 0.02, kLoadSpread = 0.012;  // kg
-static const double kBiasSpread = 0.005, kShapeSpread = 0.1;
+static const double kPlaySpread = 0.021, kGainSpread = 0.07;
+static const double kCompliance = 1.3, kComplianceSpread = 0.25;
+static const double kLoad = 0.017, kLoadSpread = 0.0145;  // kg
+static const double kBiasSpread = 0.0035, kShapeSpread = 0.04;
 // How much these change unforeseen in a second.
-static const double kBiasDrift = 0.003, kShapeDrift = 0.004, kGainDrift = 0.003;
-// A backlash's output is far from Gaussian, so the variance that it gains is counted twice.
-static const double kPlayCaution = 2;
+static const double kBiasDrift = 0.0003, kShapeDrift = 0.0045, kGainDrift = 0.001;
+// A backlash's output is far from Gaussian, so the variance that it gains is counted this often.
+static const double kPlayCaution = 1.2;
 // Beyond these it is contact or a fault, and must not be wound up against.
 static const double kLeastFactor = 0.5, kGreatestFactor = 2, kGreatestShare = 0.15;
 static const double kGreatestLoad = 0.06;  // kg
@@ -216,8 +217,17 @@ static double within(double value, double least, double greatest) {
   return fmin(fmax(value, least), greatest);
 }
 
+// What is correlated with the value comes back with it. If a load below zero were only cut off, the
+// compliance that made up for it would stay, and would grow with each reading.
+static void project(tp_tip_observer *self, int at, double least, double greatest) {
+  const double change = within(self->state[at], least, greatest) - self->state[at];
+  for (int r = 0; change != 0 && r < SIZE; r++)
+    self->state[r] += change * self->covariance[at][r] / self->covariance[at][at];
+}
+
 static void bound(tp_tip_observer *self) {
   double *state = self->state;
+  project(self, LOAD, 0, kGreatestLoad);
   for (int i = 0; i < self->channels.count; i++) {
     const double most = kGreatestShare * limit_of(self, i);
     state[GAIN + i] = within(state[GAIN + i], kLeastFactor, kGreatestFactor);
@@ -225,7 +235,6 @@ static void bound(tp_tip_observer *self) {
     state[BIAS + i] = within(state[BIAS + i], -most, most);
   }
   state[COMPLIANCE] = within(state[COMPLIANCE], kLeastFactor, kGreatestFactor);
-  state[LOAD] = within(state[LOAD], 0, kGreatestLoad);
 }
 
 // One number that has `slopes` in the shape, and was `miss` off its forecast at shape `from`.
@@ -290,7 +299,7 @@ static void begin(tp_tip_observer *self) {
     const double limit = limit_of(self, i);
     self->state[SHAPE + i] = config[self->channels.at[i]];
     self->state[GAIN + i] = 1;
-    self->state[PLAY + i] = kPlay * limit;
+    self->state[PLAY + i] = TP_USUAL_PLAY * limit;
     add_deviation(self, SHAPE + i, kShapeSpread * limit);
     add_deviation(self, GAIN + i, kGainSpread);
     add_deviation(self, PLAY + i, kPlaySpread * limit);
@@ -384,9 +393,7 @@ tp_status tp_tip_observer_open(const tp_arm *arm, tp_tip_sensor sensor, tp_drive
   self->channels = tp_channels_of(arm);
   self->delay = tp_steps_in(arm, sensor.delay);
   self->read_at = -1;
-  self->loaded = *arm;
-  if (arm->attachment_count < TP_MAX_ATTACHMENTS)
-    self->loaded.attachments[self->loaded.attachment_count++] = (tp_attachment){.link = TP_ON_TIP};
+  self->loaded = tp_loaded_arm(arm, 0);
   return TP_OK;
 }
 
@@ -398,8 +405,7 @@ void tp_tip_observer_distrust(tp_tip_observer *self) {
   self->distrusts = true;
 }
 
-tp_frame tp_tip_observer_reading(const tp_tip_observer *self, int *delay) {
-  *delay = self->delay;
+tp_frame tp_tip_observer_reading(const tp_tip_observer *self) {
   return self->reading;
 }
 

@@ -21,6 +21,8 @@ static inline float tp_image_deviation(tp_tip_sensor sensor) {
   return hypotf(sensor.position_noise, 0.1F * sensor.angle_noise);
 }
 
+#define TP_USUAL_PLAY 0.065F  // of a channel's greatest command, either way
+
 typedef struct tp_tip_observer tp_tip_observer;
 
 // The arm is at rest, and its soft commands are rest shapes. `arm` must outlive the observer, which
@@ -48,7 +50,7 @@ typedef struct {
 } tp_tip_belief;
 
 void tp_tip_observer_belief(tp_tip_observer *self, tp_tip_belief *belief);
-// The latest reading of the tip, and how many control steps late it was.
-tp_frame tp_tip_observer_reading(const tp_tip_observer *self, int *delay);
+// The latest reading of the tip, as late as it came.
+tp_frame tp_tip_observer_reading(const tp_tip_observer *self);
 
 #endif

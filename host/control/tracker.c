@@ -2,13 +2,22 @@
 
 #include <string.h>
 
+#include "host/control/soft_load.h"
+
 // The share of the shape error that is integrated each step, times the steps of delay. Up to about
 // 1 the loop settles with little overshoot.
 static const float kLoopGain = 0.7F;
 static const float kSlowSpeed = 0.1F, kLongestJointDelay = 0.15F;  // rad/s, and s
 static const float kLeadSwings = 1.5F;  // of the slowest, in which a sagged arm is lifted
-// A dither grows from this share in this time (s), so that it finds the backlash gently.
-static const float kFirstDither = 0.7F, kDitherTime = 0.3F;
+
+// The rest are for a late tip sensor. They and its filter's constants were tuned together, by an
+// evolution strategy on the tip's error.
+static const float kDitherPlays = 1.13F, kDitherDoubts = 2;  // in a whole dither
+// A dither grows from this share, in the first segment and in the second, and in this time (s).
+static const float kFirstDither = 1.07F, kFirstOuterDither = 0.1F, kDitherTime = 0.5F;
+// For each play that a channel sags by, its dither begins lower by this share and grows longer (s).
+static const float kDitherCut = 1.65F, kDitherDelay = 0.13F;
+static const float kShapeGain = 0.37F, kSpeedGain = 0.037F;  // on the estimate's errors; 1 and s
 
 static void rest_shape_command(void *self, const tp_arm *arm, const float *rest_shape,
                                float *soft) {
@@ -139,23 +148,50 @@ static void command_by_model(tp_tracker *tracker, const tp_plan *plan, float fra
   tp_clip_rest_shape(arm, rest_shape);
 }
 
+// Adds to the `shift` [segments, 3] of the rest values.
+static void pull_to_reference(const tp_arm *arm, const tp_soft_belief *belief,
+                              const tp_reference *reference, float frame, float *shift) {
+  const int stride = tp_observer_stride(arm);
+  float now[TP_MAX_DOF] = {0}, before[TP_MAX_DOF] = {0};
+  tp_reference_at(arm, reference, frame, now);
+  tp_reference_at(arm, reference, frame - (float)stride, before);
+  for (int at = arm->joint_count; at < arm->dof; at++) {
+    const float miss = now[at] - belief->latest[at], earlier = before[at] - belief->earlier[at];
+    shift[at - arm->joint_count] +=
+        kShapeGain * miss + kSpeedGain * (miss - earlier) / (float)(stride * arm->period);
+  }
+}
+
+// The stiffness and the load are not known at first, so neither is the command that holds a sagged
+// channel where it is. Such a channel stays within its backlash while the others reveal them.
+static float dither_of(const tp_arm *arm, const tp_tip_belief *belief, int index, float sag) {
+  const tp_backlash *backlash = &belief->backlash[index];
+  const float limit = tp_channel_limit(arm, arm->joint_count + index);
+  const float plays = limit > 0 ? fabsf(sag) / (TP_USUAL_PLAY * limit) : 0;
+  const float first = (index < 3 ? kFirstDither : kFirstOuterDither) - kDitherCut * plays;
+  const float grown = (float)(belief->steps * arm->period) / (kDitherTime + kDitherDelay * plays);
+  return tp_clamp(first + (1 - first) * grown, 0, 1) *
+         (kDitherPlays * backlash->play + kDitherDoubts * backlash->doubt);
+}
+
 // A command must cross its backlash before it acts. So commands alternate about the wanted output,
-// by the play and by its doubt: their mean then acts whatever the play is, and the lag smooths what
-// is left. Neighbouring segments go opposite ways, which cancels part of that at the tip.
+// by more than the play: their mean then acts whatever the play is, and the lag smooths what is
+// left. Neighbouring segments go opposite ways, which cancels part of that at the tip.
 static void command_through_backlash(const tp_tracker *tracker, const tp_plan *plan, float frame,
                                      tp_vec3 offset, float *rest_shape) {
   const tp_arm *arm = tracker->arm;
   const tp_reference reference = tp_tracker_reference(tracker, plan);
   tp_tip_belief belief;
   tp_tip_observer_belief(tracker->tip_observer, &belief);
-  float config[TP_MAX_DOF] = {0}, shift[3 * TP_MAX_SEGMENTS];
+  float config[TP_MAX_DOF] = {0}, shift[3 * TP_MAX_SEGMENTS], sag[3 * TP_MAX_SEGMENTS];
   tp_reference_at(arm, &reference, frame, config);
   find_shift(arm, config, offset, shift);
+  pull_to_reference(arm, &belief.soft, &reference, frame, shift);
   tp_soft_command(belief.loaded, &belief.soft, &reference, frame, shift, rest_shape);
-  const float grown = tp_min((float)(belief.steps * arm->period) / kDitherTime, 1);
-  const float share = kFirstDither + (1 - kFirstDither) * grown;
+  const tp_pose pose = tp_pose_at(arm, config);
+  tp_soft_deflection(arm, &pose, NULL, sag);
   for (int i = 0; i < 3 * arm->segment_count; i++) {
-    const float dither = share * (belief.backlash[i].play + belief.backlash[i].doubt);
+    const float dither = dither_of(arm, &belief, i, sag[i]);
     rest_shape[i] += (belief.steps + i / 3) % 2 ? dither : -dither;
   }
   tp_clip_rest_shape(arm, rest_shape);
@@ -171,7 +207,10 @@ tp_command tp_tracker_step(tp_tracker *tracker, const tp_plan *plan, int frame,
   tp_plan_at(plan, arm->dof, (float)(frame + 1), config);
   memcpy(command.joints, config, (size_t)arm->joint_count * sizeof(float));
   if (arm->segment_count == 0) return command;
-  if (tracker->tip_observer) {
+  if (tracker->is_given) {
+    tp_clip_rest_shape(arm, rest_shape);
+    tracker->is_given = false;
+  } else if (tracker->tip_observer) {
     command_through_backlash(tracker, plan, reached, offset, rest_shape);
   } else if (tracker->observer) {
     command_by_model(tracker, plan, reached, state, offset, rest_shape);

@@ -36,6 +36,7 @@ typedef struct {
   int lead_frames;         // as in tp_reference
   float lead_offset[TP_MAX_DOF];
   float rest_shape[3 * TP_MAX_SEGMENTS];  // as last commanded
+  bool is_given;  // a policy has written the next step's there, in feedback's place
 } tp_tracker;
 
 static inline tp_reference tp_tracker_reference(const tp_tracker *tracker, const tp_plan *plan) {

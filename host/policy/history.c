@@ -29,40 +29,16 @@ static float *put_channels(float *values, const tp_arm *arm, const float *from, 
   return values + TP_SHORT_CHANNELS;
 }
 
-// As it was sensed. Returns how many control steps ago that was.
-static int find_tip(const tp_tracker *tracker, const tp_state *state, tp_frame *tip) {
-  int delay = 0;
-  const int last = tp_backbone_count(tracker->arm) - 1;
-  *tip = (tp_frame){.z = tp_unit(tp_sub(state->backbone[last], state->backbone[last - 1])),
-                    .origin = state->backbone[last]};
-  if (tracker->tip_observer) *tip = tp_tip_observer_reading(tracker->tip_observer, &delay);
-  return delay;
-}
-
-static void put_beliefs(float *values, const tp_tracker *tracker, const float *wanted) {
-  if (!tracker->tip_observer) return;
-  tp_tip_belief belief;
-  float outputs[TP_SHORT_CHANNELS], plays[TP_SHORT_CHANNELS], doubts[TP_SHORT_CHANNELS];
-  tp_tip_observer_belief(tracker->tip_observer, &belief);
-  for (int i = 0; i < TP_SHORT_CHANNELS; i++) {
-    outputs[i] = belief.backlash[i].output;
-    plays[i] = belief.backlash[i].play;
-    doubts[i] = belief.backlash[i].doubt;
-  }
-  values = put_channels(values, tracker->arm, outputs, wanted, 0.1F);
-  values = put_channels(values, tracker->arm, plays, NULL, 0.07F);
-  values = put_channels(values, tracker->arm, doubts, NULL, 0.02F);
-  put(put(values, belief.soft.model.compliance - 1, 0.3F), belief.load, 0.02F);
-}
-
 void tp_history_add(tp_history *history, const tp_tracker *tracker, const tp_plan *plan, int frame,
                     const tp_state *state, tp_vec3 offset) {
-  enum { SENSED, BEFORE, NOW, AFTER, TIMES };
+  enum { BEFORE, NOW, AFTER, TIMES };
   const tp_arm *arm = tracker->arm;
   const tp_reference reference = tp_tracker_reference(tracker, plan);
   const float ahead = kAhead / (float)arm->period;
-  tp_frame tip, tips[TIMES];
-  const float shifts[TIMES] = {-(float)find_tip(tracker, state, &tip), -ahead, 0, ahead};
+  const float shifts[TIMES] = {-ahead, 0, ahead};
+  const int last = tp_backbone_count(arm) - 1;
+  const tp_vec3 pointing = tp_unit(tp_sub(state->backbone[last], state->backbone[last - 1]));
+  tp_frame tips[TIMES];
   float configs[TIMES][TP_MAX_DOF] = {0};
   for (int time = 0; time < TIMES; time++) {
     tp_reference_at(arm, &reference, (float)frame - tracker->joint_delay + shifts[time],
@@ -76,21 +52,18 @@ void tp_history_add(tp_history *history, const tp_tracker *tracker, const tp_pla
 
   float *values = history->observation;
   memmove(values + TP_STEP_VALUES, values, sizeof(float[TP_HISTORY_STEPS - 1][TP_STEP_VALUES]));
-  values = put_vector(values, mount, tp_sub(tip.origin, tips[SENSED].origin), kUsualError);
-  values = put(values, tp_dot(tip.z, tips[SENSED].x), kUsualTurn);
-  values = put(values, tp_dot(tip.z, tips[SENSED].y), kUsualTurn);
+  values = put_vector(values, mount, tp_sub(state->backbone[last], tips[NOW].origin), kUsualError);
+  values = put(values, tp_dot(pointing, tips[NOW].x), kUsualTurn);
+  values = put(values, tp_dot(pointing, tips[NOW].y), kUsualTurn);
   values = put_channels(values, arm, history->steps ? tracker->rest_shape : wanted, wanted, 0.1F);
   put_vector(values, mount, offset, kUsualError);
 
   values = history->observation + TP_HISTORY_STEPS * TP_STEP_VALUES;
-  values = put_vector(values, mount,
-                      tp_sub(tp_backbone_tip(arm, state->backbone), tips[NOW].origin), kUsualError);
+  values = put_vector(values, mount, tp_sub(state->backbone[last], tips[NOW].origin), kUsualError);
   values = put_vector(values, mount, tp_vec(0, 0, 1), 1);
   values = put_vector(values, mount, tp_sub(tips[AFTER].origin, tips[NOW].origin), 0.03F);
   values = put_channels(values, arm, wanted, NULL, 0.3F);
   values = put_channels(values, arm, configs[AFTER] + arm->joint_count, wanted, 0.02F);
   values = put_channels(values, arm, configs[BEFORE] + arm->joint_count, wanted, 0.02F);
-  *values++ = expf(-(float)(history->steps * arm->period) / kSettling);
-  *values++ = history->steps++ % 2 ? 1 : -1;  // feedback's dither alternates
-  put_beliefs(values, tracker, wanted);
+  *values = expf(-(float)(history->steps++ * arm->period) / kSettling);
 }

@@ -1,5 +1,5 @@
 // What a residual policy on top of feedback is told: the latest few steps, which backlash and delay
-// need, where the plan goes next, and what feedback believes. Vectors are in the mount's frame.
+// need, and where the plan goes next. Vectors are in the mount's frame.
 #ifndef HOST_POLICY_HISTORY_H_
 #define HOST_POLICY_HISTORY_H_
 
@@ -10,7 +10,7 @@ enum {
   // The tip's error and that of its direction, the command, and the correction.
   TP_STEP_VALUES = 3 + 2 + TP_SHORT_CHANNELS + 3,
   // Of each channel, then of the whole arm.
-  TP_PRESENT_VALUES = 6 * TP_SHORT_CHANNELS + 13,
+  TP_PRESENT_VALUES = 3 * TP_SHORT_CHANNELS + 10,
   TP_HISTORY_OBSERVATIONS = TP_HISTORY_STEPS * TP_STEP_VALUES + TP_PRESENT_VALUES,
 };
 

@@ -83,9 +83,11 @@ static tp_status suits_history(const tp_robot *robot, tp_error *error) {
 static tp_status open_actor(tp_residual *residual, tp_error *error) {
   const int width = residual->policy.shape.observations;
   residual->remembers = width == TP_HISTORY_OBSERVATIONS;
-  if (residual->remembers) TP_TRY(suits_history(&residual->policy.robot, error));
+  residual->recurs = width == TP_RECURRENT_OBSERVATIONS;
+  if (residual->remembers || residual->recurs)
+    TP_TRY(suits_history(&residual->policy.robot, error));
   residual->observation = tp_pool_take(&residual->memory, (size_t)width, sizeof(float));
-  residual->action = tp_pool_take(&residual->memory, TP_RESIDUAL_ACTIONS, sizeof(float));
+  residual->action = tp_pool_take(&residual->memory, residual->policy.shape.actions, sizeof(float));
   TP_TRY(tp_pool_status(&residual->memory, error));
   return tp_actor_open(residual->memory.backend, &residual->policy, 1, &residual->actor, error);
 }
@@ -95,41 +97,35 @@ tp_status tp_residual_open(tp_backend *backend, const tp_robot *robot, const cha
   *residual = (tp_residual){.memory = {.backend = backend}};
   TP_TRY(tp_policy_load_for(TP_POLICY_RESIDUAL, path, robot, &residual->policy, error));
   const tp_policy_shape shape = residual->policy.shape;
-  if (shape.actions == TP_RESIDUAL_ACTIONS && (shape.observations == TP_RESIDUAL_OBSERVATIONS ||
-                                               shape.observations == TP_HISTORY_OBSERVATIONS))
+  const bool offsets = shape.observations == TP_RESIDUAL_OBSERVATIONS ||
+                       shape.observations == TP_HISTORY_OBSERVATIONS;
+  if (offsets ? shape.actions == TP_RESIDUAL_ACTIONS
+              : shape.observations == TP_RECURRENT_OBSERVATIONS &&
+                    shape.actions == TP_RECURRENT_ACTIONS)
     return open_actor(residual, error);
-  return TP_REJECT(error,
-                   "%s: has %d observations and %d actions; a residual policy has %d or %d, and %d",
-                   path ? path : "the shipped policy", shape.observations, shape.actions,
-                   TP_RESIDUAL_OBSERVATIONS, TP_HISTORY_OBSERVATIONS, TP_RESIDUAL_ACTIONS);
+  return TP_REJECT(
+      error,
+      "%s: has %d observations and %d actions; a residual policy has %d or %d, and %d, "
+      "or else %d and %d",
+      path ? path : "the shipped policy", shape.observations, shape.actions,
+      TP_RESIDUAL_OBSERVATIONS, TP_HISTORY_OBSERVATIONS, TP_RESIDUAL_ACTIONS,
+      TP_RECURRENT_OBSERVATIONS, TP_RECURRENT_ACTIONS);
 }
 
-tp_status tp_residual_create(const tp_robot *robot, const int *hidden, uint64_t seed,
-                             tp_policy *policy, tp_error *error) {
-  tp_policy_shape shape = {TP_HISTORY_OBSERVATIONS, TP_RESIDUAL_ACTIONS, {128, 64}};
-  if (hidden) memcpy(shape.hidden, hidden, sizeof shape.hidden);
+tp_status tp_residual_open_blank(tp_backend *backend, const tp_robot *robot, tp_residual *residual,
+                                 tp_error *error) {
+  const tp_policy_shape shape = {TP_HISTORY_OBSERVATIONS, TP_RESIDUAL_ACTIONS, {128, 64}};
+  tp_policy *policy = &residual->policy;
+  *residual = (tp_residual){.memory = {.backend = backend}};
   TP_TRY(suits_history(robot, error));
-  TP_TRY(tp_policy_create(TP_POLICY_RESIDUAL, shape, robot, seed, policy, error));
+  TP_TRY(tp_policy_create(TP_POLICY_RESIDUAL, shape, robot, 0, policy, error));
   const tp_network *network = policy->network;
   const tp_layer *head = &network->layers[network->layer_count - 1];
   for (int i = 0; i < 2; i++) {
     const tp_parameter *part = &network->parameters[i ? head->bias : head->weight];
     memset(policy->weights + part->offset, 0, (size_t)tp_parameter_size(part) * sizeof(float));
   }
-  return TP_OK;
-}
-
-tp_status tp_residual_open_blank(tp_backend *backend, const tp_robot *robot, tp_residual *residual,
-                                 tp_error *error) {
-  *residual = (tp_residual){.memory = {.backend = backend}};
-  TP_TRY(tp_residual_create(robot, NULL, 0, &residual->policy, error));
-  residual->policy.robot.arm.period = robot->arm.period;
-  return open_actor(residual, error);
-}
-
-tp_status tp_residual_borrow(tp_backend *backend, const tp_policy *policy, tp_residual *residual,
-                             tp_error *error) {
-  *residual = (tp_residual){.policy = *policy, .borrows = true, .memory = {.backend = backend}};
+  policy->robot.arm.period = robot->arm.period;
   return open_actor(residual, error);
 }
 
@@ -143,25 +139,32 @@ tp_status tp_residual_fix(tp_vec3 offset, tp_residual *residual, tp_error *error
 
 void tp_residual_close(tp_residual *residual) {
   tp_actor_close(&residual->actor);
-  if (!residual->borrows) tp_policy_free(&residual->policy);
+  tp_policy_free(&residual->policy);
   tp_pool_release(&residual->memory);
+}
+
+tp_status tp_residual_run(const tp_residual *residual, const float *observation, float *action,
+                          tp_error *error) {
+  if (!residual->policy.weights) return TP_OK;
+  tp_backend *backend = residual->memory.backend;
+  const tp_policy_shape *shape = &residual->policy.shape;
+  backend->ops->upload(backend, residual->observation, observation,
+                       (size_t)shape->observations * sizeof(float));
+  tp_actor_act(&residual->actor, residual->observation, 1, residual->action);
+  backend->ops->download(backend, action, residual->action, (size_t)shape->actions * sizeof(float));
+  TP_TRY(backend->ops->finish(backend, error));
+  for (int i = 0; i < shape->actions; i++) {
+    if (!isfinite(action[i]))
+      return TP_FAIL(error, TP_UNSAFE, "bad_policy", "stopped: the policy's action is not finite");
+  }
+  return TP_OK;
 }
 
 tp_status tp_residual_act(const tp_residual *residual, const float *observation, tp_vec3 *offset,
                           tp_error *error) {
+  float action[TP_RESIDUAL_ACTIONS] = {0};
   *offset = residual->constant;
-  if (!residual->policy.weights) return TP_OK;
-  tp_backend *backend = residual->memory.backend;
-
-  float action[TP_RESIDUAL_ACTIONS];
-  backend->ops->upload(backend, residual->observation, observation,
-                       (size_t)residual->policy.shape.observations * sizeof(float));
-  tp_actor_act(&residual->actor, residual->observation, 1, residual->action);
-  backend->ops->download(backend, action, residual->action, sizeof action);
-  TP_TRY(backend->ops->finish(backend, error));
-  if (!isfinite(action[0] + action[1] + action[2])) {
-    return TP_FAIL(error, TP_UNSAFE, "bad_policy", "stopped: the policy's action is not finite");
-  }
-  *offset = tp_residual_offset(action);
+  TP_TRY(tp_residual_run(residual, observation, action, error));
+  if (residual->policy.weights) *offset = tp_residual_offset(action);
   return TP_OK;
 }

@@ -1,12 +1,14 @@
 // The residual policy: small offsets of the planned shape. Training and control share all of it.
 // The paper's sees one step and works alone. One that *remembers* (history.h) works on top of
-// feedback, and acts in the mount's frame.
+// feedback, and acts in the mount's frame. One that *recurs* (recurrent.h) gives the soft commands
+// themselves, under rough dynamics.
 #ifndef HOST_POLICY_RESIDUAL_H_
 #define HOST_POLICY_RESIDUAL_H_
 
 #include "core/robot/arm.h"
 #include "core/sensor/cloud.h"
 #include "host/policy/history.h"
+#include "host/policy/recurrent.h"
 #include "infer/check/checker.h"
 #include "infer/nn/policy.h"
 #include "threadplan/driver.h"
@@ -42,7 +44,7 @@ tp_vec3 tp_residual_check(tp_checker *checker, const tp_state *state, tp_vec3 of
 typedef struct {
   tp_vec3 constant;  // if `policy` is zeroed
   tp_policy policy;
-  bool remembers, borrows;  // the latter, of its policy
+  bool remembers, recurs;
   tp_actor actor;
   float *observation, *action;  // in the back end's memory
   tp_pool memory;
@@ -55,19 +57,16 @@ tp_status tp_residual_open(tp_backend *backend, const tp_robot *robot, const cha
                            tp_residual *residual, tp_error *error);
 // The shipped policy for rough dynamics is found under this name.
 #define TP_ROUGH_POLICY "residual-rough"
-// A new policy that remembers, and corrects nothing yet. `hidden` may be NULL. Free it either way.
-tp_status tp_residual_create(const tp_robot *robot, const int *hidden, uint64_t seed,
-                             tp_policy *policy, tp_error *error);
-// As tp_residual_open, with such a policy,
+// As tp_residual_open, with a new policy that remembers, and corrects nothing yet.
 tp_status tp_residual_open_blank(tp_backend *backend, const tp_robot *robot, tp_residual *residual,
                                  tp_error *error);
-// or with one that outlives it.
-tp_status tp_residual_borrow(tp_backend *backend, const tp_policy *policy, tp_residual *residual,
-                             tp_error *error);
 tp_status tp_residual_fix(tp_vec3 offset, tp_residual *residual, tp_error *error);
 // Safe on a zeroed one.
 void tp_residual_close(tp_residual *residual);
-// observation: as wide as the policy's
+// Both arrays are as wide as the policy's. With no policy it writes nothing.
+tp_status tp_residual_run(const tp_residual *residual, const float *observation, float *action,
+                          tp_error *error);
+// For one that does not recur.
 tp_status tp_residual_act(const tp_residual *residual, const float *observation, tp_vec3 *offset,
                           tp_error *error);
 

@@ -4,18 +4,20 @@
 
 #include "train/common/fit_mlp.h"
 
-enum { MIN_STEPS = 20 };
+enum { MIN_STEPS = 20, HINDSIGHT_STEPS = 4 };
 static const float kLearningRate = 1e-4F;
 // What is kept of an action on a rig, so that a bias which changes nothing fades. Feedback hides
 // most of a steady one of the paper's policy.
 static const float kKept = 0.9F, kKeptOfPapers = 0.3F;
 // The share of a correction that shows at each later step.
-static const float kResponse[TP_HINDSIGHT_STEPS] = {0.15F, 0.4F, 0.3F, 0.15F};
+static const float kResponse[HINDSIGHT_STEPS] = {0.15F, 0.4F, 0.3F, 0.15F};
 static const float kGreatestAction = 0.9F;
 
-tp_vec3 tp_hindsight_action(const tp_experience *experience, int step, int delay, float kept) {
+// The action that `step` should have had. Its effect is taken to begin `delay` steps after the
+// next, and the share `kept` of it is built on.
+static tp_vec3 hindsight_action(const tp_experience *experience, int step, int delay, float kept) {
   tp_vec3 action = tp_scale(experience->actions[step], kept);
-  for (int i = 0; i < TP_HINDSIGHT_STEPS; i++)
+  for (int i = 0; i < HINDSIGHT_STEPS; i++)
     action = tp_along(action, experience->errors[step + 1 + delay + i], -kResponse[i]);
   return tp_scale(action, kGreatestAction / tp_max(tp_norm(action), kGreatestAction));
 }
@@ -25,12 +27,12 @@ tp_status tp_adapt_residual(const tp_experience *experience, const tp_robot *rob
   // A rig's feedback does not hasten the lag, as the simulator's does.
   const int delay = (int)(lag / policy->robot.arm.period / 2);
   const float kept = policy->shape.observations == TP_HISTORY_OBSERVATIONS ? kKept : kKeptOfPapers;
-  const int count = experience->count - delay - TP_HINDSIGHT_STEPS;
+  const int count = experience->count - delay - HINDSIGHT_STEPS;
   if (count < MIN_STEPS) return TP_REJECT(error, "the episode is too short to adapt from");
   tp_vec3 *samples = malloc((size_t)count * sizeof *samples);
   if (!samples) return TP_NO_MEMORY(error);
   for (int step = 0; step < count; step++)
-    samples[step] = tp_hindsight_action(experience, step, delay, kept);
+    samples[step] = hindsight_action(experience, step, delay, kept);
   const tp_regression task = {
       count, experience->observations, &samples->x, TP_ADAPTING_UPDATES, kLearningRate, seed};
   const tp_status status = tp_regress(&task, policy, error);

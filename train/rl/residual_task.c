@@ -48,7 +48,7 @@ tp_arm_task tp_residual_task(const tp_robot *robot, tp_rewards rewards) {
 
 tp_learning_settings tp_residual_learning(void) {
   tp_learning_settings settings = tp_learning_defaults();
-  settings.updates = 8;
+  settings.updates = 4;
   settings.warm_up = 5000;
   settings.sac.discount = 0.8F;  // a correction has done its work within a few steps
   settings.sac.learning_rate = settings.sac.actor_learning_rate = 1e-3F;

@@ -12,7 +12,7 @@ tp_rewards tp_fine_rewards(void);
 // `robot` must outlive the arms, whose pool must have plans.
 tp_arm_task tp_residual_task(const tp_robot *robot, tp_rewards rewards);
 
-// Those that made the shipped policy.
+// The defaults of `thread train residual`.
 enum { TP_RESIDUAL_ARMS = 32, TP_RESIDUAL_SCENES = 256 };
 tp_learning_settings tp_residual_learning(void);
 tp_policy_shape tp_residual_shape(void);

@@ -7,8 +7,8 @@
 #include "cli/report.h"
 #include "cli/training.h"
 #include "train/rl/batch_sim.h"
-#include "train/rl/feedback_trainer.h"
 #include "train/rl/residual_task.h"
+#include "train/tracking/trainer.h"
 
 typedef struct {
   cli_planning planning;
@@ -24,7 +24,7 @@ typedef struct {
   tp_scene_pool pool;
   tp_arm_vec_env *arms;
   tp_learner *learner;
-  tp_feedback_trainer *on_feedback;
+  tp_tracking_trainer *tracking;
 } job;
 
 static tp_status choose_simulator(cli_call *call, job *work, tp_error *error) {
@@ -42,32 +42,31 @@ static tp_status choose_simulator(cli_call *call, job *work, tp_error *error) {
 
 static tp_status make_pool(const cli_call *call, job *work, tp_error *error) {
   tp_agent_settings agent = work->planning.context->settings;
-  agent.method = agent.rough ? TP_METHOD_DEFAULT : TP_METHOD_DIFFUSION;
+  agent.method = TP_METHOD_DIFFUSION;
   agent.no_residual = true;
   agent.planner.unchecked = true;
   const tp_scene_pool_settings settings = {.robot = &work->planning.context->robot,
                                            .seed = call->seed,
                                            .count = work->scene_count,
-                                           .curriculum = !agent.rough,
-                                           .points = agent.rough,  // that policy reads no cloud
+                                           .curriculum = true,
                                            .agent = &agent,
                                            .progress = cli_progress("planning")};
   return tp_scene_pool_open(work->planning.context->backend, &settings, &work->pool, error);
 }
 
-static tp_status train_on_feedback(cli_call *call, job *work, tp_policy_shape shape,
-                                   tp_error *error) {
+static tp_status train_for_rough(cli_call *call, job *work, tp_policy_shape shape,
+                                 tp_error *error) {
   const tp_context *context = work->planning.context;
   if (work->paper_rewards)
     return CLI_MISUSE(call, error, "under rough dynamics there are no rewards, nor SAC");
-  TP_TRY(tp_residual_create(&context->robot, work->hidden.count ? shape.hidden : NULL, call->seed,
-                            &work->policy, error));
-  TP_TRY(make_pool(call, work, error));
-  const tp_feedback_training training = {
-      &work->pool, &work->policy, work->learning.steps ? work->learning.steps : TP_FEEDBACK_STEPS,
-      context->backend->threads, call->seed};
-  TP_TRY(tp_feedback_trainer_open(&training, &work->on_feedback, error));
-  const tp_job learning = tp_feedback_trainer_job(work->on_feedback);
+  if (work->simulator && !work->batched)
+    return CLI_MISUSE(call, error, "under rough dynamics only the batched simulator trains");
+  const tp_tracking_training training = {
+      &context->robot, work->hidden.count ? shape.hidden : NULL,
+      work->learning.steps ? work->learning.steps : TP_TRACKING_STEPS, context->backend->threads,
+      call->seed};
+  TP_TRY(tp_tracking_trainer_open(&training, &work->policy, &work->tracking, error));
+  const tp_job learning = tp_tracking_trainer_job(work->tracking);
   TP_TRY(cli_train(&learning, work->training, error));
   cli_report_policy(call, &work->policy);
   cli_report_message(call, "Wrote %s.", work->training.output);
@@ -116,7 +115,7 @@ static tp_status train(cli_call *call, job *work, tp_error *error) {
   TP_TRY(choose_device(call, work, shape, error));
   TP_TRY(api_open(&planning->settings, call->device, &planning->context, error));
   TP_TRY(choose_simulator(call, work, error));
-  if (planning->context->settings.rough) return train_on_feedback(call, work, shape, error);
+  if (planning->context->settings.rough) return train_for_rough(call, work, shape, error);
   TP_TRY(prepare(call, work, shape, error));
   const tp_job learning = tp_learner_job(work->learner);
   const double prepared = omp_get_wtime();
@@ -147,7 +146,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       CLI_TRAINING_OPTIONS(&work.training),
       CLI_ROBOT_OPTION(&work.planning.settings.robot),
       {"--dynamics", "NAME",
-       "ordinary trains the paper's policy by SAC, and rough one on top of feedback",
+       "ordinary trains the paper's policy by SAC, and rough a recurrent one by gradients",
        .text = &work.planning.settings.dynamics},
       {"--simulator", "NAME", "batched (the default, unless the tip has a tool) or mujoco",
        .text = &work.simulator},
@@ -163,7 +162,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {0}};
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = train(call, &work, error);
-  tp_feedback_trainer_close(work.on_feedback);
+  tp_tracking_trainer_close(work.tracking);
   tp_learner_close(work.learner);
   tp_arm_vec_env_close(work.arms);
   tp_scene_pool_close(&work.pool);
