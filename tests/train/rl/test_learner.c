@@ -112,8 +112,14 @@ static outcome learn(guessing game, tp_learning_settings settings) {
   return result;
 }
 
+// The emulated GPU would take minutes under the sanitizers. test_against_sb3.c checks its updates.
+static void skip_on_the_shim(void) {
+  if (device_counts_since(NULL).launches > 0) skip();
+}
+
 // With hardly any temperature, the actor's loss is minus the critics' value.
 static void only_a_time_limit_bootstraps(void **state) {
+  skip_on_the_shim();
   tp_learning_settings settings = quick_settings();
   settings.sac.discount = 0.5F;
   settings.sac.polyak = 0.1F;
@@ -124,6 +130,7 @@ static void only_a_time_limit_bootstraps(void **state) {
 }
 
 static void learns_the_best_action_at_the_target_entropy(void **state) {
+  skip_on_the_shim();
   tp_learning_settings settings = quick_settings();
   settings.updates = 3;
   settings.sac.temperature = 0.1F;
