@@ -6,6 +6,7 @@
 #include "api/motion.h"
 #include "api/placement.h"
 #include "core/records/cheap_files.h"
+#include "core/records/ros_bag.h"
 #include "envs/scene/scene_mesh.h"
 #include "infer/inspection/subject.h"
 #include "infer/inspection/tour.h"
@@ -30,7 +31,8 @@ static tp_status read_surface(const tp_context *context, job *work, tp_gathered 
                               tp_error *error) {
   const tp_source *first = context->sources.count ? context->sources.all : NULL;
   tp_source source = {0};
-  if (first && !tp_is_views_file(context->scene_name) && !first->camera_info[0]) {
+  if (first && !tp_is_views_file(context->scene_name) && !tp_is_bag(context->scene_name) &&
+      !first->camera_info[0]) {
     source = (tp_source){.unit = first->unit, first->posed, first->pose};
     memcpy(source.given_pose, first->given_pose, sizeof source.given_pose);
   }

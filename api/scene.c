@@ -4,6 +4,8 @@
 
 #include "api/findings.h"
 #include "api/placement.h"
+#include "core/records/ros_bag.h"
+#include "core/util/process.h"
 #include "infer/check/limits.h"
 #include "infer/perception/detector.h"
 #include "infer/world/placement.h"
@@ -85,18 +87,61 @@ static tp_status describe_source(const tp_scene_options *options, const tp_arm *
   return TP_OK;
 }
 
-static tp_status list_sources(const tp_scene_options *options, const tp_arm *arm,
-                              tp_sources *sources, tp_error *error) {
+// What is found while a scene's files are read.
+typedef struct {
+  tp_sources sources;
+  tp_evidence evidence;
+  tp_gathered counts;
+  char scratch[TP_PATH_SIZE];  // for the bags' views
+  tp_bag_facts bag;            // of the last one
+} reading;
+
+// `flags` say what a bag cannot.
+static tp_status add_bag(const tp_bag_request *request, const tp_source *flags, reading *found,
+                         tp_error *error) {
+  if (flags->posed && request->base_frame)
+    return TP_FAIL(error, TP_BAD_INPUT, "bad_usage", "give --pose or --base-frame, not both");
+  TP_TRY(tp_reject_keys(
+      tp_source_keys(flags) & (TP_KEY_CAMERA_INFO | TP_KEY_COLUMNS | TP_KEY_OPENGL_FRAME), "a bag",
+      error));
+  const int first = found->sources.count;
+  char folder[TP_PATH_SIZE];
+  if (!found->scratch[0]) TP_TRY(tp_scratch_make(found->scratch, error));
+  TP_TRY(tp_path_format(folder, error, "%s/%d", found->scratch, first));
+  TP_TRY(tp_bag_unpack(request, folder, &found->sources, &found->bag, error));
+  for (tp_source *view = found->sources.all + first;
+       view < found->sources.all + found->sources.count; view++) {
+    if (flags->posed) TP_TRY(tp_source_place(view, flags->given_pose, error));
+    view->unit = flags->unit;
+    view->from_sensor |= flags->from_sensor;
+    if (view->camera_info[0] && flags->rectified != TP_MAYBE_RECTIFIED)
+      view->rectified = flags->rectified;
+    if (flags->shows_robot) memcpy(view->config, flags->config, sizeof view->config);
+    view->shows_robot |= flags->shows_robot;
+  }
+  return TP_OK;
+}
+
+static tp_status list_sources(const tp_scene_options *options, const tp_robot *robot,
+                              reading *found, tp_error *error) {
   tp_source source;
-  TP_TRY(describe_source(options, arm, &source, error));
+  TP_TRY(describe_source(options, &robot->arm, &source, error));
   const bool described = source.posed || source.shows_robot || tp_source_keys(&source);
   for (int i = 0; i < options->count; i++) {
-    if (tp_is_views_file(options->paths[i]) && described)
-      return TP_REJECT(error,
-                       "%s gives its views' units, poses and joints, so leave out those flags",
-                       options->paths[i]);
-    TP_TRY(tp_sources_add_path(options->paths[i], &source, arm, sources, error));
+    const char *path = options->paths[i];
+    if (tp_is_bag(path)) {
+      TP_TRY(add_bag(
+          &(tp_bag_request){path, options->topics, options->base_frame, source.posed, robot},
+          &source, found, error));
+      continue;
+    }
+    if (tp_is_views_file(path) && described)
+      return TP_REJECT(
+          error, "%s gives its views' units, poses and joints, so leave out those flags", path);
+    TP_TRY(tp_sources_add_path(path, &source, &robot->arm, &found->sources, error));
   }
+  if ((options->topics || options->base_frame) && !found->scratch[0])
+    return TP_FAIL(error, TP_BAD_INPUT, "bad_usage", "--topics and --base-frame are for a ROS bag");
   return TP_OK;
 }
 
@@ -115,11 +160,13 @@ static tp_status check_seen_joints(const tp_robot *robot, const tp_source *sourc
 }
 
 static tp_status read_scene(const tp_context *context, const tp_scene_options *options,
-                            tp_sources *sources, tp_evidence *evidence, tp_gathered *counts,
-                            tp_error *error) {
+                            reading *found, tp_error *error) {
+  const tp_sources *sources = &found->sources;
+  tp_evidence *evidence = &found->evidence;
+  tp_gathered *counts = &found->counts;
   tp_gathering gathering = gathering_of(context);
   if (options->count < 1) return TP_REJECT(error, "no file is named");
-  TP_TRY(list_sources(options, gathering.arm, sources, error));
+  TP_TRY(list_sources(options, &context->robot, found, error));
   for (const tp_source *source = sources->all; source < sources->all + sources->count; source++)
     TP_TRY(check_seen_joints(&context->robot, source, error));
   gathering.depth_model = options->depth_model;
@@ -135,27 +182,43 @@ static tp_status read_scene(const tp_context *context, const tp_scene_options *o
       options->paths[0], (long long)counts->read);
 }
 
+// A view's file is gone by now, so a message about one names the bag's view alone.
+static void name_bag(const reading *found, tp_error *error) {
+  char *path = strstr(error->message, found->scratch);
+  const char *view = path ? strstr(path + strlen(found->scratch), "/view") : NULL;
+  if (view) memmove(path, view + 1, strlen(view + 1) + 1);
+}
+
+static void report_bag(const tp_listener *to, const tp_bag_facts *bag, bool posed) {
+  api_report_text(to, posed ? "sensor_frame" : "base_frame", bag->base_frame);
+  api_report_text(to, "topics", bag->topics);
+  api_report_number(to, "bag_views", bag->views, "%.0f");
+  api_report_number(to, "unplaced_messages", bag->unplaced, bag->unplaced ? "%.0f" : NULL);
+}
+
 tp_status tp_load_scene(tp_context *context, const tp_scene_options *options, tp_error *error) {
-  tp_sources sources = {0};
-  tp_evidence evidence = {0};
-  tp_gathered counts = {0};
-  const tp_status read =
-      API_AMONG_FILES(read_scene(context, options, &sources, &evidence, &counts, error));
-  const tp_status status = adopt(context, read, &evidence, error);
+  reading found = {0};
+  const tp_status read = API_AMONG_FILES(read_scene(context, options, &found, error));
+  tp_scratch_remove(found.scratch);
+  if (read != TP_OK && found.scratch[0]) name_bag(&found, error);
+  const tp_status status = adopt(context, read, &found.evidence, error);
   if (status != read) tp_error_prefix(error, "%s", options->paths[0]);
-  free(status == TP_OK ? context->sources.all : sources.all);
+  free(status == TP_OK ? context->sources.all : found.sources.all);
   TP_TRY(status);
-  context->sources = sources;
-  context->counts = counts;
+  context->sources = found.sources;
+  const tp_gathered counts = context->counts = found.counts;
+  if (found.scratch[0]) report_bag(&context->listener, &found.bag, options->pose != NULL);
   snprintf(context->scene_name, sizeof context->scene_name, "%s", options->paths[0]);
-  if (counts.columns[0]) api_report_text(&context->listener, "columns", counts.columns);
+  if (counts.columns[0] && !found.scratch[0])
+    api_report_text(&context->listener, "columns", counts.columns);
   const int64_t removed[] = {counts.invalid, counts.flying, counts.body, counts.cropped};
   static const char *const keys[] = {"invalid_points", "flying_points", "robot_points",
                                      "cropped_points"};
   for (int i = 0; i < 4; i++)
     api_report_number(&context->listener, keys[i], (double)removed[i], removed[i] ? "%.0f" : NULL);
-  if (evidence.cloud.deviation > 0)
-    api_report_number(&context->listener, "cloud_deviation", evidence.cloud.deviation, "%.4f m");
+  if (found.evidence.cloud.deviation > 0)
+    api_report_number(&context->listener, "cloud_deviation", found.evidence.cloud.deviation,
+                      "%.4f m");
   return TP_OK;
 }
 

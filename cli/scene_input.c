@@ -14,7 +14,8 @@ static tp_status refuse_idle_flags(const cli_call *call, const cli_scene_input *
   if (!cli_has_files(seen) &&
       (seen->pose || seen->crop.count || seen->seen_joints.count || seen->seen_soft.count ||
        given->units || given->from_sensor || given->opengl_frame || given->columns ||
-       given->camera_info || given->rectified || given->depth_model))
+       given->camera_info || given->rectified || given->depth_model || given->topics ||
+       given->base_frame))
     return CLI_MISUSE(call, error, "flags such as --pose and --units are for --cloud's file");
   return TP_OK;
 }

@@ -28,6 +28,8 @@ typedef struct {
   {"--columns", "X,Y,Z", "of a table, by name or by number from 1 (default: by its header)", .text = &(seen)->options.columns}, \
   {"--camera-info", "FILE", "a depth image's intrinsics, from ROS or OpenCV", .input = &(seen)->options.camera_info}, \
   {"--rectified", "yes|no", "whether that image's distortion is undone already", .text = &(seen)->options.rectified}, \
+  {"--topics", "TOPIC,...", "of a ROS bag (default: every cloud and depth image)", .text = &(seen)->options.topics}, \
+  {"--base-frame", "FRAME", "the robot's base in that bag's TF (default: base_link)", .text = &(seen)->options.base_frame}, \
   {"--crop", "X0,Y0,Z0,X1,Y1,Z1", "keep only the points in this box of the base frame; it frees no space", .numbers = &(seen)->crop, .low = 6, .high = 6}, \
   {"--seen-joints", "Q1,Q2,...", "remove the robot, which the files show at these joints", .numbers = &(seen)->seen_joints}, \
   {"--degrees", NULL, "the joints that flags give are in degrees", .on = &call->degrees, .needs = "--joints --goal-joints --seen-joints"}, \

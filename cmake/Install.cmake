@@ -35,7 +35,7 @@ else()
   install(FILES ${mujoco_licences} DESTINATION ${CMAKE_INSTALL_DOCDIR}/mujoco)
 endif()
 install(DIRECTORY include/threadplan TYPE INCLUDE)
-install(DIRECTORY configs models DESTINATION ${data_dir})
+install(DIRECTORY configs models ros DESTINATION ${data_dir} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs examples TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
 

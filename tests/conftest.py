@@ -1,6 +1,7 @@
 """Fixtures for the tests that run the built programs."""
 
 import os
+import sys
 
 import pytest
 
@@ -8,6 +9,7 @@ pytest.register_assert_rewrite("programs", "rigs")
 from programs import BUILD, ROOT, Program  # noqa: E402
 
 os.environ["THREAD_LIBRARY"] = str(BUILD / "libthreadplan.so")
+os.environ["THREAD_PYTHON"] = sys.executable
 
 
 @pytest.fixture

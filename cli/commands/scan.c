@@ -7,6 +7,7 @@
 #include "cli/report.h"
 #include "cli/scene_input.h"
 #include "core/math/rotation.h"
+#include "core/records/ros_bag.h"
 #include "drivers/camera.h"
 #include "envs/sim/depth_camera.h"
 #include "host/safety/shape_estimator.h"
@@ -195,6 +196,9 @@ static tp_status scan(cli_call *call, job *work, tp_error *error) {
   tp_context *context = work->context = work->planning.context;
   tp_exploration run = {.checker = &work->checker, &context->evidence, work, capture};
   TP_TRY(choose_lens(call, work, error));
+  // The files are read again after each new view.
+  if (cli_has_files(&work->seen) && tp_is_bag(work->seen.files.paths[0]))
+    return CLI_MISUSE(call, error, "--cloud takes no bag here; convert it with 'thread cloud'");
   TP_TRY(cli_load_scene(call, &work->seen, context, error));
   TP_TRY(api_connect(context, context->has_rig ? cli_take_charge(&work->person) : NULL, call->seed,
                      &run.control, error));

@@ -4,7 +4,7 @@
 
 #include "core/io/csv.h"
 
-static const char *name_of(const tp_robot *robot, int coordinate, char name[TP_NAME_SIZE]) {
+const char *tp_exported_name(const tp_robot *robot, int coordinate, char name[TP_NAME_SIZE]) {
   static const char *const parts[] = {"kx", "ky", "strain"};
   const int soft = coordinate - robot->arm.joint_count;
   if (soft < 0) return robot->joint_names[coordinate];
@@ -26,7 +26,7 @@ static void put_csv(FILE *stream, const tp_plan *plan, const tp_robot *robot, in
   fputs("time", stream);
   for (int i = 0; i < columns; i++) {
     fputc(',', stream);
-    tp_csv_put_text(stream, name_of(robot, i, (char[TP_NAME_SIZE]){0}));
+    tp_csv_put_text(stream, tp_exported_name(robot, i, (char[TP_NAME_SIZE]){0}));
   }
   for (int frame = 0; frame < plan->frame_count; frame++) {
     fprintf(stream, "\n%.*f,", llround(1e6 * robot->arm.period) % 10000 ? 6 : 2,
@@ -40,7 +40,8 @@ static bool put_trajectory(FILE *stream, const tp_plan *plan, const tp_robot *ro
                            bool ros1) {
   cJSON *names = cJSON_CreateArray();
   for (int i = 0; i < columns; i++)
-    cJSON_AddItemToArray(names, cJSON_CreateString(name_of(robot, i, (char[TP_NAME_SIZE]){0})));
+    cJSON_AddItemToArray(names,
+                         cJSON_CreateString(tp_exported_name(robot, i, (char[TP_NAME_SIZE]){0})));
   char *list = cJSON_GetArraySize(names) == columns ? cJSON_PrintUnformatted(names) : NULL;
   cJSON_Delete(names);
   if (!list) return false;

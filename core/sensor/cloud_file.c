@@ -23,8 +23,10 @@ static tp_status reject_format(const tp_cloud_reader *reader) {
       {"PK\x03\x04", "a ZIP archive",
        "save an .npz file's array with numpy.save, or a sheet as CSV"},
       {"ISO-10303-21", "STEP", "export it as STL from FreeCAD or your CAD program"},
-      {"#ROSBAG", "a ROS bag", "save its cloud with pcl_ros's bag_to_pcd"},
-      {"\x89MCAP", "a ROS bag", "play it, and save its cloud with pcl_ros's pointcloud_to_pcd"}};
+      {"#ROSBAG", "a ROS bag",
+       "'thread cloud', 'holes' and 'plan' take it if its name ends in .bag"},
+      {"\x89MCAP", "a ROS bag",
+       "'thread cloud', 'holes' and 'plan' take it if its name ends in .mcap"}};
   for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
     if (strncmp(reader->at, formats[i][0], strlen(formats[i][0])) != 0) continue;
     return TP_FAIL(reader->error, TP_BAD_INPUT, "not_a_cloud",

@@ -1,14 +1,9 @@
 #include "eval/speed/run_python.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-extern char **environ;
+#include "core/util/process.h"
 
 const char *tp_path_in(const char *folder, const char *name, char path[TP_PATH_SIZE]) {
   if (snprintf(path, TP_PATH_SIZE, "%s/%s", folder, name) >= TP_PATH_SIZE) path[0] = '\0';
@@ -18,23 +13,15 @@ const char *tp_path_in(const char *folder, const char *name, char path[TP_PATH_S
 static tp_status spawn(const char *python, const char *name, const char *folder, tp_error *error) {
   char script[TP_PATH_SIZE];
   (void)snprintf(script, sizeof script, "%s/bench/%s", tp_data_folder(), name ? name : "");
-  char *const arguments[] = {(char *)python, name ? script : (char *)folder,
-                             name ? (char *)folder : NULL, NULL};
-  posix_spawn_file_actions_t actions;
-  if (posix_spawn_file_actions_init(&actions) != 0) return TP_NO_MEMORY(error);
+  const char *const arguments[] = {python, name ? script : folder, name ? folder : NULL, NULL};
   pid_t child = 0;
-  // Standard output is for results alone.
-  int code = posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  if (code == 0) code = posix_spawnp(&child, python, &actions, NULL, arguments, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (code != 0) return tp_file_failure(python, "run", code, error);
+  TP_TRY(tp_process_start(arguments, false, &child, error));
 
   // Ctrl-C then ends only the script, and its files are still removed.
   void (*const handler)(int) = signal(SIGINT, SIG_IGN);
-  int outcome = 0;
-  const bool ended = waitpid(child, &outcome, 0) == child;
+  const bool succeeded = tp_process_succeeds(child);
   (void)signal(SIGINT, handler);
-  if (ended && WIFEXITED(outcome) && WEXITSTATUS(outcome) == 0) return TP_OK;
+  if (succeeded) return TP_OK;
   if (!name) return TP_FAIL(error, TP_SYSTEM, "peer_failed", "%s did not finish", python);
   return TP_FAIL(error, TP_SYSTEM, "peer_failed",
                  "%s did not finish under %s; it needs the packages of bench/requirements.txt",
@@ -54,27 +41,15 @@ static tp_status run_in(const char *folder, const char *python, const tp_script 
   return TP_FAIL(error, TP_SYSTEM, "peer_failed", "the peer's results are not JSON");
 }
 
-static void remove_folder(const char *folder) {
-  DIR *files = opendir(folder);
-  if (!files) return;
-  for (const struct dirent *file = readdir(files); file; file = readdir(files)) {
-    (void)unlinkat(dirfd(files), file->d_name, 0);
-  }
-  (void)closedir(files);
-  (void)rmdir(folder);
-}
-
 tp_status tp_run_script(const tp_script *script, cJSON **results, tp_error *error) {
   *results = NULL;
   char prepared[TP_PATH_SIZE];
   tp_path_in(tp_data_folder(), ".deps/peer/bin/python", prepared);
   if (!script->python && !tp_file_exists(prepared)) return TP_OK;
-  const char *temporary = getenv("TMPDIR");
   char folder[TP_PATH_SIZE];
-  tp_path_in(temporary ? temporary : "/tmp", "thread-XXXXXX", folder);
-  if (!mkdtemp(folder)) return tp_file_failure(folder, "create", errno, error);
+  TP_TRY(tp_scratch_make(folder, error));
   const tp_status status =
       run_in(folder, script->python ? script->python : prepared, script, results, error);
-  remove_folder(folder);
+  tp_scratch_remove(folder);
   return status;
 }

@@ -75,7 +75,7 @@ typedef struct {
 
 // How the files of a scene are read, as by the command's flags. Zero means not given.
 typedef struct {
-  const char *const *paths;  // of clouds, meshes, depth images, photographs or views files
+  const char *const *paths;  // of clouds, meshes, depth images, photographs, views files or bags
   int count;
   const char *units;        // "m", "cm", "mm", "in", "ft" or a number of metres
   const double *pose;       // x, y, z, qx, qy, qz, qw of the files' frame in the base's
@@ -84,9 +84,11 @@ typedef struct {
   const tp_vec3 *crop;      // two opposite corners of the box whose points are kept
   const float *seen_at;     // [dof], at which the files show the robot, which is then removed
   const char *depth_model;  // for photographs
-  const char *columns;    // of a table, its x, y and z: three names, or numbers from 1, and commas
-  const char *rectified;  // "yes" or "no": whether the images' distortion is undone already
-  bool opengl_frame;      // as `from_sensor`, of a sensor that looked along -z
+  const char *columns;     // of a table, its x, y and z: three names, or numbers from 1, and commas
+  const char *rectified;   // "yes" or "no": whether the images' distortion is undone already
+  bool opengl_frame;       // as `from_sensor`, of a sensor that looked along -z
+  const char *topics;      // of a ROS bag, with commas between; NULL takes all that show depth
+  const char *base_frame;  // the robot's base in that bag's TF; NULL takes base_link
 } tp_scene_options;
 
 // It borrows from whatever gave it.

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 import threading
 from collections.abc import Callable
 from ctypes import (
@@ -111,6 +112,7 @@ SceneOptions = _struct(
     (c_void_p, "crop seen_at"),
     (c_char_p, "depth_model columns rectified"),
     (c_bool, "opengl_frame"),
+    (c_char_p, "topics base_frame"),
 )
 RobotFacts = _struct(
     "tp_robot_facts",
@@ -263,6 +265,8 @@ ResidualStep = _struct(
 )
 
 # A call through CDLL lets other Python threads run.
+# The library reads bags through a Python, and this is the one in which a user installs rosbags.
+os.environ.setdefault("THREAD_PYTHON", sys.executable or "python3")
 library = ctypes.CDLL(os.environ.get("THREAD_LIBRARY") or str(NATIVE / "lib" / "libthreadplan.so"))
 library.malloc.restype = c_void_p
 library.tp_version.restype = library.tp_net_describe.restype = c_char_p

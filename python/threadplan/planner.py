@@ -105,6 +105,8 @@ class Planner(Handle):
         columns: Sequence[str | int] | None = None,
         rectified: bool | None = None,
         opengl_frame: bool = False,
+        topics: Sequence[str] | None = None,
+        base_frame: str | None = None,
     ) -> None:
         """Replaces the scene with files, as the command reads them. `seen_at` is [dof]."""
         options = c.SceneOptions((c_char_p * len(paths))(*map(c.encode, paths)), len(paths))
@@ -114,6 +116,9 @@ class Planner(Handle):
         if columns is not None:
             listed = columns if isinstance(columns, str) else ",".join(map(str, columns))
             options.columns = c.encode(listed)
+        if topics is not None:
+            options.topics = c.encode(topics if isinstance(topics, str) else ",".join(topics))
+        options.base_frame = c.encode(base_frame)
         if rectified is not None:
             options.rectified = b"yes" if rectified else b"no"
         if pose is not None:

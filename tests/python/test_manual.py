@@ -5,8 +5,11 @@ import shlex
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
+import bags
+import depth_views as views
 import rigs
 from programs import BUILD, ROOT, Program
 
@@ -39,6 +42,11 @@ def samples(tmp_path_factory):
     (folder / "scene.yaml").write_text(f"walls: [{wall}]\ngoal: [0.9, 0.1, 0.35]\n")
     (folder / "goals.csv").write_text("x,y,z\n0.9,0.1,0.35\n0.6,-0.2,0.4\n")
     (folder / "configs").symlink_to(ROOT / "configs")
+    with bags.Bag(folder / "recording.mcap") as bag:
+        bag.transform("base_link", "optical", bags.matrix(views.moved(0.1)))
+        bag.camera()
+        depths = views.cast(views.moved(0.1), [views.BACKDROP], np.array([0.1, 0.35, 0.08]))
+        bag.image(0, bags.millimetres(depths))
     thread("scan", "scene.yaml", "-o", "views")
     thread("cloud", "views", "-o", "scan.ply")
     thread("plan", "scan.ply", "--goal", "0.9,0.1,0.35", "-o", "plan.h5")
