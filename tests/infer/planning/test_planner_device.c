@@ -34,6 +34,20 @@ static void plan_to(tp_planner *planner, tp_vec3 goal, uint64_t seed, tp_plan *p
                             &error));
 }
 
+// The back end keeps its copy of the map from plan to plan, but not past a new view or scene.
+static void expect_new_returns_to_count(tp_planner *planner, const tp_evidence *evidence,
+                                        tp_plan *plan) {
+  const tp_arm *arm = &shared_robot(ROBOT_UR5)->arm;
+  tp_checker *checker = tp_planner_checker(planner);
+  tp_vec3 midway = tp_tip_at(arm, plan->configs + plan->frame_count / 2 * arm->dof);
+  tp_error error;
+  expect_ok(tp_planner_add_view(planner, &(tp_cloud){&midway, .count = 1}, &error));
+  assert_int_equal(tp_check_plan(checker, plan, &error), TP_UNSAFE);
+  assert_string_equal(error.reason, "collision");
+  expect_ok(tp_planner_see(planner, evidence, &(tp_goal){.point = kGoal}, arm->home, NULL, &error));
+  expect_ok(tp_check_plan(checker, plan, &error));
+}
+
 static void a_plan_repeats_within_its_budget_and_agrees_with_the_cpu(void **state) {
   const tp_robot *robot = shared_robot(ROBOT_UR5);
   tp_error error;
@@ -66,6 +80,9 @@ static void a_plan_repeats_within_its_budget_and_agrees_with_the_cpu(void **stat
                       sizeof(float) * plans[0].frame_count * robot->arm.dof);
   expect_ok(tp_check_plan(tp_planner_checker(reference), &plans[1], &error));
   expect_near(plans[0].clearance, plans[1].clearance, 1e-4);
+
+  assert_true(plans[1].frame_count > 32);  // or the host would sweep it
+  expect_new_returns_to_count(tested, &evidence, &plans[1]);
 
   for (int i = 0; i < 3; i++) tp_plan_free(&plans[i]);
   tp_planner_close(tested);
