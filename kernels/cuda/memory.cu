@@ -20,8 +20,9 @@ bool copy(Device &device, void *to, const void *from, size_t bytes, cudaMemcpyKi
 void open_memory(Device &device, int gpu) {
   Memory &memory = device.memory;
   void *pinned = nullptr;
-  if (!check(device, "pinning memory", cudaMallocHost(&pinned, kPinnedBytes))) return;
+  check(device, "pinning memory", cudaMallocHost(&pinned, kPinnedBytes));
   memory.pinned = static_cast<char *>(pinned);
+  if (device.status != TP_OK) return;
   cudaMemPoolProps place = {};
   place.allocType = cudaMemAllocationTypePinned;
   place.location.type = cudaMemLocationTypeDevice;
