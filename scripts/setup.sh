@@ -53,11 +53,19 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# install_build_packages [PACKAGE...]
 install_build_packages() {
   install_packages build-essential cmake ninja-build pkg-config ca-certificates python3-venv \
     fonts-dejavu-core libassimp-dev libcairo2-dev libcjson-dev libcminpack-dev libcmocka-dev \
     libcurl4-openssl-dev libgif-dev libhdf5-dev liblzf-dev libmodbus-dev libosmesa6 libpng-dev \
-    libexpat1-dev libpopt-dev libtiff-dev libturbojpeg0-dev libyaml-dev
+    libexpat1-dev libpopt-dev libtiff-dev libturbojpeg0-dev libyaml-dev "$@"
+}
+
+# shellcheck disable=SC2034 # the other scripts use them
+{
+  test_packages=(libopenmpi-dev openmpi-bin cyclonedds-dev cyclonedds-tools)
+  # Releases of clang's tools disagree; 14 is in both Debian 12 and Ubuntu 24.04.
+  lint_packages=(git shellcheck clang-format-14 clang-tidy-14 libomp-14-dev libnanoflann-dev)
 }
 
 pip_install() {
@@ -103,4 +111,33 @@ build() {
   shift
   say "Building in $folder"
   cmake --build "$folder" --parallel "$jobs" ${1:+--target} "$@" >&2
+}
+
+# in_background NAME COMMAND...
+# Its output waits for `finish NAME`, and it is ended if the script ends first.
+in_background() {
+  if [[ ! -v background_logs ]]; then
+    declare -gA background_jobs
+    background_logs=$(mktemp -d)
+    trap end_background EXIT
+  fi
+  set -m # gives it a process group of its own
+  "${@:2}" </dev/null &>"$background_logs/$1" &
+  set +m
+  background_jobs[$1]=$!
+}
+
+# finish NAME
+finish() {
+  local code=0
+  wait "${background_jobs[$1]}" || code=$?
+  unset 'background_jobs[$1]'
+  cat "$background_logs/$1" >&2
+  return "$code"
+}
+
+end_background() {
+  local job
+  for job in "${background_jobs[@]}"; do kill -- "-$job" 2>/dev/null || true; done
+  rm -rf "$background_logs"
 }

@@ -13,10 +13,12 @@ run_tests() {
   grep -hE '^SKIPPED|^\[  SKIPPED \] [a-z]' "$1/Testing/Temporary/LastTest.log" | sort -u || true
 }
 
-install_build_packages
-install_packages libopenmpi-dev openmpi-bin cyclonedds-dev cyclonedds-tools
+install_build_packages "${test_packages[@]}"
 install_python_packages tests/requirements.txt
 configure build -DTP_TESTS=ON
-run_tests build
 configure build-sanitize -DTP_TESTS=ON -DTP_SANITIZE=ON
+# Many tests wait on clocks, and this takes the time that they leave.
+in_background sanitized nice cmake --build build-sanitize --parallel "$jobs"
+run_tests build
+finish sanitized
 run_tests build-sanitize --label-exclude long

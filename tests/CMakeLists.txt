@@ -1,5 +1,8 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+# The tests' own code takes longer to optimise further than that would save.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-O1>)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tp_test_support STATIC ${support_sources})
 target_link_libraries(tp_test_support PUBLIC
@@ -54,7 +57,7 @@ foreach(source ${python_tests})
   endif()
   add_test(NAME ${name} COMMAND ${python} -m pytest tests/${source}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${python_environment}" LABELS python)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${python_environment}" LABELS python COST 10)
   if(NOT TP_TEST_PYTHON)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
@@ -97,6 +100,8 @@ if(TARGET threadplan_cuda)
 endif()
 
 # Under the sanitizers these would take CI past its time, so scripts/soak.sh runs them that way.
-set_property(TEST cable_route_py cli_faults_py cli_inspect_py cli_outputs_py cli_page_py cli_ranks_py
-  cli_rig_py cli_rough_py cli_scene_input_py cli_tables_py cli_tasks_py rig_calibration_poses
-  APPEND PROPERTY LABELS long)
+set(long_tests cable_route_py cli_faults_py cli_inspect_py cli_outputs_py cli_page_py cli_ranks_py
+  cli_rig_py cli_rough_py cli_scene_input_py cli_tables_py cli_tasks_py rig_calibration_poses)
+set_property(TEST ${long_tests} APPEND PROPERTY LABELS long)
+# Tests start in the order of their costs, so that short ones fill both cores at the end.
+set_property(TEST ${long_tests} PROPERTY COST 20)

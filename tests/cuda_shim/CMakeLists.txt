@@ -10,6 +10,8 @@ add_library(tp_shim STATIC cublas.cpp fibres.cpp instructions.cpp memory.cpp run
 target_include_directories(tp_shim PUBLIC include)
 target_compile_options(tp_shim PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-O2;-Wall;-Wextra;-Wshadow;-Wno-unknown-pragmas;-Wno-missing-braces>")
+# It plays the tensor cores, on arrays of its own whose sizes are fixed.
+set_source_files_properties(instructions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
@@ -35,7 +37,7 @@ endif()
 
 function(tp_shim_test name program)
   add_test(NAME ${name} COMMAND ${program})
-  set_tests_properties(${name} PROPERTIES
+  set_tests_properties(${name} PROPERTIES COST 5
     ENVIRONMENT "THREAD_TEST_DEVICE=cuda;TP_SHIM_FAULT=${ARGN}"
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
