@@ -46,15 +46,10 @@ cd "$root"
 build=$root/build
 libraries=${LD_LIBRARY_PATH:-}
 scratch=$(mktemp -d)
-leftovers=("$scratch")
-trap 'rm -rf "${leftovers[@]}"' EXIT
-if [[ -f bundle.env ]]; then
-  # shellcheck source=/dev/null
-  source bundle.env
-  # The programs look for their data under the path at which they were built.
-  ln -sT "$root" "${built_at:?}"
-  leftovers+=("$built_at")
-  build=$root/${build_folder:?}
+trap 'rm -rf "$scratch"' EXIT
+export THREAD_DATA=$root
+# A bundle brings its libraries, and has left the paths at which it was built.
+if [[ -d lib ]]; then
   libraries=$build:$root/lib${libraries:+:$libraries}:${CUDA_HOME:-/usr/local/cuda}/lib64
 fi
 module_folder=$build
@@ -111,7 +106,7 @@ compare() {
 }
 
 stage_bench() {
-  compare planning 30 bench speed --alone --only plans,batch --scenes 10
+  compare planning 45 bench speed --alone --only plans,batch --scenes 10
   compare networks 45 bench speed --alone --only steps,training,neighbours
   compare sac 15 bench sac --seconds 1
 }

@@ -54,6 +54,7 @@ install_packages() {
 }
 
 # install_build_packages [PACKAGE...]
+# shellcheck disable=SC2120
 install_build_packages() {
   install_packages build-essential cmake ninja-build pkg-config ca-certificates python3-venv \
     fonts-dejavu-core libassimp-dev libcairo2-dev libcjson-dev libcminpack-dev libcmocka-dev \

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/robot/kinematics.h"
+#include "tests/support/scratch.h"
 
 static tp_robot robots[ALL_ROBOTS];
 
@@ -13,15 +14,13 @@ static void free_robots(void) {
 }
 
 const tp_robot *shared_robot(int which) {
-  static const char *const paths[ALL_ROBOTS] = {NULL,
-                                                TP_SOURCE_DIR "/tests/data/seven-soft3.yaml",
-                                                TP_SOURCE_DIR "/tests/data/lift.yaml",
-                                                TP_SOURCE_DIR "/tests/data/tooled.yaml",
-                                                "ur5-snake8",
-                                                "ur5"};
+  static const char *const names[ALL_ROBOTS] = {NULL,          "seven-soft3.yaml", "lift.yaml",
+                                                "tooled.yaml", "ur5-snake8",       "ur5"};
   if (robots[which].arm.dof == 0) {
     tp_error error;
-    expect_ok(tp_robot_load(paths[which], &robots[which], &error));
+    const char *name = names[which];
+    if (name && strchr(name, '.')) name = test_data_path(name);
+    expect_ok(tp_robot_load(name, &robots[which], &error));
     atexit(free_robots);
   }
   return &robots[which];

@@ -47,3 +47,9 @@ const char *scratch_bytes(const char *name, const void *data, size_t size) {
 const char *scratch_text(const char *name, const char *text) {
   return scratch_bytes(name, text, strlen(text));
 }
+
+const char *test_data_path(const char *name) {
+  static char path[TP_PATH_SIZE];
+  snprintf(path, sizeof path, "%s/tests/data/%s", tp_data_folder(), name);
+  return path;
+}

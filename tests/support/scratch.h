@@ -10,4 +10,8 @@ const char *scratch_path(const char *name);
 const char *scratch_bytes(const char *name, const void *data, size_t size);
 const char *scratch_text(const char *name, const char *text);
 
+// The path of a file in tests/data, also where scripts/gpu_bundle.sh has moved the tests. It stays
+// valid until the next call.
+const char *test_data_path(const char *name);
+
 #endif

@@ -5,12 +5,12 @@
 #include "infer/diffusion/sampler.h"
 #include "infer/points/point_bvh_build.h"
 #include "tests/support/device.h"
+#include "tests/support/scratch.h"
 #include "train/diffusion/loss.h"
 
 enum { ITEMS = 2, TOKENS = 3, KEPT_FRAMES = 4, FRAME_STRIDE = 10, CLOUD = 11 };
 
-static const char *const paths[] = {TP_SOURCE_DIR "/tests/data/pytorch_full.h5",
-                                    TP_SOURCE_DIR "/tests/data/pytorch_compact.h5"};
+static const char *const paths[] = {"pytorch_full.h5", "pytorch_compact.h5"};
 
 typedef struct {
   tp_model model;
@@ -147,7 +147,7 @@ static void check_sampling(tp_backend *backend, recording *r) {
 static void check_cases(tp_backend *backend, void (*check)(tp_backend *, recording *)) {
   for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
     static recording r;
-    read_recording(paths[i], &r);
+    read_recording(test_data_path(paths[i]), &r);
     check(backend, &r);
     free_recording(&r);
   }

@@ -5,6 +5,7 @@
 
 #include "core/io/hdf5.h"
 #include "tests/support/device.h"
+#include "tests/support/scratch.h"
 #include "train/rl/pendulum.h"
 #include "train/rl/sac.h"
 
@@ -16,7 +17,7 @@ static const float *recorded(const char *name, tp_h5_shape shape) {
   assert_true(tp_h5_count(shape) <= MAX_VALUES);
   tp_error error;
   tp_h5 file;
-  tp_h5_open(&file, TP_SOURCE_DIR "/tests/data/sb3_update.h5", NULL, &error);
+  tp_h5_open(&file, test_data_path("sb3_update.h5"), NULL, &error);
   tp_h5_read_floats(&file, name, shape, values);
   expect_ok(tp_h5_close(&file));
   return values;
