@@ -4,6 +4,7 @@
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 may_sudo=no
+background=
 
 say() {
   echo "==> $*" >&2
@@ -117,28 +118,29 @@ build() {
 # in_background NAME COMMAND...
 # Its output waits for `finish NAME`, and it is ended if the script ends first.
 in_background() {
-  if [[ ! -v background_logs ]]; then
-    declare -gA background_jobs
-    background_logs=$(mktemp -d)
+  if [[ -z $background ]]; then
+    background=$(mktemp -d)
     trap end_background EXIT
   fi
   set -m # gives it a process group of its own
-  "${@:2}" </dev/null &>"$background_logs/$1" &
+  "${@:2}" </dev/null &>"$background/$1.log" &
   set +m
-  background_jobs[$1]=$!
+  echo "$!" >"$background/$1.pid"
 }
 
 # finish NAME
 finish() {
   local code=0
-  wait "${background_jobs[$1]}" || code=$?
-  unset 'background_jobs[$1]'
-  cat "$background_logs/$1" >&2
+  wait "$(<"$background/$1.pid")" || code=$?
+  rm "$background/$1.pid"
+  cat "$background/$1.log" >&2
   return "$code"
 }
 
 end_background() {
-  local job
-  for job in "${background_jobs[@]}"; do kill -- "-$job" 2>/dev/null || true; done
-  rm -rf "$background_logs"
+  local file
+  for file in "$background"/*.pid; do
+    if [[ -f $file ]]; then kill -- "-$(<"$file")" 2>/dev/null || true; fi
+  done
+  rm -rf "$background"
 }
