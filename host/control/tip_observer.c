@@ -401,7 +401,10 @@ tp_driver tp_observed_driver(tp_tip_observer *self) {
   return (tp_driver){self, read_state, send_command, stop, .look = self->inner.look ? look : NULL};
 }
 
+// A command that no reading has followed is not yet in the estimate of the present.
 void tp_tip_observer_distrust(tp_tip_observer *self) {
+  if (!self->distrusts && self->read_at >= 0 && self->read_at < self->steps)
+    foresee(self, self->steps);
   self->distrusts = true;
 }
 

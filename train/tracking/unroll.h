@@ -24,14 +24,14 @@ typedef struct {
 // and the robot, and must outlive the arms. Close them even if this fails.
 tp_status tp_unroll_open(const tp_policy *policy, int steps, tp_unroll **made, tp_error *error);
 // Takes NULL too.
-void tp_unroll_close(tp_unroll *unroll);
+void tp_unroll_close(tp_unroll *self);
 
 // Begins new episodes, of up to so many stretches.
-tp_status tp_unroll_begin(tp_unroll *unroll, int stretches, tp_random random, tp_error *error);
+tp_status tp_unroll_begin(tp_unroll *self, int stretches, tp_random random, tp_error *error);
 // Runs their next stretch.
-tp_status tp_unroll_forward(tp_unroll *unroll, const float *weights, tp_stretch_error *found,
+tp_status tp_unroll_forward(tp_unroll *self, const float *weights, tp_stretch_error *found,
                             tp_error *error);
 // Adds the gradient of that stretch's loss, times `weight`, to a block like the weights.
-void tp_unroll_backward(tp_unroll *unroll, const float *weights, float weight, float *gradient);
+void tp_unroll_backward(tp_unroll *self, const float *weights, float weight, float *gradient);
 
 #endif

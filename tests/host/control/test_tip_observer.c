@@ -15,7 +15,7 @@ typedef struct {
 } trial;
 
 // It swings the base and bends both segments, in an empty room.
-static void begin(trial *test, const tp_sim_hidden *hidden) {
+static void begin(trial *test, const tp_sim_hidden *hidden, tp_agent *agent) {
   const tp_robot *robot = shared_robot(ROBOT_UR5);
   tp_scene scene = {0};
   tp_error error;
@@ -28,6 +28,7 @@ static void begin(trial *test, const tp_sim_hidden *hidden) {
   expect_ok(tp_sim_open_with(robot, &scene, hidden, 1, &test->sim, &error));
   tp_control control = tp_simulated_control(robot, test->sim);
   control.plan = &test->plan;
+  control.agent = agent;
   expect_ok(tp_controller_open(&control, NULL, &test->run, &error));
 }
 
@@ -46,7 +47,7 @@ static void the_present_tip_is_known_and_kept_on_its_plan(void **state) {
     trial test;
     tp_error error;
     double known = 0, kept = 0, steps = 0;
-    begin(&test, &hidden);
+    begin(&test, &hidden, NULL);
     for (bool done = false; !done;) {
       const tp_vec3 truth = tp_sim_tip(test.sim).origin;
       float wanted[TP_MAX_DOF] = {0};
@@ -63,6 +64,40 @@ static void the_present_tip_is_known_and_kept_on_its_plan(void **state) {
   }
 }
 
+// Feedback does the braking, from what its filter has learnt under the policy's commands.
+static void the_policy_follows_a_given_plan_and_hands_over_to_brake(void **state) {
+  (void)state;
+  enum { BRAKING_FRAME = 30, SEEDS = 6 };
+  const tp_robot *robot = shared_robot(ROBOT_UR5);
+  const tp_agent_settings settings = {.method = TP_METHOD_NO_PRIOR, .rough = true};
+  tp_backend *backend = NULL;
+  tp_agent agent;
+  tp_error error;
+  double squares[2] = {0}, steps[2] = {0};  // before braking, and during it
+  expect_ok(tp_backend_open(TP_DEVICE_CPU, 1, &backend, &error));
+  expect_ok(tp_agent_open(backend, robot, &settings, &agent, &error));
+  for (uint64_t seed = 0; seed < SEEDS; seed++) {
+    const tp_sim_hidden hidden = tp_sim_draw(TP_DYNAMICS_ROUGH, seed);
+    trial test;
+    begin(&test, &hidden, &agent);
+    while (tp_controller_step(&test.run, &(bool){false}, &error) == TP_OK) {
+      if (test.run.frame < 10) continue;
+      float wanted[TP_MAX_DOF] = {0};
+      const bool brakes = test.run.frame > BRAKING_FRAME;
+      tp_plan_at(test.run.plan, robot->arm.dof, (float)test.run.frame, wanted);
+      squares[brakes] +=
+          pow(tp_distance(tp_tip_at(&robot->arm, wanted), tp_sim_tip(test.sim).origin), 2);
+      steps[brakes]++;
+      if (test.run.frame == BRAKING_FRAME) tp_controller_recheck(&test.run, TP_UNSAFE, &error);
+    }
+    assert_int_equal(test.run.recurrent.steps, tp_lead_steps(&robot->arm) + BRAKING_FRAME);
+    end(&test);
+  }
+  for (int i = 0; i < 2; i++) expect_between(sqrt(squares[i] / steps[i]), 0, 0.002);
+  tp_agent_close(&agent);
+  tp_backend_close(backend);
+}
+
 // The filter's model says that the arm follows, so only the readings can tell that it does not.
 static void an_arm_whose_channel_is_dead_is_stopped(void **state) {
   (void)state;
@@ -71,7 +106,7 @@ static void an_arm_whose_channel_is_dead_is_stopped(void **state) {
   tp_error error;
   tp_status status = TP_OK;
   hidden.gains[0] = hidden.gains[1] = 0;
-  begin(&test, &hidden);
+  begin(&test, &hidden, NULL);
   for (bool done = false; !done && status == TP_OK;)
     status = tp_controller_step(&test.run, &done, &error);
   expect_failure(status, TP_UNSAFE, "off its plan");
@@ -81,6 +116,7 @@ static void an_arm_whose_channel_is_dead_is_stopped(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_present_tip_is_known_and_kept_on_its_plan),
+      cmocka_unit_test(the_policy_follows_a_given_plan_and_hands_over_to_brake),
       cmocka_unit_test(an_arm_whose_channel_is_dead_is_stopped),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
