@@ -1,4 +1,4 @@
-// A rigid arm's capsules at eight configurations at once, laid out so that loops over those
+// A rigid arm's capsules at sixteen configurations at once, laid out so that loops over those
 // vectorise.
 #ifndef INFER_CHECK_LANE_BODY_H_
 #define INFER_CHECK_LANE_BODY_H_
@@ -6,7 +6,7 @@
 #include "kernels/collision/capsules.h"
 #include "kernels/team.h"
 
-enum { TP_LANE_COUNT = 8, TP_MAX_LANE_CAPSULES = TP_MAX_NODES + TP_MAX_ATTACHMENTS };
+enum { TP_LANE_COUNT = 16, TP_MAX_LANE_CAPSULES = TP_MAX_NODES + TP_MAX_ATTACHMENTS };
 
 typedef struct {
   float x[TP_LANE_COUNT], y[TP_LANE_COUNT], z[TP_LANE_COUNT];

@@ -5,7 +5,7 @@
 #include "infer/check/lane_body.h"
 #include "kernels/collision/sweep.h"
 
-enum { SURVEY_BATCHES = 32, HALVINGS = 6 };
+enum { SURVEY_BATCHES = 256 / TP_LANE_COUNT, HALVINGS = 6 };
 
 // In radii of the thinnest link. A corner then gets at most a twentieth of one into the body.
 static const float kSpacing = 0.6F;
@@ -192,8 +192,8 @@ static bool group_clears_obstacles(const batch *at, const tp_link_group *group) 
 }
 
 // Each batch is spread over the whole move, so that the first is likely to find a collision.
-TP_CLONED bool tp_move_seems_clear(const tp_sampled_check *check, tp_workspace *space,
-                                   const float *from, const float *to, float spare) {
+TP_CLONED_WIDE bool tp_move_seems_clear(const tp_sampled_check *check, tp_workspace *space,
+                                        const float *from, const float *to, float spare) {
   const tp_arm *arm = space->task.arm;
   batch at;
   at.check = check;

@@ -1,4 +1,4 @@
-// A fast test of a rigid arm's straight moves, for the search. It samples them, eight poses at a
+// A fast test of a rigid arm's straight moves, for the search. It samples them, sixteen poses at a
 // time, so it proves nothing: what the search finds is refined, and then checked like any plan.
 #ifndef INFER_CHECK_SAMPLED_CHECK_H_
 #define INFER_CHECK_SAMPLED_CHECK_H_

@@ -177,6 +177,7 @@ static tp_status take_given_end(tp_search *search, ending *end, tp_error *error)
   trace_body(task->arm, end->config, &end->line);
   end->blind = blind_length(search, end->line.points);
   end->spare = search->end_spare;
+  if (tp_search_is_quick(search, search->attempts)) return TP_OK;
   task->blind_segments = tp_segments_within(task->arm, end->blind);
   search->hopeless = !tp_move_is_clear(&search->space, end->config, end->config, end->spare);
   task->blind_segments = 0;

@@ -25,6 +25,12 @@ typedef struct {
   tp_waypoints way;               // the latest that was found
 } tp_search;
 
+// A rigid arm's first attempt in a scene with nothing hidden needs neither of the spares, and takes
+// the planner's word that its ends are clear. Attempts count from 1.
+static inline bool tp_search_is_quick(const tp_search *search, int attempt) {
+  return attempt == 1 && search->sampled->usable && search->space.map->complete;
+}
+
 // Each attempt differs from the last, and tries harder. Fails with TP_UNSAFE if it finds no way.
 tp_status tp_search_attempt(tp_search *search, tp_error *error);
 

@@ -242,7 +242,7 @@ static tp_status seek(tp_plan_job *job, int attempts, tp_error *error) {
   if (seeded && !searches_first && !job->plan->configs) TP_TRY(run_round(job, 0, error));
   if (job->plan->configs || settings->kind == TP_PLANNER_PAPER || job->request->one_round)
     return TP_OK;
-  TP_TRY(tp_begin_search(job, error));
+  tp_begin_search(job);
   if (settings->no_refinement) attempts = ATTEMPTS_PER_ROUND * ATTEMPTS_PER_ROUND;
   for (int attempt = 1; !job->plan->configs && !planner->search.hopeless; attempt++) {
     if (!settings->no_refinement) TP_TRY(tp_try_search(job, error));

@@ -50,7 +50,7 @@ tp_status tp_consider_plan(tp_plan_job *job, tp_status status, tp_plan plan, tp_
 tp_status tp_offer_path(tp_plan_job *job, int path, tp_plan_source source, tp_error *error);
 
 // planner_search.c. Each try makes one attempt, and offers the way that it finds.
-tp_status tp_begin_search(const tp_plan_job *job, tp_error *error);
+void tp_begin_search(const tp_plan_job *job);
 tp_status tp_try_search(tp_plan_job *job, tp_error *error);
 bool tp_job_looks_ahead(const tp_plan_job *job);
 

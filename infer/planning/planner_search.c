@@ -64,28 +64,6 @@ static tp_status follow_way(tp_plan_job *job, tp_plan *plan, tp_error *error) {
   return status;
 }
 
-// A long way takes more waypoints. One whose corners they still cut is given twice as many.
-tp_status tp_try_search(tp_plan_job *job, tp_error *error) {
-  tp_search *search = &job->planner->search;
-  const tp_status found = tp_search_attempt(search, error);
-  if (found != TP_OK) return tp_consider_plan(job, found, (tp_plan){0}, TP_FOUND_BY_SEARCH, error);
-  if (job->report->way_time == 0) {
-    job->report->way_time = tp_real_time() - (job->deadline - job->planner->settings.timeout);
-    job->report->way_length = tp_waypoints_joint_length(search->space.task.arm, &search->way);
-  }
-  const float needed = tp_waypoints_length(search->space.task.arm, &search->way) / kWaypointSpacing;
-  const float fewest = search->looks_ahead ? 4 : TP_PATH_WAYPOINTS;
-  const int waypoints = (int)tp_clamp(needed, fewest, TP_MAX_REFINED_WAYPOINTS / 2.0F);
-  for (int times = 1; times <= 2 && !job->plan->configs; times++)
-    TP_TRY((search->looks_ahead ? offer_way : refine_way)(job, times * waypoints, error));
-  if (!job->plan->configs && search->looks_ahead)
-    TP_TRY(offer_way(job, (int)tp_min(6.0F * (float)waypoints, TP_MAX_REFINED_WAYPOINTS), error));
-  if (job->plan->configs) return TP_OK;
-  tp_plan plan = {0};
-  const tp_status status = follow_way(job, &plan, error);
-  return tp_consider_plan(job, status, plan, TP_FOUND_BY_SEARCH, error);
-}
-
 // A way that a long arm is to explore must not swing its body through hidden space, where no camera
 // at its tip would ever clear it.
 bool tp_job_looks_ahead(const tp_plan_job *job) {
@@ -106,11 +84,39 @@ static tp_status measure_spare(const tp_plan_job *job, const float *config, floa
   return status;
 }
 
-tp_status tp_begin_search(const tp_plan_job *job, tp_error *error) {
+static tp_status measure_ends(const tp_plan_job *job, tp_error *error) {
+  tp_search *search = &job->planner->search;
+  TP_TRY(measure_spare(job, job->request->start, &search->start_spare, error));
+  return job->aim.is_config ? measure_spare(job, job->aim.config, &search->end_spare, error)
+                            : TP_OK;
+}
+
+// A long way takes more waypoints. One whose corners they still cut is given twice as many.
+tp_status tp_try_search(tp_plan_job *job, tp_error *error) {
+  tp_search *search = &job->planner->search;
+  if (search->attempts == tp_search_is_quick(search, 1)) TP_TRY(measure_ends(job, error));
+  const tp_status found = tp_search_attempt(search, error);
+  if (found != TP_OK) return tp_consider_plan(job, found, (tp_plan){0}, TP_FOUND_BY_SEARCH, error);
+  if (job->report->way_time == 0) {
+    job->report->way_time = tp_real_time() - (job->deadline - job->planner->settings.timeout);
+    job->report->way_length = tp_waypoints_joint_length(search->space.task.arm, &search->way);
+  }
+  const float needed = tp_waypoints_length(search->space.task.arm, &search->way) / kWaypointSpacing;
+  const float fewest = search->looks_ahead ? 4 : TP_PATH_WAYPOINTS;
+  const int waypoints = (int)tp_clamp(needed, fewest, TP_MAX_REFINED_WAYPOINTS / 2.0F);
+  for (int times = 1; times <= 2 && !job->plan->configs; times++)
+    TP_TRY((search->looks_ahead ? offer_way : refine_way)(job, times * waypoints, error));
+  if (!job->plan->configs && search->looks_ahead)
+    TP_TRY(offer_way(job, (int)tp_min(6.0F * (float)waypoints, TP_MAX_REFINED_WAYPOINTS), error));
+  if (job->plan->configs) return TP_OK;
+  tp_plan plan = {0};
+  const tp_status status = follow_way(job, &plan, error);
+  return tp_consider_plan(job, status, plan, TP_FOUND_BY_SEARCH, error);
+}
+
+void tp_begin_search(const tp_plan_job *job) {
   tp_planner *planner = job->planner;
   tp_search *search = &planner->search;
-  TP_TRY(measure_spare(job, job->request->start, &search->start_spare, error));
-  if (job->aim.is_config) TP_TRY(measure_spare(job, job->aim.config, &search->end_spare, error));
   search->space = planner->checker.space;
   search->space.task.goal = job->aim;
   search->looks_ahead = tp_job_looks_ahead(job);
@@ -122,5 +128,5 @@ tp_status tp_begin_search(const tp_plan_job *job, tp_error *error) {
   search->line.shunned = job->request->shunned;
   search->line.shunned_count = job->request->shunned_count;
   search->hopeless = false;
-  return TP_OK;
+  search->start_spare = search->end_spare = 0;
 }
