@@ -19,10 +19,10 @@ static bool has_blocks(const tp_workspace *space) {
   return lacks_returns(space->map) || !(space->through_hidden || space->map->complete);
 }
 
-static bool holds(const tp_capsule *outer, const tp_capsule *inner) {
-  const float spare = outer->radius - inner->radius;
-  const tp_vec3 from = tp_sub(outer->from, inner->from), to = tp_sub(outer->to, inner->to);
-  return spare >= 0 && tp_max(tp_dot(from, from), tp_dot(to, to)) <= spare * spare;
+static inline bool holds(const tp_capsule *outer, tp_vec3 from, tp_vec3 to, float radius) {
+  const float spare = outer->radius - radius;
+  const tp_vec3 first = tp_sub(outer->from, from), last = tp_sub(outer->to, to);
+  return spare >= 0 && tp_max(tp_dot(first, first), tp_dot(last, last)) <= spare * spare;
 }
 
 // The balls along a piece that is so long lie about one and a half of this radius apart.
@@ -30,21 +30,27 @@ static int count_balls(float length, float radius) {
   return 2 + (int)tp_min(length / (1.5F * radius), TP_MAX_BALLS - 2);
 }
 
-// A straight piece gets some room to spare, so that the next few poses need nothing more.
-static void reveal_straight(tp_map *map, tp_map_layer layer, tp_capsule around) {
-  tp_capsule *built = &map->blocks.built_round[layer][around.piece];
-  if (holds(built, &around)) return;
-  around.radius += kSpare;
-  *built = around;
-  const float length = tp_distance(around.from, around.to);
+static void build_round(tp_map *map, tp_map_layer layer, const tp_capsule *around) {
+  const float length = tp_distance(around->from, around->to);
   tp_balls balls;
-  balls.count = count_balls(length, around.radius);
+  balls.count = count_balls(length, around->radius);
   const float share = 1 / (float)(balls.count - 1), half = share * length / 2;
   // Balls at the ends of a chord hold its capsule.
-  balls.radius = sqrtf(around.radius * around.radius + half * half);
+  balls.radius = sqrtf(around->radius * around->radius + half * half);
   for (int k = 0; k < balls.count; k++)
-    balls.centres[k] = tp_lerp(around.from, around.to, share * (float)k);
+    balls.centres[k] = tp_lerp(around->from, around->to, share * (float)k);
   tp_blocks_build(&map->blocks, &map->space, layer, &balls);
+}
+
+// A straight piece gets some room to spare, so that the next few poses need nothing more.
+static inline void reveal_straight(tp_map *map, tp_map_layer layer, int piece, tp_vec3 from,
+                                   tp_vec3 to, float radius) {
+  tp_capsule *built = &map->blocks.built_round[layer][piece];
+  if (holds(built, from, to, radius)) return;
+  built->from = from;
+  built->to = to;
+  built->radius = radius + kSpare;
+  build_round(map, layer, built);
 }
 
 // radii: [TP_LAYER_COUNT], or 0 for a layer that is not wanted
@@ -77,7 +83,8 @@ static void reveal_body(tp_workspace *space, const float *config, const tp_motio
   }
   tp_map *map = space->map;
   const bool hides = !space->through_hidden && !map->complete;
-  const tp_pose pose = tp_pose_at(arm, config);
+  tp_pose pose;
+  tp_pose_arm(arm, config, &pose);
   for (int piece = 0; piece < tp_body_pieces(arm); piece++) {
     const float own = tp_piece_radius(arm, piece) + (bounds ? share * bounds[piece].speed : 0);
     const bool blind = tp_piece_leads(arm, piece, space->task.blind_segments);
@@ -91,12 +98,10 @@ static void reveal_body(tp_workspace *space, const float *config, const tp_motio
     }
     const tp_attachment *attachment = tp_attachment_of(arm, piece);
     const tp_frame *carrier = attachment ? tp_pose_carrier(arm, &pose, attachment) : NULL;
-    tp_capsule straight = {carrier ? tp_transform(carrier, attachment->from) : pose.nodes[piece],
-                           carrier ? tp_transform(carrier, attachment->to) : pose.nodes[piece + 1],
-                           .piece = piece};
+    const tp_vec3 from = carrier ? tp_transform(carrier, attachment->from) : pose.nodes[piece];
+    const tp_vec3 to = carrier ? tp_transform(carrier, attachment->to) : pose.nodes[piece + 1];
     for (int layer = 0; layer < TP_LAYER_COUNT; layer++) {
-      straight.radius = radii[layer];
-      if (straight.radius > 0) reveal_straight(map, layer, straight);
+      if (radii[layer] > 0) reveal_straight(map, layer, piece, from, to, radii[layer]);
     }
   }
 }
@@ -116,9 +121,9 @@ void tp_reveal_comfort(tp_workspace *space, const float *config) {
 void tp_reveal_passages(tp_workspace *space) {
   tp_map *map = space->map;
   for (int i = 0; i < map->space.passage_count && !space->through_hidden; i++) {
-    tp_capsule around = map->space.passages[i];
-    around.piece = tp_piece_count(space->task.arm) - 1;
-    reveal_straight(map, TP_LAYER_FRONTIER, around);
+    const tp_capsule *passage = &map->space.passages[i];
+    reveal_straight(map, TP_LAYER_FRONTIER, tp_piece_count(space->task.arm) - 1, passage->from,
+                    passage->to, passage->radius);
   }
   renew(space);
 }

@@ -109,10 +109,18 @@ static bool take_census(const tp_cloud *cloud, survey *all) {
     const int left = cloud->count - first, size = left < TP_CENSUS_BATCH ? left : TP_CENSUS_BATCH;
     if (all->memory.failed || !tp_census_add(&all->fine, cloud->points + first, size, entries))
       return false;
+    int early[TP_CENSUS_BATCH], early_count = 0;  // listed without a branch, since most are not
     for (int i = 0; i < size; i++) {
-      all->firsts[count] = all->seconds[second_count] = (member){first + i, entries[i]};
-      count += entries[i].earlier == 0;
-      second_count += entries[i].earlier == 1;
+      early[early_count] = i;
+      early_count += entries[i].earlier < MAX_TOGETHER;
+    }
+    for (int k = 0; k < early_count; k++) {
+      const int is_second = entries[early[k]].earlier;
+      member *added = is_second ? &all->seconds[second_count] : &all->firsts[count];
+      added->point = first + early[k];
+      added->at = entries[early[k]];
+      count += 1 - is_second;
+      second_count += is_second;
     }
   }
   all->count = count;
@@ -250,7 +258,7 @@ tp_status tp_drop_strays(tp_cloud *cloud, float reach, int threads, int *count, 
 }
 
 int tp_partition_body(tp_vec3 *points, int count, const tp_arm *arm, const float *config) {
-  tp_body body;
+  tp_body body = {0};
   const tp_pose pose = tp_pose_at(arm, config);
   tp_body_of(arm, &pose, &body);
   tp_box bounds = tp_box_empty();

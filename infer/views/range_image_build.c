@@ -112,20 +112,31 @@ static int16_t depth_of(float metres) {
   return (int16_t)tp_min(metres * (1 / TP_DEPTH_UNIT), TP_MAX_DEPTH);
 }
 
-// Without a branch, since a view that is pooled would mispredict it.
-static void keep_nearer(int16_t *measured, int *owners, int pixel, int16_t depth, int owner) {
-  const int kept = -((uint16_t)(measured[pixel] - 1) < (uint16_t)depth);
-  measured[pixel] = (int16_t)((measured[pixel] & kept) | (depth & ~kept));
-  owners[pixel] = (owners[pixel] & kept) | (owner & ~kept);
+// A pixel's nearest return so far: its depth, above its number. One minimum then keeps both, with
+// no branch for a view that is pooled to mispredict.
+typedef uint64_t sample;
+static const sample kNoSample = UINT64_MAX;
+
+static void keep_nearer(sample *samples, int pixel, int depth, int owner) {
+  const sample offered = (sample)depth << 32U | (uint32_t)owner;
+  samples[pixel] = offered < samples[pixel] ? offered : samples[pixel];
+}
+
+TP_CLONED_WIDE static void part_samples(const sample *samples, int count, int16_t *measured,
+                                        int *owners) {
+  for (int i = 0; i < count; i++) {
+    const int depth = (int)(samples[i] >> 32U);
+    measured[i] = (int16_t)(depth < 0 ? 0 : depth);
+    owners[i] = depth < 0 ? 0 : (int)samples[i];
+  }
 }
 
 // Returns that the image does not hold go to its last pixel, which is spare.
-TP_CLONED_WIDE static void splat_points(const projection *rays, int count, tp_range_image *image,
-                                        int *owners) {
+TP_CLONED_WIDE static void splat_points(const projection *rays, int count,
+                                        const tp_range_image *image, sample *samples) {
   const int columns = image->columns, spare = columns * image->rows - 1;
   const float fx = image->focal[0], fy = image->focal[1];
   const float cx = image->centre[0], cy = image->centre[1];
-  int16_t *measured = image->measured;
   for (int first = 0; first < count; first += BATCH) {
     const int size = count - first < BATCH ? count - first : BATCH;
     const float *x = rays->x + first, *y = rays->y + first, *z = rays->z + first;
@@ -136,30 +147,57 @@ TP_CLONED_WIDE static void splat_points(const projection *rays, int count, tp_ra
       pixels[i] = (int)(held ? row : 0) * columns + (int)(held ? column : 0) + (held ? 0 : spare);
       depths[i] = (int)tp_min(z[i] * (1 / TP_DEPTH_UNIT), TP_MAX_DEPTH);
     }
-    for (int i = 0; i < size; i++)
-      keep_nearer(measured, owners, pixels[i], (int16_t)depths[i], first + i);
+    for (int i = 0; i < size; i++) keep_nearer(samples, pixels[i], depths[i], first + i);
   }
 }
 
-// Each return stands for a piece of a surface, which may slant by 45 degrees.
-static void splat_pieces(const tp_view_returns *returns, const projection *rays,
-                         tp_range_image *image, int *owners) {
+// The pixels that some returns cover: from a first one, so many more across and down.
+typedef struct {
+  int pixels[BATCH], across[BATCH], down[BATCH], depths[BATCH];
+} footprints;
+
+// Each return stands for a piece of a surface, which may slant by 45 degrees. One that the image
+// does not hold covers no row.
+TP_CLONED_WIDE static void find_footprints(const projection *rays, const float *half_widths,
+                                           int first, int count, const tp_range_image *image,
+                                           footprints *restrict found) {
   const int columns = image->columns;
   const float fx = image->focal[0], fy = image->focal[1];
   const float cx = image->centre[0], cy = image->centre[1];
-  int16_t *measured = image->measured;
-  for (int i = 0; i < returns->count; i++) {
-    const float z = rays->z[i];
-    if (z == 0) continue;
-    const float column = fx * rays->x[i] + cx, row = fy * rays->y[i] + cy;
-    const float half = tp_max(fx * returns->half_widths[i] / z - 0.5F, 0);
-    const int16_t depth = depth_of(z * tp_max(1 - half / fx, 0.5F));
-    const int first_column = (int)tp_max(column - half, 0);
-    const int last_column = (int)tp_min(column + half, (float)(columns - 2));
-    const int last_row = (int)tp_min(row + half, (float)(image->rows - 2));
-    for (int v = (int)tp_max(row - half, 0); v <= last_row; v++) {
-      for (int pixel = v * columns + first_column; pixel <= v * columns + last_column; pixel++)
-        keep_nearer(measured, owners, pixel, depth, i);
+  const float right = (float)(columns - 2), bottom = (float)(image->rows - 2);
+  const float *x = rays->x + first, *y = rays->y + first, *z = rays->z + first;
+  for (int i = 0; i < count; i++) {
+    const float column = tp_clamp(fx * x[i] + cx, 0, right + 1);
+    const float row = tp_clamp(fy * y[i] + cy, 0, bottom + 1);
+    const float half = tp_max(fx * half_widths[first + i] / tp_max(z[i], kNearestReturn) - 0.5F, 0);
+    const float depth = z[i] * tp_max(1 - half / fx, 0.5F);
+    const int left = (int)tp_max(column - half, 0), top = (int)tp_max(row - half, 0);
+    found->pixels[i] = top * columns + left;
+    found->across[i] = (int)tp_min(column + half, right) - left;
+    found->down[i] = (int)(z[i] == 0 ? -1 : tp_min(row + half, bottom)) - top;
+    found->depths[i] = (int)tp_min(depth * (1 / TP_DEPTH_UNIT), TP_MAX_DEPTH);
+  }
+}
+
+// Nearly all pieces are at most two pixels each way. Their corners are all of them, and take no
+// loop, whose length would be mispredicted.
+static void splat_pieces(const tp_view_returns *returns, const projection *rays,
+                         const tp_range_image *image, sample *samples) {
+  const int columns = image->columns;
+  for (int first = 0; first < returns->count; first += BATCH) {
+    const int size = returns->count - first < BATCH ? returns->count - first : BATCH;
+    footprints all;
+    find_footprints(rays, returns->half_widths, first, size, image, &all);
+    for (int i = 0; i < size; i++) {
+      const int pixel = all.pixels[i], across = all.across[i], down = all.down[i];
+      const int depth = all.depths[i];
+      const bool small = (unsigned)(across | down) <= 1;
+      for (int k = 0; small && k < 4; k++)
+        keep_nearer(samples, pixel + k / 2 * down * columns + k % 2 * across, depth, first + i);
+      for (int v = 0; !small && v <= down; v++) {
+        for (int u = 0; u <= across; u++)
+          keep_nearer(samples, pixel + v * columns + u, depth, first + i);
+      }
     }
   }
 }
@@ -194,13 +232,16 @@ TP_CLONED static void widen_far_returns(const tp_range_image *image, int16_t far
 static bool develop(const tp_view_returns *returns, const projection *rays, float edge_angle,
                     tp_range_image *image) {
   const int pixels = image->columns * image->rows;
-  int *owners = calloc((size_t)pixels, sizeof *owners);
-  if (!owners) return false;
+  sample *samples = malloc((sizeof *samples + sizeof(int)) * pixels);
+  if (!samples) return false;
+  int *owners = (int *)(samples + pixels);
+  for (int i = 0; i < pixels; i++) samples[i] = kNoSample;
   if (returns->half_widths) {
-    splat_pieces(returns, rays, image, owners);
+    splat_pieces(returns, rays, image, samples);
   } else {
-    splat_points(rays, returns->count, image, owners);
+    splat_points(rays, returns->count, image, samples);
   }
+  part_samples(samples, pixels, image->measured, owners);
   tp_measure_noise(image, returns->points, owners);
   int16_t *free_to = image->free_to, *hidden_from = image->hidden_from;
   mark_robot(returns, image, free_to);
@@ -213,7 +254,7 @@ static bool develop(const tp_view_returns *returns, const projection *rays, floa
   const int16_t far = depth_of(kEdgeDoubt / tp_max(edge_angle, 1e-9F));
   widen_far_returns(image, far, 0, free_to, (int16_t *)owners);
   widen_far_returns(image, far, TP_NEVER_HIDDEN, hidden_from, (int16_t *)owners);
-  free(owners);
+  free(samples);
   tp_range_image_bound(image);
   return filled;
 }

@@ -39,12 +39,26 @@ void tp_scan_offsets(const tp_arm *arm, int view, tp_vec3 *sideways, tp_vec3 *ba
   *back = tp_scale(home.z, -kBack * reach);
 }
 
-// Appends the first `most` points of each voxel.
-static void thin(const tp_vec3 *points, int count, float size, int most, tp_bare_cloud *bare) {
-  tp_census census = tp_census_make(size);
-  bare->count += tp_census_thin(&census, points, count, most, bare->points + bare->count);
-  bare->memory.failed |= census.places.failed;
-  tp_census_free(&census);
+// The points within reach, or those beyond it.
+typedef struct {
+  tp_census census;
+  int most;  // that a voxel keeps, or 0 for all
+  tp_vec3 *points;
+  int count;
+} share;
+
+// count: at most TP_CENSUS_BATCH
+static void deal(const tp_vec3 *points, int count, float reach, share shares[2]) {
+  for (int far = 0; far < 2 && shares[far].points; far++) {
+    share *own = &shares[far];
+    tp_vec3 *end = own->points + own->count;
+    int size = 0;
+    for (int i = 0; i < count; i++) {
+      end[size] = points[i];
+      size += (tp_dot(points[i], points[i]) > reach * reach) == far;
+    }
+    own->count += own->most ? tp_census_thin(&own->census, end, size, own->most, end) : size;
+  }
 }
 
 // With no views to draw, a spacing under `unmeasured` is of no interest. Four points in a voxel
@@ -57,22 +71,25 @@ static tp_status collect(const tp_cloud *cloud, float reach, float unmeasured, t
   int total = 0;
   for (const tp_view *view = views; view < end; view++)
     total += tp_view_has_origin(view) ? 0 : view->count;
-  bare->points = tp_pool_adopt(&bare->memory, malloc(sizeof *bare->points * ((size_t)total + 1)));
+  const bool for_views = unmeasured == 0, many = total > MAX_UNTHINNED;
+  share shares[2] = {{tp_census_make(for_views ? kVoxel : unmeasured / 2),
+                      .most = for_views ? many : NEIGHBOURS + 1},
+                     {tp_census_make(kFarVoxel * reach), .most = many}};
+  for (int far = 0; far <= for_views; far++)
+    shares[far].points =
+        tp_pool_adopt(&bare->memory, malloc(sizeof(tp_vec3) * ((size_t)total + 1)));
   TP_TRY(tp_pool_status(&bare->memory, error));
-  int far = total;  // those out of reach fill the array from its end
-  for (const tp_view *view = views; view < end && total > 0; view++) {
-    for (int i = view->first; i < view->first + view->count && !tp_view_has_origin(view); i++) {
-      const tp_vec3 point = cloud->points[i];
-      bare->points[tp_dot(point, point) <= reach * reach ? bare->count++ : --far] = point;
-    }
+  for (const tp_view *view = views; view < end; view++) {
+    for (int left = view->count; left > 0 && !tp_view_has_origin(view); left -= TP_CENSUS_BATCH)
+      deal(cloud->points + view->first + view->count - left,
+           left < TP_CENSUS_BATCH ? left : TP_CENSUS_BATCH, reach, shares);
   }
-  const bool for_views = unmeasured == 0, few = for_views && total <= MAX_UNTHINNED;
-  bare->count = few ? total : 0;
-  if (!for_views) {
-    thin(bare->points, far, unmeasured / 2, NEIGHBOURS + 1, bare);
-  } else if (!few) {
-    thin(bare->points, far, kVoxel, 1, bare);
-    thin(bare->points + far, total - far, kFarVoxel * reach, 1, bare);
+  bare->points = shares[0].points;
+  bare->count = shares[0].count;
+  for (int i = shares[1].count - 1; i >= 0; i--) bare->points[bare->count++] = shares[1].points[i];
+  for (int far = 0; far < 2; far++) {
+    bare->memory.failed |= shares[far].census.places.failed;
+    tp_census_free(&shares[far].census);
   }
   return tp_pool_status(&bare->memory, error);
 }

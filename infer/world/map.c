@@ -226,7 +226,7 @@ static tp_status construct(construction *work, tp_error *error) {
 
 // About the base, which for an arm on a wall or a ceiling is far from the origin.
 static void lay_cell(const tp_arm *arm, tp_free_space *space) {
-  tp_body body;
+  tp_body body = {0};
   const tp_pose home = tp_pose_at(arm, arm->home);
   tp_body_of(arm, &home, &body);
   const tp_vec3 base = space->cell_centre = home.nodes[0];
