@@ -20,6 +20,13 @@ function(tp_cpu_level name)
   set(level_objects ${level_objects} $<TARGET_OBJECTS:tp_cpu_${name}> PARENT_SCOPE)
 endfunction()
 
+# That file holds every element's code, and at GCC's usual limit even a rotation would be a call.
+# The second flag is for clang-tidy, which reads these commands.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(cpu/simd/table.c PROPERTIES
+    COMPILE_OPTIONS "--param=inline-unit-growth=200;-Wno-unused-command-line-argument")
+endif()
+
 tp_cpu_level(baseline)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
