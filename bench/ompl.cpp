@@ -19,7 +19,6 @@ using Shape = std::shared_ptr<fcl::CollisionGeometryd>;
 
 constexpr int kJoints = 6;
 constexpr double kTimeout = 5;   // s, as the library's
-constexpr double kRange = 1.5;   // rad; the fastest of 0.5, 1, 1.5 and 3
 constexpr double kStep = 0.05;   // rad between a move's samples, about as the library's search
 constexpr double kVoxel = 0.02;  // m
 
@@ -186,8 +185,8 @@ Outcome Plan(const Robot &robot, const Problem &problem,
   start = problem.start;
   goal = problem.goal;
   setup.setStartAndGoalStates(start, goal);
+  // Its own range, of about 3 rad, is faster here than 0.5 or 1.5.
   auto planner = std::make_shared<og::RRTConnect>(setup.getSpaceInformation());
-  planner->setRange(kRange);
   setup.setPlanner(planner);
   setup.setup();
   const auto began = Clock::now() - spent;
