@@ -140,6 +140,7 @@ void close(tp_backend *backend) {
 constexpr tp_ops make_ops() {
   tp_ops ops = {};
 #define TP_FILL(name) ops.name = on_own_gpu<name>;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member and a function
 #define TP_FILL_STEP(name) ops.name = on_own_gpu<chained_or<tp_##name##_args, name>>;
 #define TP_FILL_ELEMENT(name, ...) TP_FILL_STEP(name)
   TP_FILL(allocate)

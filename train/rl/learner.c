@@ -165,6 +165,9 @@ static tp_status advance_once(void *self, tp_advance *advance, tp_error *error) 
   for (int i = 0; sac->stored > settings->warm_up && i < settings->updates; i++) {
     tp_sac_update(sac);
   }
+  // Another rank's GPU may be waiting for these sums, so they end before this one waits on the
+  // host.
+  if (sac->backend->device.ranks) TP_TRY(sac->backend->ops->finish(sac->backend, error));
   learner->updating_seconds += omp_get_wtime() - started;
   const int64_t rows = (int64_t)sac->stored * LOG_ROWS / settings->steps;
   return rows > before * LOG_ROWS / settings->steps ? make_row(learner, advance, error) : TP_OK;
