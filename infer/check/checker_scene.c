@@ -4,6 +4,7 @@
 #include "infer/views/noise.h"
 #include "infer/world/blind_passage.h"
 #include "infer/world/placement.h"
+#include "kernels/cpu/cpu.h"
 
 // The arm's own place is free this far beyond its margin. No arm of arcs can withdraw along exactly
 // its own shape. m
@@ -20,6 +21,7 @@ tp_status tp_checker_see(tp_checker *checker, const tp_evidence *evidence,
                          tp_motion_context context, tp_error *error) {
   const tp_arm *arm = &checker->robot->arm;
   const tp_safety *safety = &checker->safety;
+  const tp_backend *backend = checker->backend;
   checker->deviation = evidence->cloud.deviation;
   const tp_map_settings settings = {
       .arm = arm,
@@ -29,7 +31,7 @@ tp_status tp_checker_see(tp_checker *checker, const tp_evidence *evidence,
       .empty_world = safety->empty_world,
       .keep_out = safety->keep_out,
       .declared_free = safety->declared_free,
-      .threads = checker->backend->threads,
+      .threads = backend->on_host ? tp_cpu_useful_threads(backend) : backend->threads,
       .first_goal = context.goal};
   TP_TRY(tp_check_units(arm, &evidence->cloud, error));
   TP_TRY(tp_map_build(evidence, &settings, &checker->map, error));

@@ -1,5 +1,6 @@
 #include "kernels/cpu/cpu.h"
 
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,11 @@ typedef struct {
   size_t staging_words;
   const char *refusal;
 } cpu_state;
+
+int tp_cpu_useful_threads(const tp_backend *backend) {
+  const cpu_state *cpu = backend->state;
+  return omp_get_wtime() < cpu->threads.alone_until ? 1 : backend->threads;
+}
 
 void tp_cpu_run(tp_backend *backend, const tp_loop *loop) {
   cpu_state *cpu = backend->state;

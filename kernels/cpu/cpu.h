@@ -22,6 +22,9 @@ float *tp_cpu_staging(tp_backend *backend, size_t words);
 enum { TP_ROUNDED_ROWS = 1024 };
 
 tp_chain *tp_cpu_chain(tp_backend *backend);
+// The threads that the host's own work should take now: one, while loops find the machine too busy.
+int tp_cpu_useful_threads(const tp_backend *backend);
+
 // Runs a loop now, after those that wait in the chain.
 void tp_cpu_run(tp_backend *backend, const tp_loop *loop);
 

@@ -48,19 +48,25 @@ static void run_span(const tp_cpu_threads *threads, const tp_loop *loop, int ind
              (tp_span){begin, end, threads->scratch + (size_t)thread * TP_SCRATCH_FLOATS});
 }
 
-// Returns the seconds that the calling thread spent on its own spans.
-static double run_on_team(const tp_cpu_threads *threads, const tp_loop *loop) {
+// Returns the seconds that the calling thread spent on its own spans, and writes when the last of
+// an uneven loop's was done.
+static double run_on_team(const tp_cpu_threads *threads, const tp_loop *loop, double *done) {
   const int spans = tp_span_count(loop);
-  double own_seconds = 0;
+  double own_seconds = 0, latest = 0;
   // Always the whole team: OpenMP ends the threads that a smaller one leaves out.
-#pragma omp parallel num_threads(threads->count)
+#pragma omp parallel num_threads(threads->count) reduction(max : latest)
   {
     const double start = omp_get_wtime();
     const unsigned mode = flush_denormals();
     const int thread = omp_get_thread_num();
-    if (loop->uneven) {  // NOLINT(bugprone-branch-clone): the schedules differ
+    if (loop->uneven) {
+      bool worked = false;
 #pragma omp for schedule(dynamic) nowait
-      for (int i = 0; i < spans; i++) run_span(threads, loop, i, thread);
+      for (int i = 0; i < spans; i++) {
+        run_span(threads, loop, i, thread);
+        worked = true;
+      }
+      if (worked) latest = omp_get_wtime();
     } else {
       // A thread keeps its rows, and so its cache, from one operation to the next.
 #pragma omp for schedule(static) nowait
@@ -69,6 +75,7 @@ static double run_on_team(const tp_cpu_threads *threads, const tp_loop *loop) {
     restore_denormals(mode);
     if (thread == 0) own_seconds = omp_get_wtime() - start;
   }
+  *done = latest;
   return own_seconds;
 }
 
@@ -77,11 +84,14 @@ static double run_on_team(const tp_cpu_threads *threads, const tp_loop *loop) {
 // caller works alone for a while.
 static void share(tp_cpu_threads *threads, const tp_loop *loop) {
   const double start = omp_get_wtime();
-  const double own_seconds = run_on_team(threads, loop);
+  double done = 0;
+  const double own_seconds = run_on_team(threads, loop, &done);
   const double end = omp_get_wtime();
-  if (loop->uneven) return;  // its own spans say nothing of the others'
   const double alone_seconds = own_seconds * fmin(threads->count, tp_span_count(loop));
-  threads->credit = fmin(threads->credit + alone_seconds - (end - start), MAX_CREDIT);
+  // The caller's spans of an uneven loop say nothing of the others', so only the wait after the
+  // last of them is a sure loss.
+  const double spent = loop->uneven ? own_seconds + end - done : end - start;
+  threads->credit = fmin(threads->credit + alone_seconds - spent, MAX_CREDIT);
   if (threads->credit >= 0) return;
   threads->credit = RETRY_CREDIT;
   threads->alone_until = end + ALONE_SECONDS;
