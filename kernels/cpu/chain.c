@@ -31,7 +31,7 @@ struct tp_chain {
   tp_cpu_threads *threads;
   tp_fusion promise;
   int items;  // of the steps that are waiting
-  step_list waiting, deferred;
+  step_list waiting, halves, deferred;
   int layers;  // that have deferred their gradients
   const float *weights[MAX_STEPS / 2];
   size_t kept_in_use;
@@ -43,7 +43,8 @@ tp_chain *tp_chain_create(tp_cpu_threads *threads) {
   if (!chain) return NULL;
   chain->threads = threads;
   chain->promise = (tp_fusion){0};
-  chain->items = chain->waiting.count = chain->deferred.count = chain->layers = 0;
+  chain->items = chain->waiting.count = chain->halves.count = chain->deferred.count =
+      chain->layers = 0;
   chain->kept_in_use = 0;
   return chain;
 }
@@ -110,12 +111,15 @@ static void run_deferred(const void *job, tp_span span) {
 
 static void settle(tp_chain *chain) {
   tp_chain_end(chain);
+  const pass halves = {chain->halves.steps, chain->halves.count, 2, 2};
+  if (halves.count > 0)
+    tp_cpu_threads_run(chain->threads, &(tp_loop){run_groups, &halves, .count = 2, .grain = 1});
   int spans = 0;
   for (int i = 0; i < chain->deferred.count; i++)
     spans += tp_span_count(&chain->deferred.steps[i].loop);
   tp_cpu_threads_run(chain->threads, &(tp_loop){run_deferred, chain->deferred.steps, .count = spans,
                                                 .grain = 1, .uneven = true});
-  chain->deferred.count = chain->layers = 0;
+  chain->halves.count = chain->deferred.count = chain->layers = 0;
   chain->kept_in_use = 0;
 }
 
@@ -171,4 +175,8 @@ float *tp_chain_keep(tp_chain *chain, size_t floats, const float *weight) {
 
 void tp_chain_defer(tp_chain *chain, const tp_loop *loop, size_t job_size) {
   if (loop->count > 0) append(&chain->deferred, loop, job_size, false);
+}
+
+void tp_chain_defer_halves(tp_chain *chain, const tp_loop *loop, size_t job_size) {
+  append(&chain->halves, loop, job_size, false);
 }

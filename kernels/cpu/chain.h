@@ -28,5 +28,8 @@ void tp_chain_product(tp_chain *chain, const tp_loop *loop, size_t job_size);
 // room for a layer's terms until then, or NULL if they are too many. Up to two loops may follow.
 float *tp_chain_keep(tp_chain *chain, size_t floats, const float *weight);
 void tp_chain_defer(tp_chain *chain, const tp_loop *loop, size_t job_size);
+// One of them may be a loop over the two halves of the rows. It runs before the rest, and on the
+// threads that have those rows in their caches.
+void tp_chain_defer_halves(tp_chain *chain, const tp_loop *loop, size_t job_size);
 
 #endif

@@ -225,33 +225,94 @@ static product_job weight_gradient(const tp_linear_backward_args *args, const fl
                        .bf16 = args->bf16};
 }
 
-static tp_add_rows_backward_args bias_gradient(const tp_linear_backward_args *args,
-                                               const float *dy) {
-  return (tp_add_rows_backward_args){args->rows,  args->outputs, .repeat = 1,
-                                     .period = 1, .dy = dy,      .dtable = args->dbias};
+static tp_add_rows_backward_args bias_gradient(const tp_linear_backward_args *args, const float *dy,
+                                               int first, int rows) {
+  return (tp_add_rows_backward_args){rows,
+                                     args->outputs,
+                                     .repeat = 1,
+                                     .period = 1,
+                                     .dy = dy + offset(first, args->outputs),
+                                     .dtable = args->dbias};
+}
+
+// A layer whose gradients are smaller than its rows sums each half of the rows apart. In a chain,
+// only those sums then pass between the threads' caches.
+static bool sums_in_halves(const tp_linear_backward_args *args) {
+  return !args->bf16 && args->dweight && args->dbias && args->rows % 2 == 0 &&
+         2.0 * args->inputs * args->outputs <
+             (double)args->rows * (args->inputs + args->outputs) / 2;
+}
+
+typedef struct {
+  tp_linear_backward_args args;
+  float *sums;  // [2, floats_of_half]: the weight's gradient, and then the bias's
+} halves_job;
+
+static ptrdiff_t floats_of_half(const tp_linear_backward_args *args) {
+  return offset(args->outputs, args->inputs + 1);
+}
+
+static void half_span(const void *context, tp_span span) {
+  const halves_job *job = context;
+  const int rows = job->args.rows / 2;
+  product_job weight = weight_gradient(&job->args, job->args.dy, span.begin * rows, rows);
+  weight.y = job->sums + span.begin * floats_of_half(&job->args);
+  weight.residual = NULL;
+  const int tiles = exact_loop(&weight).count;
+  product_span(&weight, (tp_span){0, tiles, span.scratch});
+  tp_add_rows_backward_args bias = bias_gradient(&job->args, job->args.dy, span.begin * rows, rows);
+  bias.dtable = weight.y + offset(weight.rows, weight.columns);
+  bias.of_activation = true;  // so that it is overwritten
+  const tp_loop loop = TP_LEVEL(summing_loop)(&bias);
+  loop.body(&bias, (tp_span){0, loop.count, span.scratch});
+}
+
+static void add_halves(const void *context, tp_span span) {
+  const halves_job *job = context;
+  const int weights = job->args.outputs * job->args.inputs;
+  const float *first = job->sums + (span.begin == 0 ? 0 : weights);
+  const float *second = first + floats_of_half(&job->args);
+  float *total = span.begin == 0 ? job->args.dweight : job->args.dbias;
+  const int count = span.begin == 0 ? weights : job->args.outputs;
+#pragma omp simd
+  for (int i = 0; i < count; i++) total[i] = (total[i] + first[i]) + second[i];
+}
+
+// `sums` has room for the halves, if the layer has them.
+static void defer_gradients(tp_chain *chain, const tp_linear_backward_args *args, float *sums) {
+  if (sums_in_halves(args)) {
+    const halves_job job = {*args, sums};
+    tp_chain_defer_halves(chain, &(tp_loop){half_span, &job, .count = 2, .grain = 1}, sizeof job);
+    tp_chain_defer(chain, &(tp_loop){add_halves, &job, .count = 2, .grain = 1}, sizeof job);
+    return;
+  }
+  if (args->dweight) {
+    product_job job = weight_gradient(args, args->dy, 0, args->rows);
+    const tp_loop loop = exact_loop(&job);
+    tp_chain_defer(chain, &loop, sizeof job);
+  }
+  if (args->dbias) {
+    const tp_add_rows_backward_args job = bias_gradient(args, args->dy, 0, args->rows);
+    const tp_loop loop = TP_LEVEL(summing_loop)(&job);
+    tp_chain_defer(chain, &loop, sizeof job);
+  }
 }
 
 static bool chain_backward(tp_backend *backend, const tp_linear_backward_args *args) {
   const product_job in_place = input_gradient(args, args->dy);
   if (!suits_chain(backend, &in_place)) return false;
-  // Later layers may overwrite dy.
-  float *dy =
-      args->dweight || args->dbias
-          ? tp_chain_keep(tp_cpu_chain(backend), offset(args->rows, args->outputs), args->weight)
-          : args->dy;
-  if (!dy) return false;
-  chain_product(&(product_step){
-      backend, input_gradient(args, dy), {args->activation, args->pre_activation, args->dy, dy}});
-  if (args->dweight) {
-    product_job job = weight_gradient(args, dy, 0, args->rows);
-    const tp_loop loop = exact_loop(&job);
-    tp_chain_defer(tp_cpu_chain(backend), &loop, sizeof job);
+  tp_chain *chain = tp_cpu_chain(backend);
+  const size_t size = offset(args->rows, args->outputs);
+  tp_linear_backward_args kept = *args;  // later layers may overwrite dy
+  if (args->dweight || args->dbias) {
+    kept.dy = tp_chain_keep(chain, size + (sums_in_halves(args) ? 2 * floats_of_half(args) : 0),
+                            args->weight);
   }
-  if (args->dbias) {
-    const tp_add_rows_backward_args job = bias_gradient(args, dy);
-    const tp_loop loop = TP_LEVEL(summing_loop)(&job);
-    tp_chain_defer(tp_cpu_chain(backend), &loop, sizeof job);
-  }
+  if (!kept.dy) return false;
+  chain_product(&(product_step){backend,
+                                input_gradient(args, kept.dy),
+                                {args->activation, args->pre_activation, args->dy, kept.dy}});
+  defer_gradients(chain, &kept, kept.dy + size);
   return true;
 }
 
@@ -262,12 +323,13 @@ void TP_LEVEL(linear_backward)(tp_backend *backend, const tp_linear_backward_arg
     tp_cpu_run(backend, &(tp_loop){slopes_span, &job, .count = args->rows * args->outputs,
                                    .grain = SPAN_FLOATS});
   }
-  const int step = args->bf16 ? TP_ROUNDED_ROWS : args->rows;
+  const int half = sums_in_halves(args) ? args->rows / 2 : args->rows;
+  const int step = args->bf16 ? TP_ROUNDED_ROWS : half;
   for (int first = 0; args->dweight && first < args->rows; first += step) {
     run_product(backend, weight_gradient(args, args->dy, first, least(step, args->rows - first)));
   }
-  if (args->dbias) {
-    const tp_add_rows_backward_args job = bias_gradient(args, args->dy);
+  for (int first = 0; args->dbias && first < args->rows; first += half) {
+    const tp_add_rows_backward_args job = bias_gradient(args, args->dy, first, half);
     TP_LEVEL(add_rows_backward)(backend, &job);
   }
   if (args->dx) run_product(backend, input_gradient(args, args->dy));
