@@ -168,6 +168,7 @@ static tp_status run_batch(batch *all, int count, int threads, tp_error *error) 
   jobs.agent.planner.safety = api_safety(caller);
   jobs.agent.no_residual = true;
   jobs.agent.model = &caller->agent.model;
+  jobs.agent.planner.clutter_model = tp_agent_clutter_model(&caller->agent);
   if (caller->has_simulated_scene && !all->order->scene)
     TP_TRY(api_require_scene(caller, true, error));
   const tp_status status = tp_agent_jobs_run(&jobs, error);

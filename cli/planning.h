@@ -18,7 +18,7 @@ typedef struct {
   {"--robot", "NAME|FILE", "the robot (default: ur5-soft2)", .input = (name)}
 #define CLI_SAMPLING_OPTIONS(planning) \
   CLI_ROBOT_OPTION(&(planning)->settings.robot), \
-  {"--model", "NAME|FILE", "the denoiser (default: varied, or paper for the paper's methods)", .input = &(planning)->settings.model}, \
+  {"--model", "NAME|FILE", "the denoiser (default: the shipped ones, by method, arm and scene)", .input = &(planning)->settings.model}, \
   {"--candidates", "N", "paths sampled at once", .integer = &(planning)->settings.candidates, \
    .low = 1, .high = 256}, \
   {"--steps", "N", "denoising steps (default: the model's)", \

@@ -103,9 +103,11 @@ tp_status tp_provide_model(tp_tables_study *study, tp_scored_variant *scored, tp
   if (recipe == TP_RECIPE_MAIN) {
     const char *given = study->benchmark.agent.model_path;
     if (given) return tp_model_find(given, scored->model.path, error);
-    const bool papers = tp_method_traits_of(scored->variant.method).planner == TP_PLANNER_PAPER;
-    const bool compact = study->papers_model && scored->variant.group != TP_GROUP_RIG;
-    const char *name = papers ? TP_PAPERS_MODEL : compact ? TP_COMPACT_MODEL : NULL;
+    scored->usual_model = !study->papers_model || scored->variant.group == TP_GROUP_RIG ||
+                          tp_method_traits_of(scored->variant.method).planner == TP_PLANNER_PAPER;
+    const char *name = scored->usual_model
+                           ? tp_usual_model(scored->variant.method, &study->benchmark.robot->arm)
+                           : TP_COMPACT_MODEL;
     return note_missing(scored, tp_model_find(name, scored->model.path, error), error);
   }
   if (!study->folder) {
@@ -188,7 +190,7 @@ tp_status tp_prepare_variant(tp_tables_study *study, tp_scored_variant *scored, 
   }
   tp_agent_settings *settings = &scored->settings;
   *settings = tp_variant_settings(&scored->variant, study->benchmark.agent);
-  settings->model_path = scored->model.path[0] ? scored->model.path : NULL;
+  settings->model_path = scored->model.path[0] && !scored->usual_model ? scored->model.path : NULL;
   settings->policy_path = scored->policy.path[0] ? scored->policy.path : NULL;
   tp_agent agent;
   tp_status status =

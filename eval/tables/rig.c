@@ -56,7 +56,7 @@ static tp_status calibrate(const tp_tables_study *study, tp_error *error) {
 static tp_status adapt(const tp_tables_study *study, tp_scored_variant *scored, tp_error *error) {
   tp_benchmark benchmark = tp_benchmark_of(study, scored);
   benchmark.agent = tp_variant_settings(&scored->variant, study->benchmark.agent);
-  benchmark.agent.model_path = scored->model.path;
+  benchmark.agent.model_path = scored->usual_model ? NULL : scored->model.path;
   benchmark.family = TP_FAMILY_SCALED;
   benchmark.first_seed = TP_FIRST_TUNING_SEED;
   return tp_benchmark_adapt(&benchmark, scored->policy.path, error);

@@ -28,6 +28,7 @@ typedef struct {
   unsigned wanted;  // the families to run now; others are only read from the folder
   tp_agent_settings settings;
   tp_weights_file model, policy;
+  bool usual_model;  // the agent chooses, as it does for users; `model` is then its main one
   char remark[sizeof(tp_error) + 32];
   tp_error missing;                   // why it cannot run, if `reason` is set
   tp_trial *trials[TP_FAMILY_COUNT];  // each [episodes], owned, or NULL

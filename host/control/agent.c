@@ -1,11 +1,14 @@
 #include "host/control/agent.h"
 
+#include <string.h>
+
 #include "core/util/files.h"
 #include "core/util/random.h"
 #include "core/util/text.h"
 #include "host/control/shape_fit.h"
 #include "host/control/soft_load.h"
 #include "infer/diffusion/denoiser.h"
+#include "infer/planning/workspace_astar.h"
 
 static const tp_method_traits kMethods[TP_METHOD_COUNT] = {
     [TP_METHOD_DEFAULT] = {"default", .feedback = true, .replans = true, .residual = true},
@@ -99,6 +102,26 @@ static void replace_with_noise(const tp_network *network, float *weights) {
   }
 }
 
+const char *tp_usual_model(tp_method method, const tp_arm *arm) {
+  if (kMethods[method].planner == TP_PLANNER_PAPER) return TP_PAPERS_MODEL;
+  return tp_is_long_arm(arm) ? TP_SNAKE_MODEL : TP_DEFAULT_MODEL;
+}
+
+static tp_status load_model(const char *name, bool noise, tp_model *model, tp_error *error) {
+  TP_TRY(tp_model_load(name, model, error));
+  if (noise) replace_with_noise(&model->denoiser->network, model->weights);
+  return TP_OK;
+}
+
+// A model that the user names works alone.
+static tp_status load_models(const tp_agent_settings *settings, tp_agent *agent, tp_error *error) {
+  const tp_arm *arm = &agent->robot->arm;
+  const char *given = settings->model_path, *usual = tp_usual_model(settings->method, arm);
+  TP_TRY(load_model(given ? given : usual, settings->noise_weights, &agent->model, error));
+  if (given || arm->segment_count == 0 || strcmp(usual, TP_DEFAULT_MODEL) != 0) return TP_OK;
+  return load_model(TP_CLUTTER_MODEL, settings->noise_weights, &agent->clutter_model, error);
+}
+
 tp_status tp_agent_open(tp_backend *backend, const tp_robot *robot,
                         const tp_agent_settings *settings, tp_agent *agent, tp_error *error) {
   *agent = (tp_agent){.robot = robot, .traits = kMethods[settings->method], .backend = backend};
@@ -114,12 +137,8 @@ tp_status tp_agent_open(tp_backend *backend, const tp_robot *robot,
   planner.kind = agent->traits.planner;
   if (settings->model)
     return tp_planner_open(backend, robot, settings->model, &planner, &agent->planner, error);
-  const char *usual = planner.kind == TP_PLANNER_PAPER ? TP_PAPERS_MODEL : TP_DEFAULT_MODEL;
-  if (planner.kind != TP_PLANNER_NO_PRIOR)
-    TP_TRY(
-        tp_model_load(settings->model_path ? settings->model_path : usual, &agent->model, error));
-  if (settings->noise_weights && agent->model.weights)
-    replace_with_noise(&agent->model.denoiser->network, agent->model.weights);
+  if (planner.kind != TP_PLANNER_NO_PRIOR) TP_TRY(load_models(settings, agent, error));
+  planner.clutter_model = tp_agent_clutter_model(agent);
   return tp_planner_open(backend, robot, &agent->model, &planner, &agent->planner, error);
 }
 
@@ -127,5 +146,6 @@ void tp_agent_close(tp_agent *agent) {
   tp_residual_close(&agent->residual);
   tp_planner_close(agent->planner);
   tp_model_free(&agent->model);
+  tp_model_free(&agent->clutter_model);
   tp_baseline_close(&agent->baseline);
 }

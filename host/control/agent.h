@@ -58,11 +58,19 @@ typedef struct {
   const tp_robot *robot;
   tp_method_traits traits;  // less what the settings leave out
   tp_backend *backend;
-  tp_baseline_policy baseline;  // zeroed unless the source is a policy
-  tp_model model;               // zeroed if the method has no use for one
-  tp_planner *planner;          // or NULL
+  tp_baseline_policy baseline;    // zeroed unless the source is a policy
+  tp_model model, clutter_model;  // each zeroed if there is no use for it
+  tp_planner *planner;            // or NULL
   tp_residual residual;
 } tp_agent;
+
+// For tp_planner_settings.
+static inline const tp_model *tp_agent_clutter_model(const tp_agent *agent) {
+  return agent->clutter_model.weights ? &agent->clutter_model : NULL;
+}
+
+// The name of the shipped denoiser that a method takes unless it is given one.
+const char *tp_usual_model(tp_method method, const tp_arm *arm);
 
 // The back end and the robot must outlive the agent, which must not move. Close it even if this
 // fails.

@@ -10,6 +10,8 @@
 #include "kernels/diffusion/encoding.h"
 
 #define TP_DEFAULT_MODEL "varied"
+#define TP_CLUTTER_MODEL "grown"  // beside that, for goals among things with no opening
+#define TP_SNAKE_MODEL "deep"     // for long arms
 // These two were trained on the three families of the paper alone.
 #define TP_COMPACT_MODEL "compact"
 #define TP_PAPERS_MODEL "paper"

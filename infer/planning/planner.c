@@ -28,17 +28,6 @@ void tp_planner_uncheck(tp_planner *planner, bool unchecked) {
   planner->settings.unchecked = unchecked && planner->settings.kind == TP_PLANNER_PAPER;
 }
 
-static bool same_shape(const tp_arm *a, const tp_arm *b) {
-  if (a->dof != b->dof || a->joint_count != b->joint_count) return false;
-  tp_vec3 backbones[2][TP_BACKBONE_POINTS];
-  tp_coarse_backbone_at(a, b->home, backbones[0]);
-  tp_coarse_backbone_at(b, b->home, backbones[1]);
-  for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
-    if (tp_distance(backbones[0][k], backbones[1][k]) > 0.001F) return false;
-  }
-  return true;
-}
-
 static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp_model *model,
                             tp_planner *planner, tp_error *error) {
   tp_planner_settings *settings = &planner->settings;
@@ -54,21 +43,11 @@ static tp_status open_parts(tp_backend *backend, const tp_robot *robot, const tp
   if (settings->candidates == 0) settings->candidates = ours ? DEFAULT_CANDIDATES : 1;
   tp_planner_uncheck(planner, settings->unchecked);
   settings->no_refinement |= !ours;
-  planner->scale = 1;
-  if (settings->kind != TP_PLANNER_NO_PRIOR && settings->kind != TP_PLANNER_SEARCH) {
-    planner->model = model;
-    planner->transfers = !same_shape(&robot->arm, &model->robot.arm);
-  }
-  if (planner->transfers) {
-    planner->scale = tp_arm_reach(&robot->arm) / tp_arm_reach(&model->robot.arm);
-    planner->stretch =
-        tp_arm_length(&robot->arm) / (planner->scale * tp_arm_length(&model->robot.arm));
-  }
   TP_TRY(tp_checker_open(backend, robot, &settings->safety, &planner->checker, error));
   TP_TRY(tp_refiner_open(&planner->checker, settings->candidates + 1, &planner->refiner, error));
   planner->refiner.plugin = &settings->plugin;
-  if (!planner->model) return TP_OK;
-  return tp_sampler_open(backend, model, settings->candidates, &planner->sampler, error);
+  const bool samples = settings->kind != TP_PLANNER_NO_PRIOR && settings->kind != TP_PLANNER_SEARCH;
+  return tp_open_priors(planner, samples ? model : NULL, error);
 }
 
 tp_status tp_planner_open(tp_backend *backend, const tp_robot *robot, const tp_model *model,
@@ -82,7 +61,7 @@ tp_status tp_planner_open(tp_backend *backend, const tp_robot *robot, const tp_m
 
 void tp_planner_close(tp_planner *planner) {
   if (!planner) return;
-  tp_sampler_close(planner->sampler);
+  for (int i = 0; i < TP_PRIORS; i++) tp_sampler_close(planner->priors[i].sampler);
   tp_refiner_close(&planner->refiner);
   tp_checker_close(&planner->checker);
   tp_cloud_free(&planner->samples);
@@ -95,7 +74,7 @@ void tp_planner_aim(tp_planner *planner, tp_goal goal) {
       tp_unit(tp_along(goal.x_axis, goal.direction, -tp_dot(goal.x_axis, goal.direction)));
   goal.angle_tolerance = tp_min(goal.angle_tolerance, TP_PI);
   planner->goal = goal;
-  planner->shown = false;
+  for (int i = 0; i < TP_PRIORS; i++) planner->priors[i].shown = false;
 }
 
 tp_status tp_planner_see(tp_planner *planner, const tp_evidence *evidence, const tp_goal *goal,
@@ -181,27 +160,26 @@ static tp_status run_round(tp_plan_job *job, int round, tp_error *error) {
     job->report->sample_error = tp_distance(planner->refiner.tips[0], planner->goal.point);
   if (!job->request->one_round) TP_TRY(keep_candidates(job, count, error));
   for (int place = 0; place < count && place < refined && !job->plan->configs; place++) {
-    if (planner->refiner.states[order[place]].blocked && !planner->settings.no_refinement) break;
+    if (planner->refiner.states[order[place]].blocked && !planner->settings.no_refinement &&
+        !tp_seed_may_only_graze(job, order[place]))
+      break;
     TP_TRY(try_candidate(job, order[place], error));
   }
   return TP_OK;
 }
 
-// Where a roomy opening leads to the goal, the network's first sample nearly always serves. So the
-// others are drawn only if it does not. In a tight one the best of several leaves more clearance.
+// The other samples are drawn only if this one does not serve.
 static tp_status try_first_sample(tp_plan_job *job, tp_error *error) {
-  const float spare = 0.005F;  // m, all round
   tp_planner *planner = job->planner;
-  const tp_checker *checker = &planner->checker;
-  const tp_surfaces *surfaces = &checker->map.surfaces;
-  const float roomy = tp_tip_radius(&checker->robot->arm) + checker->margin + spare;
   if (!planner->samples_on_demand || !tp_samples_seeds(planner) || planner->settings.plugin.seed ||
-      job->request->one_round || surfaces->opening_count == 0 || surfaces->openings->radius < roomy)
+      job->request->one_round || !tp_first_sample_is_likely(planner))
     return TP_OK;
   TP_TRY(tp_seed_first_sample(job, error));
   job->report->sample_error = tp_distance(planner->refiner.tips[0], planner->goal.point);
   TP_TRY(try_candidate(job, 0, error));
   job->polished = 0;
+  // Refining a long arm's next sample would take as long as its search does.
+  planner->search_is_better = tp_is_long_arm(&planner->checker.robot->arm);
   return keep_candidates(job, 1, error);
 }
 
@@ -232,6 +210,7 @@ static tp_status seek(tp_plan_job *job, int attempts, tp_error *error) {
   const tp_planner_settings *settings = &planner->settings;
   const bool seeded = settings->kind != TP_PLANNER_SEARCH && !tp_job_looks_ahead(job);
   tp_refiner_aim(&planner->refiner, job->aim);
+  tp_judge_request(job);
   if (settings->plugin.plan) return ask_plugin(job, error);
   if (settings->kind == TP_PLANNER_NETWORK) return sample_rounds(job, attempts, error);
   // A rigid arm's search takes less time than ranking its seeds would.

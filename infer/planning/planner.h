@@ -31,6 +31,9 @@ typedef struct {
   bool unchecked;                   // for simulation; the paper's kind alone heeds it
   bool no_guidance, no_refinement;  // for ablations
   tp_plugin plugin;
+  // Or NULL. It samples in the model's place among things with no opening, and is for the same
+  // robot.
+  const tp_model *clutter_model;
 } tp_planner_settings;
 
 #define TP_DEFAULT_PLANNER ((tp_planner_settings){.safety = TP_DEFAULT_SAFETY})

@@ -7,20 +7,29 @@
 #include "infer/planning/planner.h"
 #include "infer/planning/refiner.h"
 
+// A model, ready to sample.
+typedef struct {
+  const tp_model *model;  // or NULL, like the sampler
+  tp_sampler *sampler;
+  bool shown;  // whether it has seen the scene round the goal in hand
+} tp_prior;
+
+enum { TP_MAIN_PRIOR, TP_CLUTTER_PRIOR, TP_PRIORS };
+
 struct tp_planner {
   tp_planner_settings settings;
   tp_checker checker;
   tp_refiner refiner;
-  const tp_model *model;  // or NULL, like the sampler
-  tp_sampler *sampler;
+  tp_prior priors[TP_PRIORS];
+  tp_prior *prior;         // of the latest round
   bool samples_on_demand;  // as each sample takes its own time, and none was asked for
+  bool search_is_better;   // than the model, for the request in hand
   bool transfers;          // the model was trained for another robot
   float scale;             // of this robot's reach to that one's
   float stretch;           // see tp_fit_args
   const tp_evidence *evidence;
   int image_count;  // added to the map since
   tp_goal goal;
-  bool shown;        // whether the sampler has seen the scene round this goal
   tp_cloud samples;  // of the meshes there, for the sampler alone
   float keep_off[TP_BACKBONE_POINTS];
   tp_search search;
@@ -54,7 +63,11 @@ void tp_begin_search(const tp_plan_job *job);
 tp_status tp_try_search(tp_plan_job *job, tp_error *error);
 bool tp_job_looks_ahead(const tp_plan_job *job);
 
-// planner_seeds.c. Whether a network, ours or the plug-in's, gives the seeds. Ours knows nothing of
+// planner_seeds.c. With a NULL model the planner has none.
+tp_status tp_open_priors(tp_planner *planner, const tp_model *model, tp_error *error);
+// Sets `search_is_better`.
+void tp_judge_request(tp_plan_job *job);
+// Whether a network, ours or the plug-in's, gives the seeds. Ours knows nothing of
 // a goal's joints, nor of a rigid or a long arm if it was trained on another robot. It is then left
 // out, unless the planner has nothing else.
 bool tp_samples_seeds(const tp_planner *planner);
@@ -63,6 +76,12 @@ tp_status tp_describe_request(tp_plan_job *job, int round, tp_plugin_request *as
                               tp_error *error);
 // Seeds the refiner's paths, and writes how many.
 tp_status tp_seed_round(tp_plan_job *job, int round, int *count, tp_error *error);
+// The network's first sample usually serves in clutter, and where a roomy opening leads to the
+// goal. In a tight one the best of several leaves more clearance.
+bool tp_first_sample_is_likely(tp_planner *planner);
+// Whether a blocked seed is worth refining: one from a network that has read the clutter mostly
+// lies beside its passage, and is pushed into it.
+bool tp_seed_may_only_graze(const tp_plan_job *job, int path);
 // Seeds path 0 as the first round would, from our network.
 tp_status tp_seed_first_sample(tp_plan_job *job, tp_error *error);
 

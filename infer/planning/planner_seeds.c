@@ -7,6 +7,82 @@
 
 // A random seed strays as far as each coordinate moves in this time.
 static const float kRandomSeconds = 0.4F;
+// A goal with no surface this near is in the open, unlike any that a grid was learnt from. m
+static const float kNearThings = 0.15F;
+
+static bool same_shape(const tp_arm *a, const tp_arm *b) {
+  if (a->dof != b->dof || a->joint_count != b->joint_count) return false;
+  tp_vec3 backbones[2][TP_BACKBONE_POINTS];
+  tp_coarse_backbone_at(a, b->home, backbones[0]);
+  tp_coarse_backbone_at(b, b->home, backbones[1]);
+  for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
+    if (tp_distance(backbones[0][k], backbones[1][k]) > 0.001F) return false;
+  }
+  return true;
+}
+
+tp_status tp_open_priors(tp_planner *planner, const tp_model *model, tp_error *error) {
+  const tp_arm *arm = &planner->checker.robot->arm;
+  planner->prior = &planner->priors[TP_MAIN_PRIOR];
+  planner->scale = 1;
+  if (!model) return TP_OK;
+  planner->transfers = !same_shape(arm, &model->robot.arm);
+  if (planner->transfers) {
+    planner->scale = tp_arm_reach(arm) / tp_arm_reach(&model->robot.arm);
+    planner->stretch = tp_arm_length(arm) / (planner->scale * tp_arm_length(&model->robot.arm));
+  }
+  planner->priors[TP_MAIN_PRIOR].model = model;
+  planner->priors[TP_CLUTTER_PRIOR].model = planner->settings.clutter_model;
+  for (tp_prior *prior = planner->priors; prior < planner->priors + TP_PRIORS; prior++) {
+    if (!prior->model) continue;
+    TP_TRY(tp_sampler_open(planner->checker.backend, prior->model, planner->settings.candidates,
+                           &prior->sampler, error));
+  }
+  return TP_OK;
+}
+
+static bool reads_grid(const tp_prior *prior) {
+  return prior->model && prior->model->config.network.grid_cell > 0;
+}
+
+static bool goal_is_among_things(tp_planner *planner) {
+  const float near = kNearThings * planner->scale;
+  return tp_workspace_surface(&planner->checker.space, planner->goal.point, near).distance < near;
+}
+
+// An opening may be one that leads nowhere, so where there are any the two take turns.
+static tp_prior *prior_for(tp_planner *planner, int round) {
+  const bool clutter = planner->priors[TP_CLUTTER_PRIOR].model &&
+                       (planner->checker.map.surfaces.opening_count == 0 || round % 2 == 1) &&
+                       goal_is_among_things(planner);
+  return &planner->priors[clutter ? TP_CLUTTER_PRIOR : TP_MAIN_PRIOR];
+}
+
+// A long arm's search is quicker for a short hop or in the open, and needs no replan on the move.
+void tp_judge_request(tp_plan_job *job) {
+  tp_planner *planner = job->planner;
+  const tp_arm *arm = &planner->checker.robot->arm;
+  const float way = tp_distance(tp_tip_at(arm, job->request->start), planner->goal.point);
+  planner->search_is_better =
+      planner->settings.kind == TP_PLANNER_DEFAULT && tp_is_long_arm(arm) &&
+      reads_grid(&planner->priors[TP_MAIN_PRIOR]) &&
+      (job->request->one_round || way < tp_soft_length(arm) / 4 || !goal_is_among_things(planner));
+}
+
+bool tp_first_sample_is_likely(tp_planner *planner) {
+  const float spare = 0.005F;  // m, all round
+  const tp_checker *checker = &planner->checker;
+  const tp_surfaces *surfaces = &checker->map.surfaces;
+  const float roomy = tp_tip_radius(&checker->robot->arm) + checker->margin + spare;
+  return reads_grid(prior_for(planner, 0)) ||
+         (surfaces->opening_count > 0 && surfaces->openings->radius >= roomy);
+}
+
+bool tp_seed_may_only_graze(const tp_plan_job *job, int path) {
+  const tp_planner *planner = job->planner;
+  return path < job->sampled &&
+         (planner->settings.kind == TP_PLANNER_NETWORK || reads_grid(planner->prior));
+}
 
 // The network knows only its own robot's backbones. In place of another robot it is shown that one,
 // grown to the same reach, with its tip where the other's is.
@@ -18,7 +94,7 @@ static void shown_start(const tp_plan_job *job, tp_vec3 *backbone) {
     tp_pose_even_points(arm, &pose, TP_BACKBONE_POINTS, backbone);
     return;
   }
-  const tp_arm *own = &planner->model->robot.arm;
+  const tp_arm *own = &planner->prior->model->robot.arm;
   const tp_frame tip = pose.bases[arm->segment_count];
   const tp_stance stance = {atan2f(tip.origin.y, tip.origin.x), planner->scale};
   float config[TP_MAX_DOF];
@@ -39,19 +115,20 @@ static tp_status shown_cloud(tp_planner *planner, const tp_cloud **cloud, tp_err
   *cloud = &planner->samples;
   planner->samples.count = 0;
   const tp_network_config *network =
-      planner->model ? &planner->model->config.network : &(tp_network_config){0};
+      planner->prior->model ? &planner->prior->model->config.network : &(tp_network_config){0};
   return tp_show_mesh(&planner->evidence->mesh, planner->goal.point, tp_shown_range(network),
                       planner->scale, &planner->samples, error);
 }
 
-static tp_status show_scene(tp_planner *planner, tp_error *error) {
-  if (planner->shown) return TP_OK;
+static tp_status show_scene(tp_planner *planner, int round, tp_error *error) {
+  tp_prior *prior = planner->prior = prior_for(planner, round);
+  if (prior->shown) return TP_OK;
   const tp_cloud *cloud;
   TP_TRY(shown_cloud(planner, &cloud, error));
   const tp_vec3 goal = planner->goal.point;
   const tp_shown_openings openings = tp_show_openings(&planner->checker.map.surfaces, goal);
-  tp_sampler_see(planner->sampler, &(tp_conditioning){cloud, &openings, goal, 0}, planner->scale);
-  planner->shown = true;
+  tp_sampler_see(prior->sampler, &(tp_conditioning){cloud, &openings, goal, 0}, planner->scale);
+  prior->shown = true;
   return TP_OK;
 }
 
@@ -84,7 +161,7 @@ static const tp_vec3 *draw_seeds(tp_plan_job *job, int count, bool unguided, tp_
                                      .goal = planner->goal.point,
                                      .index = unguided ? NULL : &seen,
                                      .keep_off = planner->keep_off};
-  const tp_vec3 *backbones = tp_sampler_draw(planner->sampler, &request);
+  const tp_vec3 *backbones = tp_sampler_draw(planner->prior->sampler, &request);
   tp_refiner_fit(&planner->refiner, job->request->start, backbones, request.candidates,
                  planner->stretch);
   return backbones;
@@ -93,7 +170,7 @@ static const tp_vec3 *draw_seeds(tp_plan_job *job, int count, bool unguided, tp_
 static tp_status sample_seeds(tp_plan_job *job, int round, int count, tp_random *random,
                               tp_error *error) {
   tp_planner *planner = job->planner;
-  TP_TRY(show_scene(planner, error));
+  TP_TRY(show_scene(planner, round, error));
   draw_seeds(job, count, planner->settings.no_guidance, random);
   job->sampled = count;
   job->first_samples = round == 0;
@@ -106,12 +183,12 @@ tp_status tp_seed_first_sample(tp_plan_job *job, tp_error *error) {
 }
 
 tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_error *error) {
-  if (!planner->sampler) return TP_REJECT(error, "this method has no network to sample");
+  if (!planner->prior->sampler) return TP_REJECT(error, "this method has no network to sample");
   tp_backend *backend = planner->checker.backend;
   tp_plan_job job = {.planner = planner, .request = &(tp_plan_request){.start = samples->start}};
   tp_random random = tp_random_stream(samples->seed, 0);
   tp_refiner_aim(&planner->refiner, planner->goal);
-  TP_TRY(show_scene(planner, error));
+  TP_TRY(show_scene(planner, 0, error));
   const tp_vec3 *backbones =
       draw_seeds(&job, planner->settings.candidates, samples->unguided, &random);
   const size_t waypoints = (size_t)planner->settings.candidates * TP_PATH_WAYPOINTS;
@@ -126,7 +203,7 @@ tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_e
 }
 
 const tp_executor *tp_planner_network(const tp_planner *planner) {
-  return planner->shown ? tp_sampler_network(planner->sampler) : NULL;
+  return planner->prior->shown ? tp_sampler_network(planner->prior->sampler) : NULL;
 }
 
 tp_status tp_describe_request(tp_plan_job *job, int round, tp_plugin_request *asked,
@@ -217,7 +294,8 @@ bool tp_samples_seeds(const tp_planner *planner) {
   if (planner->settings.plugin.seed || planner->settings.kind == TP_PLANNER_NETWORK) return true;
   const bool too_unlike = planner->transfers && planner->settings.kind != TP_PLANNER_PAPER &&
                           (arm->segment_count == 0 || tp_is_long_arm(arm));
-  return planner->sampler && !planner->goal.is_config && !too_unlike;
+  return planner->prior->sampler && !planner->goal.is_config && !too_unlike &&
+         !planner->search_is_better;
 }
 
 // After the first round the last is the straight line, for goals unlike any that the network was

@@ -126,6 +126,15 @@ def test_methods_stand_side_by_side_and_noise_for_weights_solves_fewer(thread):
     assert "not scored" in thread(*TABLES, *flags, "--method", "no-tip-loss", code=2).stderr
 
 
+@pytest.mark.parametrize("family", ["grown-tight", "deep"])
+def test_one_round_of_the_shipped_prior_threads_clutter_that_noise_does_not(thread, family):
+    flags = ("--family", family, "--given", "cad", "--episodes", 4, "--seed", 500000)
+    methods = ("--method", "default,network-only,noise-weights", "--timeout", 0.001)
+    default, network, noise = thread.json(*TABLES, *flags, *methods)["map"][-3:]
+    assert default["by_network"] >= 0.75
+    assert network["solved"] >= 0.75 and noise["solved"] <= 0.25
+
+
 def test_a_snake_that_looks_must_also_withdraw(thread):
     flags = ("--family", "wing-box", "--given", "looking", "--episodes", 1, "--seed", 500000)
     (row,) = thread.json(*TABLES, *flags)["map"]

@@ -30,7 +30,8 @@ def test_raw_samples_are_the_seeds_of_a_plan(task):
     assert np.abs(planner.backbone(samples.configs) - samples.backbones)[:, :, -1].max() < 0.02
     assert np.linalg.norm(samples.backbones[:, -1, -1] - task.goal, axis=-1).max() < 0.05
     assert (planner.sample(task.goal, start=task.start, seed=6).configs != samples.configs).any()
-    walled = [planner.sample([0.84, 0.3, 0.6], guided=guided).configs for guided in (False, True)]
+    guide = planner_for(task, model="varied")
+    walled = [guide.sample([0.84, 0.3, 0.6], guided=guided).configs for guided in (False, True)]
     assert (walled[0] != walled[1]).any()
 
     own = planner.plan(task.goal, start=task.start, seed=5)
