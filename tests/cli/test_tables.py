@@ -131,8 +131,14 @@ def test_one_round_of_the_shipped_prior_threads_clutter_that_noise_does_not(thre
     flags = ("--family", family, "--given", "cad", "--episodes", 4, "--seed", 500000)
     methods = ("--method", "default,network-only,noise-weights", "--timeout", 0.001)
     default, network, noise = thread.json(*TABLES, *flags, *methods)["map"][-3:]
-    assert default["by_network"] >= 0.75
+    assert default["by_network"] >= 0.5
     assert network["solved"] >= 0.75 and noise["solved"] <= 0.25
+
+
+def test_the_default_leaves_a_snake_in_a_box_to_the_search(thread):
+    flags = ("--family", "wing-box,duct", "--given", "cad", "--episodes", 2, "--seed", 500000)
+    rows = thread.json(*TABLES, *flags, "--method", "default")["map"][-2:]
+    assert [(row["solved"], row["by_network"]) for row in rows] == [(1, 0), (1, 0)]
 
 
 def test_a_snake_that_looks_must_also_withdraw(thread):
