@@ -36,7 +36,7 @@ static setting setting_of(const tp_arm *arm) {
 
 static float clearance_at(const setting *s, const float *config) {
   tp_pose pose;
-  tp_body body;
+  tp_body body = {0};
   tp_pose_arm(s->arm, config, &pose);
   tp_body_of(s->arm, &pose, &body);
   return tp_min(tp_self_gap(s->arm, &body, TP_COMFORT).clearance,

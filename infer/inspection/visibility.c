@@ -74,7 +74,7 @@ int tp_list_seen(const tp_sight *sight, const float *config, const tp_surfel *su
   const tp_frame camera = pose.bases[sight->arm->segment_count];
   const float wide = tanf(limits->field[0] / 2), high = tanf(limits->field[1] / 2);
   const float least_cosine = cosf(limits->incidence);
-  tp_body body;
+  tp_body body = {0};
   tp_body_of(sight->arm, &pose, &body);
   keep_in_view(&camera, limits, &body);
   int found = 0;

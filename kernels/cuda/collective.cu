@@ -11,10 +11,10 @@
 
 namespace tp_cuda {
 
-#define TP_NCCL_CALLS(X)                                                         \
-  X(ncclGetUniqueId)                                                             \
-  X(ncclCommInitRank) X(ncclAllReduce) X(ncclCommGetAsyncError) X(ncclCommAbort) \
-      X(ncclGetErrorString)
+#define TP_NCCL_CALLS(X) \
+  X(ncclGetUniqueId)     \
+  X(ncclCommInitRank)    \
+  X(ncclAllReduce) X(ncclCommGetAsyncError) X(ncclCommAbort) X(ncclGetErrorString)
 
 struct Collective {
 #define TP_MEMBER(name) decltype(::name) *name;  // NOLINT(bugprone-macro-parentheses)

@@ -92,8 +92,9 @@ TP_INLINE void tp_command_links(const tp_arm_group *own, int lane, const float *
     const tp_segment *segment = &args->arm->segments[s];
     tp_segment_drive *drive = &args->drives[own->first_arm + lane].segments[s];
     const float left = args->settles ? 0 : tp_lag_left(segment, (float)args->arm->period);
-    tp_command_segment(segment, &command[at], args->settles ? NULL : &conditions->backlash[at],
-                       drive, &conditions->gains[at]);
+    float backlash[3];
+    for (int i = 0; i < 3; i++) backlash[i] = args->settles ? 0 : conditions->backlash[at + i];
+    tp_command_segment(segment, &command[at], backlash, drive, &conditions->gains[at]);
     tp_lag_segment(left, drive);
     const tp_frame arc = tp_link_arc(segment, drive->rest);
     for (int i = 0; i < TP_SEGMENT_LINKS; i++, link++) {

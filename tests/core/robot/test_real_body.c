@@ -84,7 +84,7 @@ static void the_capsules_hold_the_makers_extreme_points_tightly(void **state) {
     tp_random random = tp_random_stream(1, r);
     for (int p = 0; p < POSES; p++) {
       tp_pose pose;
-      tp_body body;
+      tp_body body = {0};
       pose_at_random(&robot.arm, &random, &pose, &body);
       for (int link = 0; link < LINKS; link++) {
         for (int i = 0; i < all.counts[link]; i++) {
@@ -145,7 +145,7 @@ static void the_capsules_hold_every_triangle_of_the_ur_meshes(void **state) {
                files[link]);
       expect_ok(tp_mesh_append_file(path, &mesh, &error));
       tp_pose pose;
-      tp_body body;
+      tp_body body = {0};
       pose_at_random(&robot.arm, &random, &pose, &body);
       const tp_frame local = mesh_frame(link, heights[r]),
                      frame = tp_compose(&pose.links[link], &local);

@@ -138,7 +138,7 @@ static void a_rigid_arm_goes_round_a_wall_to_its_joints(void **state) {
 }
 
 static float own_gap(const tp_arm *arm, const float *config) {
-  tp_body body;
+  tp_body body = {0};
   const tp_pose pose = tp_pose_at(arm, config);
   tp_body_of(arm, &pose, &body);
   return tp_self_gap(arm, &body, 1).clearance;
@@ -211,7 +211,7 @@ static void skipping_chords_loses_no_pair(void **state) {
       config[at] = kx + tp_random_uniform(&random, -2, 2);
       config[at + 1] = tp_random_uniform(&random, -2, 2);
     }
-    tp_body body;
+    tp_body body = {0};
     const tp_pose pose = tp_pose_at(arm, config);
     tp_body_of(arm, &pose, &body);
     const tp_separation gap = tp_self_gap(arm, &body, 0.1F);
