@@ -106,6 +106,6 @@ const cli_command cli_tune = {
     .name = "tune",
     .usage = "[--only JOB[,JOB...]]",
     .summary = "Try each job on the CPU and the GPU, so that --device auto can choose",
-    .example = "thread tune",
+    .example = "thread tune --only plan",
     .run = run,
 };
