@@ -46,7 +46,7 @@ static tp_status open_on_feedback(const tp_agent_settings *settings, tp_agent *a
   agent->traits.residual = false;
   if (!settings->rough) return TP_OK;
   TP_TRY(tp_data_find((tp_data_kind){"policy", "models", ".h5"}, TP_ROUGH_POLICY, path, error));
-  TP_TRY(tp_residual_open(agent->backend, NULL, path, &agent->residual, error));
+  TP_TRY(tp_residual_open(agent->residual_backend, NULL, path, &agent->residual, error));
   const tp_arm *learnt = &agent->residual.policy.robot.arm, *arm = &agent->robot->arm;
   agent->traits.residual = tp_same_arm(learnt, arm) && learnt->period == arm->period &&
                            tp_level_sag(learnt) == tp_level_sag(arm);
@@ -80,11 +80,14 @@ tp_status tp_agent_add_residual(const tp_agent_settings *settings, tp_agent *age
   TP_TRY(tp_residual_suits(agent->robot, error));
   if (settings->constant_residual)
     return tp_residual_fix(settings->residual, &agent->residual, error);
+  if (!agent->residual_backend)
+    TP_TRY(tp_backend_open((tp_device){TP_CPU, .fp32 = agent->backend->device.fp32}, 1,
+                           &agent->residual_backend, error));
   if (settings->blank_policy)
-    return tp_residual_open_blank(agent->backend, agent->robot, &agent->residual, error);
+    return tp_residual_open_blank(agent->residual_backend, agent->robot, &agent->residual, error);
   if (!is_given && agent->traits.feedback) return open_on_feedback(settings, agent, error);
-  TP_TRY(tp_residual_open(agent->backend, agent->robot, settings->policy_path, &agent->residual,
-                          error));
+  TP_TRY(tp_residual_open(agent->residual_backend, agent->robot, settings->policy_path,
+                          &agent->residual, error));
   return suits_given(settings, agent, error);
 }
 
@@ -144,6 +147,7 @@ tp_status tp_agent_open(tp_backend *backend, const tp_robot *robot,
 
 void tp_agent_close(tp_agent *agent) {
   tp_residual_close(&agent->residual);
+  tp_backend_close(agent->residual_backend);
   tp_planner_close(agent->planner);
   tp_model_free(&agent->model);
   tp_model_free(&agent->clutter_model);

@@ -62,6 +62,8 @@ typedef struct {
   tp_model model, clutter_model;  // each zeroed if there is no use for it
   tp_planner *planner;            // or NULL
   tp_residual residual;
+  // One thread of the CPU. On a rig the policy runs while another thread replans on `backend`.
+  tp_backend *residual_backend;
 } tp_agent;
 
 // For tp_planner_settings.

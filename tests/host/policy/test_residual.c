@@ -104,6 +104,8 @@ static tp_status open_and_close(tp_backend *backend, int robot, tp_agent_setting
   settings.planner = TP_DEFAULT_PLANNER;
   const tp_status status = tp_agent_open(backend, shared_robot(robot), &settings, &agent, error);
   *corrects = agent.traits.residual;
+  // On a rig, another thread replans on that one while the policy acts.
+  assert_ptr_not_equal(agent.residual.memory.backend, backend);
   tp_agent_close(&agent);
   return status;
 }
