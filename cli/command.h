@@ -43,7 +43,7 @@ struct cli_call {
 // clang-format off
 #define CLI_COMMANDS(X) \
   X(plan) X(batch) X(check) X(run) X(inspect) X(view) X(export) X(info) X(cloud) X(holes) X(scan) X(doctor) \
-  X(tune) X(calibrate) X(emulate) X(teleop) X(recover) X(route) X(rollouts) X(cable) X(g1) X(demos) \
+  X(demo) X(tune) X(calibrate) X(emulate) X(teleop) X(recover) X(route) X(rollouts) X(cable) X(g1) X(demos) \
   X(train_planner) X(train_residual) X(train_bc) X(train_rl) X(train_bc_rl) X(train_skill) \
   X(train_router) X(bench_tables) X(bench_speed) X(bench_sac) X(bench_prior) \
   X(bench_tracking) X(bench_confidence) X(bench_holes) X(bench_seams) X(bench_inspection)

@@ -5,8 +5,6 @@ read_flags 'Builds, winds a simulated snake arm through a wing box, and writes a
 
 scripts/build.sh "$@"
 mkdir -p out
-say 'Winding the snake through the wing box, which it maps with the camera at its tip'
-build/thread run configs/scenes/wing-box.yaml --robot ur5-snake8 -o out/demo.h5 --force
-build/thread view out/demo.h5 -o out/demo.html --force
+build/thread demo -o out/demo.html --force
 build/thread view out/demo.h5 -o out/demo.gif --force || say 'The page does not need the animation'
 say "Open $PWD/out/demo.html in a browser"
