@@ -39,16 +39,27 @@ struct cli_call {
   struct cJSON *results;
 };
 
-// In the order of the help.
+// In the order of the help, under its headings.
 // clang-format off
-#define CLI_COMMANDS(X) \
-  X(plan) X(batch) X(check) X(run) X(inspect) X(view) X(export) X(info) X(cloud) X(holes) X(scan) X(doctor) \
-  X(demo) X(tune) X(calibrate) X(emulate) X(teleop) X(recover) X(route) X(rollouts) X(cable) X(g1) X(demos) \
-  X(train_planner) X(train_residual) X(train_bc) X(train_rl) X(train_bc_rl) X(train_skill) \
-  X(train_router) X(bench_tables) X(bench_speed) X(bench_sac) X(bench_prior) \
-  X(bench_tracking) X(bench_confidence) X(bench_holes) X(bench_seams) X(bench_inspection)
+#define CLI_COMMANDS(HEADING, X) \
+  HEADING("Plan and move") \
+  X(demo) X(plan) X(batch) X(check) X(run) X(inspect) \
+  HEADING("Prepare a scene") \
+  X(scan) X(cloud) X(holes) \
+  HEADING("Look at files and convert them") \
+  X(view) X(info) X(export) X(recover) \
+  HEADING("Set up a robot or a computer") \
+  X(doctor) X(calibrate) X(emulate) X(tune) \
+  HEADING("Train") \
+  X(demos) X(teleop) X(train_planner) X(train_residual) X(train_bc) X(train_rl) X(train_bc_rl) \
+  HEADING("Route cables") \
+  X(route) X(cable) X(g1) X(rollouts) X(train_skill) X(train_router) \
+  HEADING("Measure") \
+  X(bench_tables) X(bench_speed) X(bench_sac) X(bench_prior) X(bench_tracking) \
+  X(bench_confidence) X(bench_holes) X(bench_seams) X(bench_inspection)
 // clang-format on
 #define CLI_DECLARE(name) extern const cli_command cli_##name;
-CLI_COMMANDS(CLI_DECLARE)
+#define CLI_NO_HEADING(title)
+CLI_COMMANDS(CLI_NO_HEADING, CLI_DECLARE)
 
 #endif

@@ -8,9 +8,17 @@
 #include "core/util/text.h"
 
 #define ADDRESS(name) &cli_##name,
-static const cli_command *const commands[] = {CLI_COMMANDS(ADDRESS)};
+static const cli_command *const commands[] = {CLI_COMMANDS(CLI_NO_HEADING, ADDRESS)};
 
-enum { COMMAND_COUNT = sizeof commands / sizeof(cli_command *), HELP_SIZE = 4096 };
+enum { COMMAND_COUNT = sizeof commands / sizeof(cli_command *), HELP_SIZE = 8192 };
+
+// The help's list, in which each row is a heading or a command.
+#define HEADING_ROW(title) {.heading = (title)},
+#define COMMAND_ROW(name) {.command = &cli_##name},
+static const struct {
+  const char *heading;
+  const cli_command *command;
+} rows[] = {CLI_COMMANDS(HEADING_ROW, COMMAND_ROW)};
 
 static bool has_argument(const cli_call *call, const char *argument) {
   for (int i = 1; i < call->argc && strcmp(call->argv[i], "--") != 0; i++) {
@@ -19,19 +27,29 @@ static bool has_argument(const cli_call *call, const char *argument) {
   return false;
 }
 
-static void show_commands(cli_call *call) {
+// Lists the commands that begin with the word `first`, or with NULL all of them.
+static void show_commands(cli_call *call, const char *first) {
   char list[HELP_SIZE] = "";
-  for (int i = 0; i < COMMAND_COUNT; i++) {
-    const size_t used = strlen(list);
-    snprintf(list + used, sizeof list - used, "  %-18s%s\n", commands[i]->name,
-             commands[i]->summary);
+  const char *heading = NULL;
+  const char *example = NULL;
+  for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    const cli_command *command = rows[i].command;
+    if (!command) heading = rows[i].heading;
+    if (!command || (first && tp_word_index(command->name, first) != 0)) continue;
+    if (heading) snprintf(list + strlen(list), sizeof list - strlen(list), "\n%s:\n", heading);
+    snprintf(list + strlen(list), sizeof list - strlen(list), "  %-18s%s\n", command->name,
+             command->summary);
+    heading = NULL;
+    if (!example) example = command->example;
   }
-  cli_report_message(call,
-                     "Usage: thread COMMAND ...\n\n"
-                     "Plans a hybrid rigid and soft arm through narrow openings.\n\n%s\n"
-                     "'thread COMMAND --help' lists a command's flags, and 'thread --version' "
-                     "prints the release.\n\nExample:\n  %s",
-                     list, commands[0]->example);
+  cli_report_message(
+      call,
+      "Usage: thread %s%sCOMMAND ...\n%s%s\n"
+      "Add --help to a command for its flags. 'thread --version' prints the "
+      "release.\n\nExample:\n  %s",
+      first ? first : "", first ? " " : "",
+      first ? "" : "\nPlans and controls a rigid and soft arm through narrow openings.\n", list,
+      example);
 }
 
 // Finds the command that the first one or two arguments name. Failing that, `known` gets the words
@@ -57,7 +75,7 @@ static const cli_command *find_command(const cli_call *call, int *depth, char kn
 
 static tp_status dispatch(cli_call *call, tp_error *error) {
   if (call->argc < 2) {
-    show_commands(call);
+    show_commands(call, NULL);
     return TP_FAIL(error, TP_BAD_INPUT, "bad_usage", "no command was given");
   }
   int depth = 0;
@@ -71,7 +89,7 @@ static tp_status dispatch(cli_call *call, tp_error *error) {
     return call->command->run(call, error);
   }
   if (has_argument(call, "--help") || has_argument(call, "-h") || has_argument(call, "help")) {
-    show_commands(call);
+    show_commands(call, depth == 2 ? call->argv[1] : NULL);
     return TP_OK;
   }
   if (has_argument(call, "--version")) {

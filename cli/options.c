@@ -16,13 +16,15 @@
 #include "envs/scene/scene.h"
 #include "kernels/backend.h"
 
-enum { MAX_OPTIONS = 80, NUMBER_SIZE = 64 };
+enum { MAX_OPTIONS = 96, NUMBER_SIZE = 64 };
+enum { HELP_COLUMN = 28, HELP_WIDTH = 100 };  // where a flag's description starts and wraps
 
 // A command's own options, then the common ones.
 typedef struct {
   cli_call *call;
   int count;
   cli_option options[MAX_OPTIONS];
+  const char *headings[MAX_OPTIONS];  // that each has in the help
   const char *given[MAX_OPTIONS];
   struct poptOption flags[MAX_OPTIONS + 1];
   poptContext context;
@@ -38,10 +40,21 @@ static bool is_flag(const cli_option *option) {
   return option->name[0] == '-';
 }
 
+static const char own_heading[] = "Main flags";
+
 static void add_options(parser *parse, const cli_option *options) {
+  const char *heading = own_heading;
+  int depth = 0;  // of CLI_GROUP
   for (; options->name; options++) {
-    assert(parse->count < MAX_OPTIONS);
-    parse->options[parse->count++] = *options;
+    if (options->name[0] == '(') {
+      if (depth++ == 0) heading = options->help;
+    } else if (options->name[0] == ')') {
+      if (--depth == 0) heading = own_heading;
+    } else {
+      assert(parse->count < MAX_OPTIONS);
+      parse->headings[parse->count] = heading;
+      parse->options[parse->count++] = *options;
+    }
   }
 }
 
@@ -91,9 +104,7 @@ static void make_flags(parser *parse) {
     if (!is_flag(option)) continue;
     *flag = (struct poptOption){.longName = option->name + 2,
                                 .argInfo = option->on ? POPT_ARG_NONE : POPT_ARG_STRING,
-                                .val = i + 1,
-                                .descrip = option->help,
-                                .argDescrip = option->on ? NULL : option->value};
+                                .val = i + 1};
     if (strcmp(option->name, "--output") == 0) flag->shortName = 'o';
     if (strcmp(option->name, "--help") == 0) flag->shortName = 'h';
     flag++;
@@ -269,19 +280,48 @@ static tp_status take_device(cli_call *call, const char *name, const char *preci
   return CLI_MISUSE(call, error, "--precision: '%s' is not auto or fp32", precision);
 }
 
+static void print_flag(FILE *stream, const cli_option *option, char letter) {
+  int column = letter ? fprintf(stream, "  -%c, ", letter) : fprintf(stream, "      ");
+  column += fprintf(stream, "%s", option->name);
+  if (!option->on && option->value) column += fprintf(stream, " %s", option->value);
+  const char *word = option->help ? option->help : "";
+  for (bool first = true; *word; first = false) {
+    const int length = (int)strcspn(word, " ");
+    if (first ? column + 2 > HELP_COLUMN : column + 1 + length > HELP_WIDTH) {
+      fputc('\n', stream);
+      column = 0;
+    }
+    const int gap = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
+    column += fprintf(stream, "%*s%.*s", gap, "", length, word);
+    word += length + strspn(word + length, " ");
+  }
+  fputc('\n', stream);
+}
+
+// Prints the flags under `heading` that are not yet `shown`, if there are any.
+static void print_group(FILE *stream, const parser *parse, const char *heading, bool *shown) {
+  bool begun = false;
+  for (const struct poptOption *flag = parse->flags; flag->longName; flag++) {
+    const int i = flag->val - 1;
+    if (shown[i] || strcmp(parse->headings[i], heading) != 0) continue;
+    if (!begun) fprintf(stream, "\n%s:\n", heading);
+    begun = shown[i] = true;
+    print_flag(stream, &parse->options[i], flag->shortName);
+  }
+}
+
 static _Noreturn void show_help(parser *parse) {
   const cli_command *command = parse->call->command;
-  char usage[TP_HINT_SIZE];
   char *flags = NULL;
   size_t size = 0;
-  snprintf(usage, sizeof usage, "%s %s [FLAG...]\n\n%s.\n", command->name, command->usage,
-           command->summary);
-  poptSetOtherOptionHelp(parse->context, usage);
   FILE *stream = open_memstream(&flags, &size);
   if (stream) {
-    poptPrintHelp(parse->context, stream, 0);
+    bool shown[MAX_OPTIONS] = {0};
+    print_group(stream, parse, own_heading, shown);
+    for (int i = 0; i < parse->count; i++) print_group(stream, parse, parse->headings[i], shown);
     fclose(stream);
-    cli_report_message(parse->call, "%s\nExample:\n  %s", flags, command->example);
+    cli_report_message(parse->call, "Usage: thread %s %s [FLAG...]\n\n%s.\n%s\nExample:\n  %s",
+                       command->name, command->usage, command->summary, flags, command->example);
   }
   free(flags);
   poptFreeContext(parse->context);
@@ -294,14 +334,16 @@ tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error) 
   const char *device = "auto";
   const char *precision = "auto";
   const cli_option common[] = {
-      {"--json", .help = "print the results as one JSON object", .on = &call->json},
-      {"--seed", "N", "seed of every random draw", .text = &seed},
-      {"--threads", "N", "CPU threads (default: every core that is allotted)",
-       .integer = &call->threads, .low = 1, .high = TP_MAX_THREADS},
-      {"--device", "NAME", "auto (default), cpu or cuda", .text = &device},
-      {"--precision", "NAME", "auto (default: bfloat16 products where the device has them) or fp32",
-       .text = &precision},
-      {"--help", .help = "print this help", .on = &help},
+      CLI_GROUP("Flags of every command",
+                {"--json", .help = "print the results as one JSON object", .on = &call->json},
+                {"--seed", "N", "the seed of every random draw", .text = &seed},
+                {"--threads", "N", "CPU threads (default: every core that is allotted)",
+                 .integer = &call->threads, .low = 1, .high = TP_MAX_THREADS},
+                {"--device", "NAME", "auto (default), cpu or cuda", .text = &device},
+                {"--precision", "NAME",
+                 "auto (default: bfloat16 products where the device has them) or fp32",
+                 .text = &precision},
+                {"--help", .help = "print this help", .on = &help}),
       {0}};
   parser parse = {.call = call};
   add_options(&parse, options);
@@ -310,7 +352,6 @@ tp_status cli_parse(cli_call *call, const cli_option *options, tp_error *error) 
   add_options(&parse, common);
   TP_TRY(join_lists(&parse, error));
   make_flags(&parse);
-  call->argv[0] = "thread";  // how popt starts the usage line
   parse.context = poptGetContext("thread", call->argc, call->argv, parse.flags, 0);
   if (!parse.context) return TP_NO_MEMORY(error);
   tp_status status = gather_flags(&parse, error);

@@ -55,6 +55,19 @@ typedef struct {
   bool keeps_old;          // or the command itself looks after one that exists
 } cli_option;
 
+// Puts rows under a heading of the help, which groups of the same title share. Where groups nest,
+// the outermost counts. Rows in no group come first.
+// clang-format off
+#define CLI_GROUP(title, ...) {"(", .help = (title)}, __VA_ARGS__, {.name = ")"}
+// clang-format on
+#define CLI_GOAL_GROUP "What the arm is to do"
+#define CLI_DETAIL_GROUP "How the tip arrives and moves"
+#define CLI_START_GROUP "Where the arm starts"
+#define CLI_FILES_GROUP "Reading the scene's files"
+#define CLI_MAP_GROUP "Clearance and free space"
+#define CLI_METHOD_GROUP "The method"
+#define CLI_VISION_GROUP "Models that read photographs and words"
+
 // Is added by cli_parse for an output, unless that `keeps_old`.
 #define CLI_FORCE_OPTION(call) \
   { "--force", NULL, "replace the output, whatever it holds", .on = &(call)->force }

@@ -20,28 +20,31 @@ typedef struct {
 // clang-format off
 #define CLI_CLOUD_ARGUMENT(seen) {"CLOUD", .inputs = &(seen)->files, .required = true}
 #define CLI_CLOUD_OPTION(seen, help) {"--cloud", "FILE", help, .input = (seen)->files.paths}
-#define CLI_SCENE_OPTIONS(seen, planning) \
-  {"--units", "UNIT", "of the files: m, cm, mm, in, ft or a number of metres (default: m; mm for depths that are integers)", .text = &(seen)->options.units}, \
-  {"--pose", "X,Y,Z,QX,QY,QZ,QW", "of the files' frame in the base's, in metres", .text = &(seen)->pose}, \
-  {"--from-sensor", NULL, "that frame's origin is where the sensor was", .on = &(seen)->options.from_sensor}, \
-  {"--opengl-frame", NULL, "the same, of a sensor that looked along that frame's -z", .on = &(seen)->options.opengl_frame}, \
-  {"--columns", "X,Y,Z", "of a table, by name or by number from 1 (default: by its header)", .text = &(seen)->options.columns}, \
+#define CLI_SCENE_OPTIONS(seen, planning) CLI_GROUP(CLI_FILES_GROUP, \
+  {"--units", "UNIT", "the files' unit: m, cm, mm, in, ft or a number of metres (default: m; mm for depths that are integers)", .text = &(seen)->options.units}, \
+  {"--pose", "X,Y,Z,QX,QY,QZ,QW", "where the files' frame is in the robot's base frame, in metres, with w last", .text = &(seen)->pose}, \
+  {"--from-sensor", NULL, "the origin of the files' frame is where the sensor was", .on = &(seen)->options.from_sensor}, \
+  {"--opengl-frame", NULL, "the same, for a sensor that looked along that frame's -z", .on = &(seen)->options.opengl_frame}, \
+  {"--columns", "X,Y,Z", "the columns of a table, by name or by number from 1 (default: by its header)", .text = &(seen)->options.columns}, \
   {"--camera-info", "FILE", "a depth image's intrinsics, from ROS or OpenCV", .input = &(seen)->options.camera_info}, \
   {"--rectified", "yes|no", "whether that image's distortion is undone already", .text = &(seen)->options.rectified}, \
-  {"--topics", "TOPIC,...", "of a ROS bag (default: every cloud and depth image)", .text = &(seen)->options.topics}, \
+  {"--topics", "TOPIC,...", "the topics to read from a ROS bag (default: every cloud and depth image)", .text = &(seen)->options.topics}, \
   {"--base-frame", "FRAME", "the robot's base in that bag's TF (default: base_link)", .text = &(seen)->options.base_frame}, \
   {"--crop", "X0,Y0,Z0,X1,Y1,Z1", "keep only the points in this box of the base frame; it frees no space", .numbers = &(seen)->crop, .low = 6, .high = 6}, \
   {"--seen-joints", "Q1,Q2,...", "remove the robot, which the files show at these joints", .numbers = &(seen)->seen_joints}, \
   {"--degrees", NULL, "the joints that flags give are in degrees", .on = &call->degrees, .needs = "--joints --goal-joints --seen-joints"}, \
-  {"--seen-soft", "KX,KY,STRAIN,...", "and with this soft shape (default: straight)", .numbers = &(seen)->seen_soft}, \
-  {"--raw", NULL, "keep flying pixels and stray points", .on = &(planning)->settings.raw}, \
-  {"--depth-model", "NAME|FOLDER", "for photographs (default: onnx-community/depth-anything-v2-small)", .text = &(seen)->options.depth_model}
-#define CLI_GOAL_OPTIONS(seen) \
+  {"--seen-soft", "KX,KY,STRAIN,...", "the soft arm's shape in the files (default: straight)", .numbers = &(seen)->seen_soft}, \
+  {"--raw", NULL, "keep flying pixels and stray points", .on = &(planning)->settings.raw}), \
+  CLI_GROUP(CLI_VISION_GROUP, \
+  {"--depth-model", "NAME|FOLDER", "finds depth in photographs (default: onnx-community/depth-anything-v2-small)", .text = &(seen)->options.depth_model})
+#define CLI_GOAL_OPTIONS(seen) CLI_GROUP(CLI_GOAL_GROUP, \
   {"--goal", "X,Y,Z|hole:N", "where the tip ends, in metres in the base frame, or past a hole that 'thread holes' lists", .text = &(seen)->goal}, \
-  {"--goal-text", "WORDS", "or past the opening that the photographs show as this", .text = &(seen)->words}, \
-  {"--direction", "X,Y,Z", "the way that the tip then points (default: any)", .numbers = &(seen)->direction, .low = 3, .high = 3}, \
-  {"--detector", "NAME|FOLDER", "for the words (default: onnx-community/owlv2-base-patch16-ensemble-ONNX)", .text = &(seen)->detector}, \
-  {"--text-model", "NAME|FOLDER", "for a YOLO-World detector (default: Xenova/clip-vit-base-patch32)", .text = &(seen)->text_model}
+  {"--goal-text", "WORDS", "or end past the opening that these words describe in the photographs", .text = &(seen)->words}), \
+  CLI_GROUP(CLI_DETAIL_GROUP, \
+  {"--direction", "X,Y,Z", "the way that the tip points at the goal (default: any)", .numbers = &(seen)->direction, .low = 3, .high = 3}), \
+  CLI_GROUP(CLI_VISION_GROUP, \
+  {"--detector", "NAME|FOLDER", "finds the words of --goal-text in photographs (default: onnx-community/owlv2-base-patch16-ensemble-ONNX)", .text = &(seen)->detector}, \
+  {"--text-model", "NAME|FOLDER", "reads the words for a YOLO-World detector (default: Xenova/clip-vit-base-patch32)", .text = &(seen)->text_model})
 // clang-format on
 
 static inline bool cli_has_files(const cli_scene_input *seen) {

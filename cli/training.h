@@ -24,7 +24,7 @@
   {"--force", NULL, "replace an existing model or unfinished run", .on = &(training)->force}
 
 // Each keeps the value that the tp_learning_settings has, unless it is given.
-#define CLI_LEARNING_OPTIONS(settings)                                                          \
+#define CLI_LEARNING_OPTIONS(settings) CLI_GROUP("Reinforcement learning", \
   {"--steps", "N", "control steps, summed over the arms",                                       \
    .integer = &(settings)->steps, .low = 1, .high = 1e9},                                       \
   {"--updates", "N", "updates after each step of all the arms",                                 \
@@ -35,12 +35,12 @@
    .integer = &(settings)->sac.batch, .low = 1, .high = 65536},                                 \
   {"--buffer", "N", "transitions that are kept",                                                \
    .integer = &(settings)->sac.buffer, .low = 1, .high = 1e9},                                  \
-  {"--learning-rate", "RATE", "of the critics and the temperature",                             \
+  {"--learning-rate", "RATE", "the rate of the critics and the temperature",                         \
    .number = &(settings)->sac.learning_rate, .low = 1e-8, .high = 1},                           \
-  {"--actor-learning-rate", "RATE", "of the actor",                                             \
+  {"--actor-learning-rate", "RATE", "the actor's rate",                                             \
    .number = &(settings)->sac.actor_learning_rate, .low = 1e-8, .high = 1},                     \
   {"--discount", "GAMMA", "the worth of a reward one step later",                               \
-   .number = &(settings)->sac.discount, .low = 0, .high = 1}
+   .number = &(settings)->sac.discount, .low = 0, .high = 1})
 
 // Follow it with cli_hidden_widths.
 #define CLI_HIDDEN_OPTION(widths)                                                               \

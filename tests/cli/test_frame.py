@@ -18,6 +18,15 @@ def test_every_command_has_help_with_an_example(thread):
     assert "Example:" in thread.json("info", "--help")["message"]
 
 
+def test_help_is_grouped(thread):
+    listed = re.findall(r"^  (\w+) \S+  ", thread("bench", "--help").stdout, re.MULTILINE)
+    assert set(listed) == {"bench"}
+    groups = re.findall(r"^(\w.*):\n((?:  .*\n)+)", thread("run", "--help").stdout, re.MULTILINE)
+    assert len(dict(groups)) == len(groups) > 5
+    assert "--rig FILE" in dict(groups)["On a real robot"]
+    assert "--margin M" in dict(groups)["Clearance and free space"]
+
+
 def test_version(thread):
     assert thread("--version").stdout == f"thread {thread.json('--version')['version']}\n"
 
