@@ -19,7 +19,7 @@ MAY_USE = {
     "viz": "core kernels infer host envs viz",
     "eval": "core kernels infer host envs train rig viz eval",
     "api": "core kernels infer host envs train rig eval api",
-    "cable": "core kernels infer envs train eval cable",
+    "cable": "core kernels infer host envs drivers train viz eval cable",
     "cli": "core kernels infer host envs drivers train rig viz eval api cable cli",
 }
 # These reach the product only through the public headers, as a user's program does.

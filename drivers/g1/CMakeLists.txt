@@ -10,8 +10,8 @@ endif()
 configure_file(unitree.idl unitree.idl COPYONLY)
 execute_process(COMMAND ${TP_IDLC} -t unitree.idl WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
   COMMAND_ERROR_IS_FATAL ANY)
-add_library(threadplan_g1 MODULE bus.c driver.c emulator.c ${CMAKE_CURRENT_BINARY_DIR}/unitree.c
-  ${PROJECT_SOURCE_DIR}/core/util/clock.c ${PROJECT_SOURCE_DIR}/core/util/status.c)
+add_library(threadplan_g1 MODULE bus.c driver.c robot_end.c ${CMAKE_CURRENT_BINARY_DIR}/unitree.c
+  ${PROJECT_SOURCE_DIR}/core/util/status.c)
 target_include_directories(threadplan_g1 SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(threadplan_g1 PRIVATE PkgConfig::DDS m)
 target_compile_options(threadplan_g1 PRIVATE $<$<BOOL:${TP_WERROR}>:-Werror>)

@@ -3,7 +3,9 @@
 #include <net/if.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static tp_status check(dds_return_t result, const char *interface, tp_error *error) {
   if (result >= 0) return TP_OK;
@@ -15,33 +17,55 @@ static void drop_message(void *self, const dds_log_data_t *message) {
   (void)self, (void)message;
 }
 
-tp_status g1_join(const tp_g1_address *address, dds_entity_t *domain, dds_entity_t *participant,
-                  tp_error *error) {
-  const char *name = address->interface;
-  if (strpbrk(name, "\"<>&$") || if_nametoindex(name) == 0)
-    return TP_REJECT(error, "there is no network interface '%s'", name);
-  const bool loopback = strcmp(name, "lo") == 0;
-  char settings[512];
-  snprintf(settings, sizeof settings,
-           "<General><Interfaces><NetworkInterface "
-           "name=\"%s\"/></Interfaces><AllowMulticast>%s</AllowMulticast></General>%s",
-           name, loopback ? "false" : "default",
-           loopback ? "<Discovery><ParticipantIndex>auto</ParticipantIndex><Peers><Peer "
-                      "address=\"127.0.0.1\"/></Peers></Discovery>"
-                    : "");
-  dds_set_log_sink(drop_message, NULL);
-  TP_TRY(
-      check(*domain = dds_create_domain((dds_domainid_t)address->domain, settings), name, error));
-  return check(*participant = dds_create_participant((dds_domainid_t)address->domain, NULL, NULL),
-               name, error);
+// On loopback there is no multicast, so participants are sought at its own address. A private bus
+// seeks none, and its tag turns away any that should find it.
+static void write_settings(const tp_g1_address *address, char *settings, size_t size) {
+  const bool loopback = !address->interface || strcmp(address->interface, "lo") == 0;
+  char discovery[128] = "";
+  if (!address->interface) {
+    snprintf(discovery, sizeof discovery,
+             "<ParticipantIndex>none</ParticipantIndex><Tag>thread-%ld</Tag>", (long)getpid());
+  } else if (loopback) {
+    snprintf(
+        discovery, sizeof discovery,
+        "<ParticipantIndex>auto</ParticipantIndex><Peers><Peer address=\"127.0.0.1\"/></Peers>");
+  }
+  snprintf(settings, size,
+           "<General><Interfaces><NetworkInterface name=\"%s\"/></Interfaces><AllowMulticast>%s"
+           "</AllowMulticast></General><Discovery>%s</Discovery>",
+           loopback ? "lo" : address->interface, loopback ? "false" : "default", discovery);
 }
 
-tp_status g1_open_channel(dds_entity_t participant, const tp_g1_address *address, bool is_robot,
+tp_status g1_join(const tp_g1_address *address, tp_g1_bus **joined, tp_error *error) {
+  tp_g1_bus *bus = *joined = calloc(1, sizeof **joined);
+  if (!bus) return TP_NO_MEMORY(error);
+  const char *name = address->interface ? address->interface : "lo";
+  if (strpbrk(name, "\"<>&$") || if_nametoindex(name) == 0)
+    return TP_REJECT(error, "there is no network interface '%s'", name);
+  snprintf(bus->interface, sizeof bus->interface, "%s", name);
+  bus->number = address->domain;
+  char settings[512];
+  write_settings(address, settings, sizeof settings);
+  dds_set_log_sink(drop_message, NULL);
+  const dds_domainid_t domain = (dds_domainid_t)address->domain;
+  TP_TRY(check(bus->domain = dds_create_domain(domain, settings), name, error));
+  return check(bus->participant = dds_create_participant(domain, NULL, NULL), name, error);
+}
+
+void g1_leave(tp_g1_bus *bus) {
+  if (!bus) return;
+  dds_delete(bus->domain);
+  for (int side = 0; side < 2; side++) dds_free(bus->grips[side].motors._buffer);
+  free(bus);
+}
+
+tp_status g1_open_channel(const tp_g1_bus *bus, const tp_g1_part *part, bool is_robot,
                           g1_channel *channel, tp_error *error) {
-  const bool hand = address->hand;
+  const bool hand = part->hand;
+  const dds_entity_t participant = bus->participant;
   char names[2][32] = {"rt/lowstate", "rt/arm_sdk"};
   for (int i = 0; hand && i < 2; i++)
-    snprintf(names[i], sizeof names[i], "rt/dex3/%s/%s", address->left ? "left" : "right",
+    snprintf(names[i], sizeof names[i], "rt/dex3/%s/%s", part->left ? "left" : "right",
              i ? "cmd" : "state");
   const dds_entity_t states = dds_create_topic(
       participant,
@@ -52,10 +76,10 @@ tp_status g1_open_channel(dds_entity_t participant, const tp_g1_address *address
       names[1], NULL, NULL);
   TP_TRY(check(
       channel->reader = dds_create_reader(participant, is_robot ? commands : states, NULL, NULL),
-      address->interface, error));
+      bus->interface, error));
   return check(
       channel->writer = dds_create_writer(participant, is_robot ? states : commands, NULL, NULL),
-      address->interface, error);
+      bus->interface, error);
 }
 
 bool g1_take(g1_channel channel, void *sample) {

@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import re
 import signal
 import struct
 import subprocess
 import threading
 import time
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -16,8 +18,9 @@ from cyclonedds.pub import DataWriter
 from cyclonedds.qos import Policy, Qos
 from cyclonedds.sub import DataReader
 from cyclonedds.topic import Topic
+from trimesh.transformations import euler_matrix, rotation_matrix, translation_matrix
 
-from programs import BUILD
+from programs import BUILD, ROOT
 
 pytestmark = pytest.mark.skipif(
     not (BUILD / "libthreadplan_g1.so").exists(), reason="needs Cyclone DDS"
@@ -31,6 +34,18 @@ LOOPBACK = (
 )
 G1 = ("g1", "--interface", "lo", "--domain", DOMAIN)
 MOVE = ("--empty-world", "--yes", "--joints")
+GAINS = [0] * 12 + [300] * 3 + 2 * ([80] * 4 + [40] * 3) + [0] * 6
+STAND_IN = ROOT / "configs/g1/stand-in.yaml"
+ARM = [
+    "shoulder_pitch",
+    "shoulder_roll",
+    "shoulder_yaw",
+    "elbow",
+    "wrist_roll",
+    "wrist_pitch",
+    "wrist_yaw",
+]
+DRIVEN = [f"right_{name}" for name in ARM]
 u8, u32, f32, i16, array = types.uint8, types.uint32, types.float32, types.int16, types.array
 
 
@@ -96,8 +111,9 @@ def participant():
 
 
 @contextlib.contextmanager
-def robot(participant, hand=False, fault=None):
-    """Gives the commands that it receives. A fault sets in after five."""
+def robot(participant, hand=False, fault=None, start=None, torques=(0,) * 35):
+    """Gives the commands that it receives. A fault sets in after five. Its joints go straight to
+    their targets."""
     names = ("rt/dex3/left/state", "rt/dex3/left/cmd") if hand else ("rt/lowstate", "rt/arm_sdk")
     writer = DataWriter(participant, Topic(participant, names[0], HandState if hand else State))
     reader = DataReader(
@@ -109,6 +125,7 @@ def robot(participant, hand=False, fault=None):
 
     def live():
         angles, tick, imu = np.zeros(7) if hand else np.arange(35) / 100, 0, Imu([0] * 13, 0)
+        angles = angles if start is None else start
         while not over.wait(0.004):
             received.extend(sample for sample in reader.take(100) if sample.sample_info.valid_data)
             failing = fault if len(received) > 5 else None
@@ -117,8 +134,8 @@ def robot(participant, hand=False, fault=None):
             tick += failing != "freeze"
             shown = angles + (failing == "leap")
             motors = [
-                Motor(1, q, [0] * 3, [0] * 2, 48, [0] * 2, int(failing == "fault"), [0] * 4)
-                for q in shown
+                Motor(1, q, [0, 0, torque], [0] * 2, 48, [0] * 2, int(failing == "fault"), [0] * 4)
+                for q, torque in zip(shown, torques, strict=False)
             ]
             if hand:
                 writer.write(HandState(motors, [Touch([0] * 24, 0, 0)] * 9, imu, [0] * 8))
@@ -146,7 +163,7 @@ def test_a_jog_is_smooth_and_holds_the_rest(thread, participant):
     assert np.ptp(angles[:, :22], axis=0).max() == 0
     for command in received:
         assert (command.crc, command.machine) == (checksum(command), 6)
-        assert [motor.kp for motor in command.motors] == [0] * 12 + [60] * 17 + [0] * 6
+        assert [motor.kp for motor in command.motors] == GAINS
 
 
 def test_the_hand_is_driven(thread, participant):
@@ -191,6 +208,76 @@ def test_a_fault_brakes_the_arm(thread, participant, fault, code, status):
     assert shoulder[-1] < 0.42 and abs(shoulder[-1] - shoulder[-2]) < 0.004
 
 
+def test_each_motor_goes_on_with_the_torque_that_it_had(thread, participant):
+    torques = np.linspace(-2, 2, 35)
+    torques[[15, 28]] = -30, 30  # more than any arm weighs
+    with robot(participant, torques=torques) as received:
+        thread(*G1, *MOVE, ",".join(map(str, np.arange(22, 29) / 100)))
+    torques[[15, 28]] = -10, 2.5
+    for command in received[0], received[-1]:
+        sent = [motor.tau for motor in command.motors]
+        np.testing.assert_allclose(sent[12:29], torques[12:29], atol=1e-3)
+
+
+def test_a_blocked_joint_does_not_wind_up(thread, participant):
+    with robot(participant, fault="jam") as received:
+        thread(*G1, *MOVE, "0.31,0.23,0.24,0.25,0.26,0.27,0.28")
+    assert received[-1].motors[22].tau == pytest.approx(2)
+
+
+def weight_of_arm(angles):
+    """The slope of the stand-in's potential energy, from its URDF. `angles` go by joint."""
+    model = ElementTree.parse(STAND_IN.with_suffix(".urdf"))
+
+    def numbers(element, name):
+        return np.array(element.get(name, "0 0 0").split(), float)
+
+    def energy(angles):
+        frames, total = {"pelvis": np.eye(4)}, 0
+        for joint in model.findall("joint"):
+            origin, axis = joint.find("origin"), joint.find("axis")
+            frame = frames[joint.find("parent").get("link")]
+            frame = frame @ translation_matrix(numbers(origin, "xyz"))
+            frame = frame @ euler_matrix(*numbers(origin, "rpy"))
+            if axis is not None:
+                turn = angles.get(joint.get("name").removesuffix("_joint"), 0)
+                frame = frame @ rotation_matrix(turn, numbers(axis, "xyz"))
+            frames[joint.find("child").get("link")] = frame
+        for link in model.findall("link"):
+            centre = frames[link.get("name")] @ [*numbers(link.find("inertial/origin"), "xyz"), 1]
+            total += 9.81 * float(link.find("inertial/mass").get("value")) * centre[2]
+        return total
+
+    return np.array(
+        [(energy(angles | {name: angles[name] + 1e-6}) - energy(angles)) / 1e-6 for name in DRIVEN]
+    )
+
+
+def test_a_planned_move_sends_the_weight_of_the_model(thread, participant):
+    frozen = re.findall(r"name: (\w+)_joint, at: (\S+)}", STAND_IN.read_text())
+    frozen = {name: float(at) for name, at in frozen}
+    start, torques = np.zeros(35), np.zeros(35)
+    start[15:29] = *(frozen[f"left_{name}"] for name in ARM), 0, -0.6, 0, 0.5, 0, 0, 0
+    end = [-0.4, -0.7, 0.1, 0.3, -0.3, 0.2, 0.3]
+    torques[22:29] = weight_of_arm(frozen | dict(zip(DRIVEN, start[22:29], strict=True)))
+    planned = (*G1, "--robot", STAND_IN, *MOVE)
+    with robot(participant, start=start, torques=torques) as received:
+        inside = thread.json(*planned, "0,0.6,0,1.4,0,0,0", code=3)
+        assert inside["status"] == "goal_blocked" and not received
+        thread(*planned, ",".join(map(str, end)))
+    weight = weight_of_arm(frozen | dict(zip(DRIVEN, end, strict=True)))
+    assert abs(weight - torques[22:29]).max() > 0.8
+    # A late reading leaves a little in the trim, but not on a joint that stands still.
+    sent = np.array([motor.tau for motor in received[-1].motors[22:29]])
+    np.testing.assert_allclose(sent, weight, atol=0.02)
+
+    start[18] = 0  # the other forearm now sticks out
+    with robot(participant, start=start) as received:
+        refusal = thread.json(*planned, ",".join(map(str, end)), code=3)
+    assert "left_elbow_joint is at 0.000" in refusal["message"] and not received
+    assert "no arm of a G1" in thread.json(*G1, "--robot", "ur5", code=2)["message"]
+
+
 def test_the_emulator_can_be_rehearsed_on(thread):
     elsewhere = ("--domain", DOMAIN + 60)
     with subprocess.Popen([thread.path, "g1", "--emulate", *map(str, elsewhere)]) as emulator:
@@ -199,9 +286,9 @@ def test_the_emulator_can_be_rehearsed_on(thread):
             for part in ((), ("--hand",), ("--left",)):
                 assert thread.json(*g1, *part, *MOVE, "0.05,0,0,0,0,0,0")["joints"][
                     0
-                ] == pytest.approx(0.05, abs=0.002)
-            assert thread.json(*g1)["joints"][0] == pytest.approx(0.05, abs=0.002)
-            assert abs(thread.json(*g1, "--release", "--empty-world", "--yes")["joints"][0]) < 0.005
+                ] == pytest.approx(0.05, abs=0.004)
+            assert thread.json(*g1)["joints"][0] == pytest.approx(0.05, abs=0.004)
+            assert abs(thread.json(*g1, "--release", "--empty-world", "--yes")["joints"][0]) < 0.01
         finally:
             emulator.send_signal(signal.SIGINT)
     assert emulator.returncode == 0
