@@ -1,9 +1,10 @@
 """Chooses the images and clouds of a bag that show the scene, and places each by its TF."""
 
+import contextlib
 import itertools
-import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,23 +12,21 @@ from typing import Any
 import numpy as np
 from rosbags.highlevel import AnyReader
 
-import sensor_messages as sensors
-from transforms import (
-    LONGEST_GAP,
-    STILL,
+from threadplan_ros import sensor_messages as sensors
+from threadplan_ros.joints import Joints
+from threadplan_ros.transforms import (
+    USUAL_BASE,
     PlacementError,
     Pose,
     Transforms,
-    bracket,
     frame_name,
     separation,
     stamp_of,
 )
+from threadplan_ros.views import View, camera_topic, write_view, write_views_file
 
-SENSOR_TYPES = {sensors.IMAGE, sensors.COMPRESSED, sensors.CLOUD}
 TF_TYPES = {"tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"}
 JOINT_STATE = "sensor_msgs/msg/JointState"
-USUAL_BASE = "base_link"
 MOST_VIEWS = 128
 # A camera that has moved or turned by less than these shows nothing new. m and rad
 SAME_PLACE, SAME_AIM = 0.02, 0.05
@@ -54,12 +53,12 @@ class Contents:
     transforms: Transforms = field(default_factory=Transforms)
     captures: dict[str, list[Capture]] = field(default_factory=lambda: defaultdict(list))
     cameras: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    joints: dict[str, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
+    joints: Joints = field(default_factory=Joints)
 
 
 def choose_topics(bag: AnyReader, named: list[str]) -> list[Any]:
     """The connections of those that are named, or else of all that show depth."""
-    offered = [link for link in bag.connections if link.msgtype in SENSOR_TYPES and link.msgcount]
+    offered = [link for link in bag.connections if link.msgtype in sensors.TYPES and link.msgcount]
     listed = ", ".join(sorted({link.topic for link in offered})) or "none"
     for name in named:
         if not any(frame_name(link.topic) == frame_name(name) for link in offered):
@@ -93,8 +92,7 @@ def survey(bag: AnyReader, chosen: list[Any]) -> Contents:
         elif link.msgtype == sensors.CAMERA_INFO:
             contents.cameras[topic].append(message)
         elif link.msgtype == JOINT_STATE:
-            for name, position in zip(message.name, message.position, strict=False):
-                contents.joints[name][stamp_of(message.header)] = float(position)
+            contents.joints.add(message)
         elif not sensors.is_empty(link.msgtype, message):
             frame, stamp = frame_name(message.header.frame_id), stamp_of(message.header)
             contents.captures[topic].append(Capture(topic, counts[topic], frame, stamp))
@@ -175,7 +173,7 @@ def thin(captures: list[Capture], most: int) -> list[Capture]:
 
 def camera_of(capture: Capture, cameras: dict[str, list[Any]]) -> Any:
     """The CameraInfo beside the image's topic, or else the only one of its frame."""
-    beside = capture.topic.removesuffix("/compressedDepth").rpartition("/")[0] + "/camera_info"
+    beside = camera_topic(capture.topic)
     topics = [topic for topic in cameras if frame_name(topic) == frame_name(beside)] or [
         topic
         for topic, infos in cameras.items()
@@ -186,53 +184,27 @@ def camera_of(capture: Capture, cameras: dict[str, list[Any]]) -> Any:
     return min(cameras[topics[0]], key=lambda info: abs(stamp_of(info.header) - capture.stamp))
 
 
-def configuration(series: list[tuple[list[int], list[float]]], stamp: int) -> list[float] | None:
-    """The robot's coordinates at a moment, if every one of them is known."""
-    values = []
-    for stamps, positions in series:
-        try:
-            before, after, share = bracket(stamps, stamp, "a joint")
-        except PlacementError:
-            return None
-        change = positions[after] - positions[before]
-        if not abs(change) <= (STILL if stamps[after] - stamps[before] > LONGEST_GAP else np.pi):
-            return None
-        values.append(positions[before] + share * change)
-    return values
+def view_of(
+    capture: Capture, kind: str, message: Any, contents: Contents, names: list[str]
+) -> View:
+    view = View(capture.topic, kind, message, capture.pose)
+    if kind != sensors.CLOUD:
+        view.camera = camera_of(capture, contents.cameras)
+    if not contents.joints.lacks(names):
+        with contextlib.suppress(PlacementError):
+            view.config = contents.joints.at(names, capture.stamp)
+    return view
 
 
-def write_view(capture: Capture, kind: str, message: Any, contents: Contents, stem: Path) -> Any:
-    """Returns its entry in a views file."""
-    try:
-        extension, content = sensors.as_file(kind, message)
-    except sensors.MessageError as error:
-        raise BagError(f"message {capture.number + 1} of {capture.topic}: {error}") from None
-    stem.with_suffix(extension).write_bytes(content)
-    view: dict[str, Any] = {"file": stem.name + extension, "pose": capture.pose.tolist()}
-    if kind == sensors.CLOUD:
-        # A cloud in any other frame may have been moved or merged, and its rays are then unknown.
-        return view | ({"from_sensor": True} if "optical" in capture.frame else {})
-    camera = sensors.intrinsics(camera_of(capture, contents.cameras))
-    stem.with_suffix(".json").write_text(json.dumps(camera))
-    view["camera_info"] = stem.name + ".json"
-    return view | ({"rectified": True} if "rect" in capture.topic else {})
-
-
-def write_views(
-    bag: AnyReader, links: list[Any], contents: Contents, kept: list[Capture], folder: Path
-) -> list[Any]:
+def messages_of(bag: AnyReader, links: list[Any], kept: list[Capture]) -> Iterator[Any]:
+    """Each one's place among those that are kept, its type and its message."""
     wanted = {(capture.topic, capture.number): place for place, capture in enumerate(kept)}
-    views: list[Any] = [None] * len(kept)
     counts: dict[str, int] = defaultdict(int)
     for link, _, data in bag.messages(links):
         at = wanted.get((link.topic, counts[link.topic]))
         counts[link.topic] += 1
         if at is not None:
-            topic = re.sub(r"\W", "_", frame_name(link.topic), flags=re.ASCII)[-100:]
-            stem = folder / f"view{at + 1}_{topic}"
-            message = bag.deserialize(data, link.msgtype)
-            views[at] = write_view(kept[at], link.msgtype, message, contents, stem)
-    return views
+            yield at, link.msgtype, bag.deserialize(data, link.msgtype)
 
 
 def unpack(bag: AnyReader, request: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -245,16 +217,14 @@ def unpack(bag: AnyReader, request: dict[str, Any], folder: Path) -> dict[str, A
     runs = [place(run, contents.transforms, base) for run in contents.captures.values()]
     kept = [seen for run in runs for seen in thin(run, max(MOST_VIEWS // len(runs), 1))]
     kept.sort(key=lambda capture: capture.stamp)
-    views = write_views(bag, links, contents, kept, folder)
-    names, joints = request["coordinates"], request["joint_count"]
-    if all(name in contents.joints for name in names):
-        readings = [sorted(contents.joints[name].items()) for name in names]
-        series = [([stamp for stamp, _ in run], [value for _, value in run]) for run in readings]
-        for view, capture in zip(views, kept, strict=True):
-            if config := configuration(series, capture.stamp):
-                view["joints"] = config[:joints]
-                view["soft"] = np.reshape(config[joints:], (-1, 3)).tolist()
-    (folder / "views.yaml").write_text(json.dumps({"views": views}))
+    views: list[Any] = [None] * len(kept)
+    for at, kind, message in messages_of(bag, links, kept):
+        view = view_of(kept[at], kind, message, contents, request["coordinates"])
+        try:
+            views[at] = write_view(view, at + 1, request["joint_count"], folder)
+        except sensors.MessageError as error:
+            raise BagError(f"message {kept[at].number + 1} of {view.topic}: {error}") from None
+    write_views_file(views, folder)
     return {
         "base_frame": base,
         "topics": ",".join(contents.captures),

@@ -23,7 +23,7 @@ def read(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     from rosbags.typesys import Stores, get_typestore
 
     from bag_views import BagError, unpack
-    from transforms import PlacementError
+    from threadplan_ros.transforms import PlacementError
 
     # Bags of Humble and before hold no definitions of their messages.
     usual = get_typestore(Stores.ROS2_HUMBLE)

@@ -46,7 +46,7 @@ if(TP_SANITIZE)
   list(APPEND python_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0)
   # Python cannot load such a library, and a plain program cannot link to it.
-  list(FILTER python_tests EXCLUDE REGEX "^(python|install)/")
+  list(FILTER python_tests EXCLUDE REGEX "^(python|install|ros)/")
 endif()
 foreach(source ${python_tests})
   string(REGEX REPLACE "(/.*)?/test_(.*)\\.py$" "_\\2_py" name ${source})
@@ -54,6 +54,9 @@ foreach(source ${python_tests})
   # scripts/torch.sh gives PyTorch a Python of its own. Without that, its tests are skipped.
   if(name STREQUAL python_pytorch_py AND EXISTS ${PROJECT_SOURCE_DIR}/.deps/torch/ready)
     set(python ${PROJECT_SOURCE_DIR}/.deps/torch/bin/python)
+  endif()
+  if(name MATCHES "^ros_" AND EXISTS ${PROJECT_SOURCE_DIR}/.deps/ros/ready) # likewise scripts/ros.sh
+    set(python ${PROJECT_SOURCE_DIR}/.deps/ros/bin/python)
   endif()
   add_test(NAME ${name} COMMAND ${python} -m pytest tests/${source}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

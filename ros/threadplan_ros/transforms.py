@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Pose: TypeAlias = NDArray[np.float64]  # x, y, z, qx, qy, qz, qw
+USUAL_BASE = "base_link"
 IDENTITY = np.array([0, 0, 0, 0, 0, 0, 1.0])
 # Between two readings that are farther apart than this, a frame that moved could be anywhere. ns
 LONGEST_GAP = 250_000_000
@@ -27,6 +28,16 @@ def stamp_of(header: Any) -> int:
 def frame_name(name: str) -> str:
     """ROS 1 allows a slash before a frame's name, which means nothing."""
     return name.removeprefix("/")
+
+
+def pose_of(at: Any, turn: Any) -> Pose | None:
+    """From a message's position and quaternion, if those are a pose."""
+    pose = np.array([at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w], float)
+    length = np.linalg.norm(pose[3:])
+    if not (np.isfinite(pose).all() and abs(length - 1) <= 0.01):
+        return None
+    pose[3:] /= length
+    return pose
 
 
 def rotate(quaternion: Pose, point: Pose) -> Pose:
@@ -72,6 +83,12 @@ def bracket(stamps: list[int], stamp: int, what: str) -> tuple[int, int, float]:
     return after - 1, after, (stamp - stamps[after - 1]) / (stamps[after] - stamps[after - 1])
 
 
+def forget_before(stamp: int, stamps: list[int], readings: list[Any]) -> None:
+    """Keeps the last reading before that moment too, so that a stale series is known for one."""
+    count = max(bisect.bisect(stamps, stamp) - 1, 0)
+    del stamps[:count], readings[:count]
+
+
 class Transforms:
     """Each frame's pose in its parent. None is ever extrapolated."""
 
@@ -83,12 +100,9 @@ class Transforms:
 
     def add(self, message: Any, static: bool) -> None:
         """Takes a geometry_msgs/TransformStamped. As in TF, one that is no pose is passed over."""
-        at, turn = message.transform.translation, message.transform.rotation
-        pose = np.array([at.x, at.y, at.z, turn.x, turn.y, turn.z, turn.w])
-        length = np.linalg.norm(pose[3:])
-        if not (np.isfinite(pose).all() and abs(length - 1) <= 0.01):
+        pose = pose_of(message.transform.translation, message.transform.rotation)
+        if pose is None:
             return
-        pose[3:] /= length
         parent, child = frame_name(message.header.frame_id), frame_name(message.child_frame_id)
         self.frames |= {parent, child}
         if static:
@@ -97,6 +111,10 @@ class Transforms:
         place = bisect.bisect(self.stamps[child], stamp_of(message.header))
         self.stamps[child].insert(place, stamp_of(message.header))
         self.readings[child].insert(place, (parent, pose))
+
+    def forget(self, before: int) -> None:
+        for frame, stamps in self.stamps.items():
+            forget_before(before, stamps, self.readings[frame])
 
     def _parent(self, frame: str) -> str | None:
         if frame in self.static and frame in self.readings:
@@ -144,9 +162,14 @@ class Transforms:
             ends.append(pose)
         return compose(invert(ends[0]), ends[1])
 
+    def ends(self, base: str, frame: str) -> dict[str, int]:
+        """When each moving frame between the two was last heard of."""
+        links = [link for way in self._ways_up(base, frame) for link in way]
+        return {link: self.stamps[link][-1] for link in links if link not in self.static}
+
     def are_fixed(self, base: str, frame: str) -> bool:
         """Whether static transforms alone join them."""
         try:
-            return all(link in self.static for way in self._ways_up(base, frame) for link in way)
+            return not self.ends(base, frame)
         except PlacementError:
             return False
