@@ -8,8 +8,13 @@
 
 #include "kernels/team.h"
 
-#if defined(__SSE__) && !defined(__CUDACC__)
+// The first takes half a second to compile, and most files include this one.
+#if defined(__AVX__) && !defined(__CUDACC__)
 #include <immintrin.h>
+#elif defined(__SSE__) && !defined(__CUDACC__)
+#include <xmmintrin.h>
+#elif defined(__aarch64__) && !defined(__CUDACC__)
+#include <arm_neon.h>
 #endif
 
 enum {
@@ -208,6 +213,11 @@ TP_INLINE int tp_bvh_children_within(const tp_bvh_node *node, tp_vec3 query, flo
 #elif defined(__SSE__) && !defined(__CUDACC__)
   return _mm_movemask_ps(_mm_cmplt_ps(_mm_loadu_ps(gaps), _mm_set1_ps(bound))) |
          _mm_movemask_ps(_mm_cmplt_ps(_mm_loadu_ps(gaps + 4), _mm_set1_ps(bound))) << 4;
+#elif defined(__aarch64__) && !defined(__CUDACC__)
+  const uint32x4_t bits = {1, 2, 4, 8};
+  const uint32x4_t low = vcltq_f32(vld1q_f32(gaps), vdupq_n_f32(bound)) & bits;
+  const uint32x4_t high = vcltq_f32(vld1q_f32(gaps + 4), vdupq_n_f32(bound)) & bits;
+  return (int)vaddvq_u32(low | high << 4);
 #else
   int mask = 0;
   for (int k = 0; k < TP_BVH_FAN; ++k) mask |= (gaps[k] < bound) << k;
