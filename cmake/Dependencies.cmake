@@ -2,6 +2,7 @@ find_package(PkgConfig REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(Iconv REQUIRED)
 find_package(PNG REQUIRED)
 find_package(GIF 5.1 REQUIRED)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
@@ -12,7 +13,7 @@ pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 pkg_check_modules(CMINPACK REQUIRED IMPORTED_TARGET cminpack)
 pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libturbojpeg)
 # Only the headers of these, and of giflib: each is loaded when it is needed.
-pkg_check_modules(LOADED REQUIRED assimp cairo libcurl libmodbus libtiff-4>=4.5)
+pkg_check_modules(LOADED REQUIRED assimp cairo libcurl libmodbus libtiff-4)
 
 # MuJoCo's minor releases break its API, so the version is pinned.
 set(TP_MUJOCO_VERSION 3.12.0)
@@ -35,7 +36,7 @@ endif()
 add_library(tp_dependencies INTERFACE)
 target_link_libraries(tp_dependencies INTERFACE
   mujoco::mujoco PkgConfig::YAML PkgConfig::LZF PkgConfig::JPEG PNG::PNG PkgConfig::CJSON
-  PkgConfig::EXPAT OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+  PkgConfig::EXPAT Iconv::Iconv OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Under ASan this header of MuJoCo's assumes Clang and a MuJoCo built with ASan, so it is left out.
 if(TP_SANITIZE)

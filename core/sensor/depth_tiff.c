@@ -8,6 +8,15 @@
 #include "core/sensor/cloud_reader.h"
 #include "core/util/dynamic_library.h"
 
+// 4.5 was the first to report errors without a handler for the whole process.
+#if TIFFLIB_VERSION < 20221213
+tp_status tp_depth_from_tiff(const char *bytes, size_t size, tp_depth_image *depth,
+                             tp_error *error) {
+  (void)bytes, (void)size, (void)depth;
+  return TP_FAIL(error, TP_SYSTEM, "no_tiff_reader",
+                 "TIFF images need a build with libtiff 4.5 or later, such as the wheel");
+}
+#else
 // clang-format off
 #define TIFF_CALLS(X) \
   X(OpenOptionsAlloc) X(OpenOptionsFree) X(OpenOptionsSetErrorHandlerExtR) \
@@ -152,3 +161,4 @@ tp_status tp_depth_from_tiff(const char *bytes, size_t size, tp_depth_image *dep
   tiff.Close(tiff.file);
   return status;
 }
+#endif
