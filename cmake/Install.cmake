@@ -18,6 +18,11 @@ if(SKBUILD)
   # A wheel cannot hold links.
   set_property(TARGET threadplan PROPERTY VERSION)
   set_property(TARGET threadplan PROPERTY SOVERSION)
+  if(TARGET threadplan_cuda)
+    # Where pip puts cuBLASLt and NCCL, for the extra `cuda`.
+    set(nvidia $ORIGIN/../../../../nvidia)
+    set_target_properties(threadplan_cuda PROPERTIES INSTALL_RPATH "${nvidia}/cu13/lib;${nvidia}/nccl/lib")
+  endif()
 endif()
 install(TARGETS threadplan EXPORT threadplan)
 install(TARGETS thread)
@@ -47,7 +52,8 @@ configure_file(cmake/threadplan.pc.in threadplan.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/threadplan.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 add_custom_command(TARGET thread POST_BUILD BYPRODUCTS thread.1
-  COMMAND ${CMAKE_COMMAND} -DTHREAD=$<TARGET_FILE:thread> -P ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake)
+  COMMAND ${CMAKE_COMMAND} "-DTHREAD=${CMAKE_CROSSCOMPILING_EMULATOR};$<TARGET_FILE:thread>"
+    -P ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake VERBATIM)
 install(FILES ${PROJECT_BINARY_DIR}/thread.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES cli/completion.bash RENAME thread
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

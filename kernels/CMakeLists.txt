@@ -27,7 +27,13 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     COMPILE_OPTIONS "--param=inline-unit-growth=200;-Wno-unused-command-line-argument")
 endif()
 
+# On 64-bit Arm this level is NEON, which every such processor has. GCC's usual scheduler would
+# load a product's operands so early that its sums no longer fit in the registers.
 tp_cpu_level(baseline)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(cpu/simd/tile.c PROPERTIES
+    COMPILE_OPTIONS "-fsched-pressure;--param=sched-pressure-algorithm=1")
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   tp_cpu_level(avx2 -mavx2 -mfma)

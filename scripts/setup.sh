@@ -54,13 +54,15 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+libraries=(libassimp-dev libcairo2-dev libcjson-dev libcminpack-dev libcmocka-dev
+  libcurl4-openssl-dev libexpat1-dev libgif-dev libhdf5-dev liblzf-dev libmodbus-dev libpng-dev
+  libpopt-dev libtiff-dev libturbojpeg0-dev libyaml-dev)
+
 # install_build_packages [PACKAGE...]
 # shellcheck disable=SC2120
 install_build_packages() {
   install_packages build-essential cmake ninja-build pkg-config ca-certificates python3-venv \
-    fonts-dejavu-core libassimp-dev libcairo2-dev libcjson-dev libcminpack-dev libcmocka-dev \
-    libcurl4-openssl-dev libgif-dev libhdf5-dev liblzf-dev libmodbus-dev libosmesa6 libpng-dev \
-    libexpat1-dev libpopt-dev libtiff-dev libturbojpeg0-dev libyaml-dev "$@"
+    fonts-dejavu-core libosmesa6 "${libraries[@]}" "$@"
 }
 
 # shellcheck disable=SC2034 # the other scripts use them
@@ -84,25 +86,29 @@ install_python_packages() {
   cp "$1" "$installed"
 }
 
+mujoco_version=$(sed -n 's/^set(TP_MUJOCO_VERSION \(.*\))$/\1/p' cmake/Dependencies.cmake)
+
+# fetch_mujoco FOLDER [PIP_FLAG...]
 fetch_mujoco() {
-  say "Unpacking the wheel of MuJoCo $1 in .deps/mujoco"
-  rm -rf .deps/wheel .deps/mujoco*
-  pip_install --no-deps --no-compile --only-binary :all: --target .deps/wheel "mujoco==$1"
-  mv .deps/wheel/mujoco* .deps/
-  rm -rf .deps/wheel
+  say "Unpacking the wheel of MuJoCo $mujoco_version in $1/mujoco"
+  rm -rf "$1/wheel" "$1"/mujoco*
+  # Only its C library is used, so the version of our own Python does not matter.
+  pip_install --no-deps --no-compile --only-binary :all: --python-version 3.12 "${@:2}" \
+    --target "$1/wheel" "mujoco==$mujoco_version"
+  mv "$1"/wheel/mujoco* "$1"
+  rm -rf "$1/wheel"
 }
 
 # configure FOLDER [CMAKE_FLAG...]
 configure() {
-  local folder=$1 version
+  local folder=$1
   shift
   local command=(cmake -S . -B "$folder" --log-level=WARNING "$@")
   # A folder that was configured by hand keeps its generator.
   [[ ! -f $folder/CMakeCache.txt ]] && command -v ninja >/dev/null && command+=(-G Ninja)
-  version=$(sed -n 's/^set(TP_MUJOCO_VERSION \(.*\))$/\1/p' cmake/Dependencies.cmake)
   # CMake gets the first try, since the system may have a MuJoCo of its own.
-  if [[ ! -e .deps/mujoco/libmujoco.so.$version ]] && ! "${command[@]}" &>/dev/null; then
-    fetch_mujoco "$version"
+  if [[ ! -e .deps/mujoco/libmujoco.so.$mujoco_version ]] && ! "${command[@]}" &>/dev/null; then
+    fetch_mujoco .deps
   fi
   "${command[@]}" >&2
 }

@@ -150,7 +150,7 @@ static tp_status choose_level(cpu_level *chosen, tp_error *error) {
   }
   return TP_FAIL(error, TP_BAD_INPUT, "no_such_level",
                  "THREAD_CPU_LEVEL is \"%s\", which this processor does not have; the levels are "
-                 "baseline, avx2 and avx512",
+                 "baseline (SSE2 or NEON), avx2 and avx512",
                  wanted);
 }
 

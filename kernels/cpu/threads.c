@@ -31,6 +31,18 @@ static unsigned flush_denormals(void) {
 static void restore_denormals(unsigned mode) {
   _mm_setcsr(mode);
 }
+#elif defined(__aarch64__)
+// Arm is not slowed by them, but should give the same results.
+static void restore_denormals(unsigned mode) {
+  __asm__ volatile("msr fpcr, %0" : : "r"((unsigned long)mode) : "memory");
+}
+
+static unsigned flush_denormals(void) {
+  unsigned long mode = 0;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
+  restore_denormals(mode | 1U << 24U);  // flush to zero
+  return mode;
+}
 #else
 static unsigned flush_denormals(void) {
   return 0;

@@ -102,7 +102,7 @@ static void denormals_are_flushed_only_inside_operations(void **state) {
   float *values = results[0][X];
   for (int i = 0; i < COUNT; i++) values[i] = FLT_MIN / 4;
   TP_RUN(backend, add_rows, ROWS, WIDTH, 1, ROWS, values, values, .y = values);
-#ifdef __SSE__
+#if defined(__SSE__) || defined(__aarch64__)
   for (int i = 0; i < COUNT; i++) expect_between(values[i], 0, 0);
 #endif
   int kept = 0;

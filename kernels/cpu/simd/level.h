@@ -28,6 +28,12 @@ enum { LANES = 8 };
 enum { LANES = 4 };
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+enum { REGISTERS = 32 };
+#else
+enum { REGISTERS = 16 };
+#endif
+
 // A span of a loop that only streams through memory handles about this many floats.
 enum { SPAN_FLOATS = 16384 };
 

@@ -56,7 +56,7 @@ void TP_LEVEL(run_rounded)(tp_backend *backend, product_job job);
 void TP_LEVEL(pack_rounded)(tp_backend *backend, const product_job *job, float *packed);
 
 // saturate.c: so many turns of so many independent sums, which hides their latency.
-enum { SATURATING_TURNS = 1U << 22U, SATURATING_SUMS = LANES == 16 ? 24 : 12 };
+enum { SATURATING_TURNS = 1U << 22U, SATURATING_SUMS = REGISTERS * 3 / 4 };
 void TP_LEVEL(saturate_rounded)(const void *unused, tp_span span);
 
 static inline int pairs_of(int depth) {

@@ -1,7 +1,30 @@
 #include "kernels/cpu/simd/tile.h"
 
-// A block's sums fill three quarters of the vector registers, of which only AVX-512 has 32.
-enum { BLOCK_ROWS = 6, BLOCK_VECTORS = LANES == 16 ? 4 : 2, LINE_FLOATS = 16, ROWS_AHEAD = 12 };
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
+// A block's sums fill three quarters of the vector registers.
+enum { BLOCK_ROWS = 6, BLOCK_VECTORS = REGISTERS / 8, LINE_FLOATS = 16, ROWS_AHEAD = 12 };
+
+#ifdef __aarch64__
+// NEON multiplies by any one lane of a vector, so one load of a row of `a` serves four depths.
+static inline __attribute__((always_inline)) void add_four_depths(
+    const float *a, ptrdiff_t row_step, const float *b, int rows, int vectors,
+    lanes sums[BLOCK_ROWS][BLOCK_VECTORS]) {
+  float32x4_t depths[BLOCK_ROWS];
+#pragma GCC unroll 6
+  for (int i = 0; i < rows; i++) depths[i] = vld1q_f32(a + i * row_step);
+#pragma GCC unroll 16
+  for (int j = 0; j < LANES * vectors; j++) {
+    const int k = j / vectors, vector = j % vectors;
+    const float32x4_t weights = vld1q_f32(b + k * PANEL + vector * LANES);
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; i++)
+      sums[i][vector] = vfmaq_n_f32(sums[i][vector], weights, depths[i][k]);
+  }
+}
+#endif
 
 // Inlined with constant sizes, so that the sums stay in registers.
 static inline __attribute__((always_inline)) void multiply_block(const tp_product *p, int row,
@@ -16,7 +39,12 @@ static inline __attribute__((always_inline)) void multiply_block(const tp_produc
   for (int i = 0; i < rows * vectors; i++)
     sums[i / vectors][i % vectors] =
         p->accumulate ? load(c + i / vectors * PANEL + i % vectors * LANES) : (lanes){0};
-  for (int k = p->depth; k > 0; k--, a += depth_step, b += PANEL) {
+  int k = p->depth;
+#ifdef __aarch64__
+  for (; k >= LANES && !p->a.transposed; k -= LANES, a += LANES, b += LANES * PANEL)
+    add_four_depths(a, row_step, b, rows, vectors, sums);
+#endif
+  for (; k > 0; k--, a += depth_step, b += PANEL) {
 #pragma GCC unroll 24
     for (int i = 0; i < rows * vectors; i++)
       sums[i / vectors][i % vectors] += a[i / vectors * row_step] * load(b + i % vectors * LANES);
@@ -48,16 +76,23 @@ void TP_LEVEL(multiply)(const tp_product *product) {
   if (left == 3 && BLOCK_VECTORS > 2) multiply_columns(&own, column, BLOCK_VECTORS - 1);
 }
 
+// Ubuntu 22.04's GCC 11 has only the second form, and Clang only the first.
+#if __has_builtin(__builtin_shufflevector)
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) \
+  __builtin_shuffle(a, b, (int __attribute__((vector_size(sizeof(a))))){__VA_ARGS__})
+#endif
+
 typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
 
 static inline void transpose_four(const float *from, int from_stride, float *to, int to_stride) {
   four rows[4];
   for (int i = 0; i < 4; i++) rows[i] = *(const four *)(from + offset(i, from_stride));
   for (int round = 0; round < 2; round++) {
-    const four mixed[4] = {__builtin_shufflevector(rows[0], rows[2], 0, 4, 1, 5),
-                           __builtin_shufflevector(rows[0], rows[2], 2, 6, 3, 7),
-                           __builtin_shufflevector(rows[1], rows[3], 0, 4, 1, 5),
-                           __builtin_shufflevector(rows[1], rows[3], 2, 6, 3, 7)};
+    const four mixed[4] = {
+        SHUFFLE(rows[0], rows[2], 0, 4, 1, 5), SHUFFLE(rows[0], rows[2], 2, 6, 3, 7),
+        SHUFFLE(rows[1], rows[3], 0, 4, 1, 5), SHUFFLE(rows[1], rows[3], 2, 6, 3, 7)};
     for (int i = 0; i < 4; i++) rows[i] = mixed[i];
   }
   for (int i = 0; i < 4; i++) *(four *)(to + offset(i, to_stride)) = rows[i];
@@ -106,8 +141,8 @@ static inline void transpose_lanes(const float *from, int from_stride, float *to
     lanes mixed[LANES];
 #pragma GCC unroll 8
     for (int i = 0; i < LANES / 2; i++) {
-      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + LANES / 2], ZIP(0));
-      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + LANES / 2], ZIP(LANES / 2));
+      mixed[2 * i] = SHUFFLE(rows[i], rows[i + LANES / 2], ZIP(0));
+      mixed[2 * i + 1] = SHUFFLE(rows[i], rows[i + LANES / 2], ZIP(LANES / 2));
     }
 #pragma GCC unroll 16
     for (int i = 0; i < LANES; i++) rows[i] = mixed[i];
