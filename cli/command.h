@@ -53,7 +53,7 @@ struct cli_call {
   HEADING("Train") \
   X(demos) X(teleop) X(train_planner) X(train_residual) X(train_bc) X(train_rl) X(train_bc_rl) \
   HEADING("Route cables") \
-  X(route) X(cable) X(g1) X(rollouts) X(train_skill) X(train_router) \
+  X(route) X(cable) X(g1) X(rollouts) X(train_skill) X(train_router) X(train_segmenter) \
   HEADING("Measure") \
   X(bench_tables) X(bench_speed) X(bench_sac) X(bench_prior) X(bench_tracking) \
   X(bench_confidence) X(bench_holes) X(bench_seams) X(bench_inspection)

@@ -9,9 +9,9 @@
 
 // A file made elsewhere may state no format.
 static tp_status kind_of_hdf5(const char *path, cli_file_kind *kind, tp_error *error) {
-  static const cli_file_kind kinds[] = {CLI_FILE_PLAN,    CLI_FILE_EPISODE,     CLI_FILE_DEMOS,
-                                        CLI_FILE_MODEL,   CLI_FILE_CALIBRATION, CLI_FILE_ROUTER,
-                                        CLI_FILE_ROLLOUTS};
+  static const cli_file_kind kinds[] = {CLI_FILE_PLAN,     CLI_FILE_EPISODE,     CLI_FILE_DEMOS,
+                                        CLI_FILE_MODEL,    CLI_FILE_CALIBRATION, CLI_FILE_ROUTER,
+                                        CLI_FILE_ROLLOUTS, CLI_FILE_ROUTER};
   tp_h5 file;
   tp_h5_open(&file, path, NULL, error);
   *kind = tp_h5_has(&file, "cloud") && !tp_h5_has(&file, "start") ? CLI_FILE_DEMOS : CLI_FILE_PLAN;
@@ -19,7 +19,7 @@ static tp_status kind_of_hdf5(const char *path, cli_file_kind *kind, tp_error *e
   if (!file.format[0]) return TP_OK;
   const int at = tp_word_index(
       "thread.plan thread.episode thread.demos thread.model thread.calibration thread.router "
-      "thread.rollouts",
+      "thread.rollouts thread.segmenter",
       file.format);
   if (at < 0) {
     return TP_REJECT(error, "%s: its format, '%s', is not one of this program's", path,

@@ -14,6 +14,7 @@
 
 void cli_report_rollouts(cli_call *call, const tp_rollouts *rollouts);
 tp_status cli_describe_rollouts(cli_call *call, const char *path, tp_error *error);
+// Or a segmenter.
 tp_status cli_describe_router(cli_call *call, const char *path, tp_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-// The routers that read the true state.
+// The routers that do not look: two read the true state, and one reads nothing.
 #include "cable/planner/planner.h"
 
 enum { PATIENCE = 4, BANDED_PARTICLES = 5 };
@@ -65,4 +65,24 @@ static tp_status decide_by_band(void *self, const tp_situation *now, int *decisi
 
 tp_router tp_symbolic_router(void) {
   return (tp_router){.decide = decide_by_band};
+}
+
+int tp_decision_by_place(int decision, const int colours[TP_CLIPS]) {
+  for (int place = 0; decision != TP_ROUTE_DONE && place < TP_CLIPS; place++) {
+    if (colours[place] == decision / TP_SKILLS) return TP_SKILLS * place + decision % TP_SKILLS;
+  }
+  return decision;
+}
+
+static tp_status decide_blindly(void *self, const tp_situation *now, int *decision,
+                                tp_error *error) {
+  (void)error;
+  const tp_script *script = self;
+  *decision = now->count < script->count ? script->decisions[now->count] : TP_ROUTE_DONE;
+  if (script->by_colour) *decision = tp_decision_by_place(*decision, now->colours);
+  return TP_OK;
+}
+
+tp_router tp_blind_router(const tp_script *script) {
+  return (tp_router){(void *)script, .decide = decide_blindly};
 }

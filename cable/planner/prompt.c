@@ -6,8 +6,8 @@
 #include "core/util/text.h"
 
 const char tp_route_instructions[] =
-    "You direct a robot that routes a cable's head through the red, the green and then the blue "
-    "clip. "
+    "You direct a robot that routes a cable's head through a red, a green and a blue clip, in the "
+    "order in which they stand from left to right. "
     "A clip is routed once the head is 2 cm past it. You see four images: the whole board, then "
     "the last "
     "skill's clip before that skill, as it let go, and now. The skills are: "
@@ -36,12 +36,13 @@ const char *tp_route_question(tp_hint hint) {
   return questions[hint];
 }
 
-const char *tp_route_answer(int decision, char answer[TP_ANSWER_SIZE]) {
+const char *tp_route_answer(int decision, const int colours[TP_CLIPS],
+                            char answer[TP_ANSWER_SIZE]) {
   const bool done = decision == TP_ROUTE_DONE;
   char clip[TP_HINT_SIZE];
   snprintf(answer, TP_ANSWER_SIZE, "{\"done\": %s, \"clip\": \"%.8s\", \"skill\": \"%s\"}",
            done ? "true" : "false",
-           tp_word_at(TP_CLIP_NAMES, done ? TP_CLIPS - 1 : decision / TP_SKILLS, clip),
+           tp_word_at(TP_CLIP_NAMES, colours[done ? TP_CLIPS - 1 : decision / TP_SKILLS], clip),
            tp_skill_name(done ? TP_PULL : decision % TP_SKILLS));
   return answer;
 }

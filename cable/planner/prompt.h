@@ -11,8 +11,8 @@ extern const char tp_route_instructions[], tp_route_schema[];
 // It follows the four views.
 const char *tp_route_question(tp_hint hint);
 // Returns `answer`.
-const char *tp_route_answer(int decision, char answer[TP_ANSWER_SIZE]);
-// False unless the text is what the schema allows.
+const char *tp_route_answer(int decision, const int colours[TP_CLIPS], char answer[TP_ANSWER_SIZE]);
+// False unless the text is what the schema allows. The decision's clip is a colour.
 bool tp_route_parse_answer(const char *text, int *decision);
 
 // Writes images/, trl.jsonl, llama_factory.jsonl and dataset_info.json, of at most `most` turns.

@@ -161,7 +161,7 @@ tp_status tp_vision_router_open(tp_backend *backend, const tp_vision *vision, tp
   own->inputs = tp_vision_take_inputs(&own->host_memory, 1);
   TP_TRY(tp_pool_status(&own->memory, error));
   TP_TRY(tp_pool_status(&own->host_memory, error));
-  *router = (tp_router){own, TP_VISION_WIDTH, decide};
+  *router = (tp_router){own, TP_VISION_WIDTH, .decide = decide};
   return tp_executor_open(backend, vision->network,
                           (tp_executor_settings){.max_items = 1, .frozen = own->weights},
                           &own->runner, error);

@@ -65,7 +65,7 @@ static tp_status compose(const tp_endpoint *endpoint, const tp_situation *now, c
   for (int i = 0; endpoint->multi_turn && i < now->count; i++) {
     cJSON_AddStringToObject(add_object(messages, "role", "user"), "content", question);
     cJSON_AddStringToObject(add_object(messages, "role", "assistant"), "content",
-                            tp_route_answer(now->decisions[i], answer));
+                            tp_route_answer(now->decisions[i], now->colours, answer));
   }
   cJSON *parts = cJSON_AddArrayToObject(add_object(messages, "role", "user"), "content");
   for (int view = 0; view < TP_ROUTE_VIEWS; view++)
@@ -204,6 +204,7 @@ static tp_status consult(const tp_endpoint *endpoint, const tp_situation *now, i
   status = compose(endpoint, now, request, error);
   talk->body = cJSON_PrintUnformatted(request);
   if (status == TP_OK) status = persist(endpoint, talk, decision, error);
+  if (status == TP_OK) *decision = tp_decision_by_place(*decision, now->colours);
   *code = talk->code;
   cJSON_Delete(request);
   cJSON_free(talk->body);
@@ -226,5 +227,5 @@ static tp_status decide(void *self, const tp_situation *now, int *decision, tp_e
 }
 
 tp_router tp_endpoint_router(tp_endpoint *endpoint) {
-  return (tp_router){endpoint, TP_PROMPT_VIEW_WIDTH, decide};
+  return (tp_router){endpoint, TP_PROMPT_VIEW_WIDTH, decide, .sees_colours = true};
 }

@@ -1,9 +1,15 @@
 #include "cable/sim/board.h"
 
-#include "envs/generators/sampling.h"
+enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5 };
+static const float kSpacing[2] = {0.11F, 0.14F}, kBadShare = 0.25F;
+static const float kLane = 0.05F;  // m to each side, within which the clips lie
 
-enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5, BADLY_CURLED_LINKS = 8 };
-static const float kSpacing = 0.14F, kBadShare = 0.25F;
+tp_vec3 tp_point_along(const tp_board *board, float distance) {
+  int link = 0;
+  while (link < TP_LINKS - 1 && distance > tp_cable_link(link)) distance -= tp_cable_link(link++);
+  return tp_lerp(board->particles[link], board->particles[link + 1],
+                 distance / tp_cable_link(link));
+}
 
 tp_frame tp_clip_frame(const tp_clip *clip) {
   return (tp_frame){tp_heading(clip->yaw), tp_heading(clip->yaw + TP_PI / 2), tp_vec(0, 0, 1),
@@ -29,26 +35,38 @@ static float within(tp_random *random, float most) {
   return tp_random_uniform(random, -most, most);
 }
 
-tp_board tp_board_lay(tp_random *random, bool stiff, bool badly_bent) {
-  tp_board board = {.stiff = stiff};
+static void lay_clips(tp_random *random, tp_board *board) {
   tp_vec3 place = tp_vec(0, within(random, 0.03F), 0);
   float way = within(random, 15 * TP_DEGREE);
-  for (tp_clip *clip = board.clips; clip < board.clips + TP_CLIPS; clip++) {
-    *clip = (tp_clip){place.x, place.y, .yaw = way + within(random, 15 * TP_DEGREE)};
-    way = tp_clamp(clip->yaw + within(random, 20 * TP_DEGREE), -25 * TP_DEGREE, 25 * TP_DEGREE);
-    place = tp_along(place, tp_heading(way), kSpacing + within(random, 0.01F));
+  for (int i = 0; i < TP_CLIPS; i++) {
+    const tp_clip clip = {place.x, place.y, .yaw = way + within(random, 15 * TP_DEGREE)};
+    const float spacing = tp_random_uniform(random, kSpacing[0], kSpacing[1]);
+    way = tp_clamp(clip.yaw + within(random, 20 * TP_DEGREE), asinf((-kLane - place.y) / spacing),
+                   asinf((kLane - place.y) / spacing));
+    way = tp_clamp(way, -25 * TP_DEGREE, 25 * TP_DEGREE);
+    place = tp_along(place, tp_heading(way), spacing);
+    board->clips[i] = clip;
+    const int swapped = tp_random_below(random, i + 1);
+    board->colours[i] = board->colours[swapped];
+    board->colours[swapped] = i;
   }
+}
+
+// A stiff cable springs out of most of its curl as it settles.
+tp_board tp_board_lay(tp_random *random, bool stiff, bool badly_bent) {
+  tp_board board = {.stiff = stiff};
+  lay_clips(random, &board);
   const tp_frame first = tp_clip_frame(board.clips);
   const float side = tp_random_below(random, 2) ? 1 : -1;
-  const float curl =
-      side * TP_DEGREE *
-      (badly_bent ? tp_random_uniform(random, 150, 220) : tp_random_uniform(random, 0, 45));
-  const int curled = stiff ? TP_SHORT_LINKS + 2 : badly_bent ? BADLY_CURLED_LINKS : CURLED_LINKS;
-  float yaw = board.clips->yaw + within(random, 20 * TP_DEGREE) + curl;
-  const float back = tp_random_uniform(random, 0.03F, 0.06F) + (badly_bent ? 0.03F : 0);
+  const float curl = side * TP_DEGREE *
+                     (badly_bent ? tp_random_uniform(random, 100, 200) * (stiff ? 0.5F : 1)
+                                 : tp_random_uniform(random, 0, 45));
+  const int curled = stiff ? TP_SHORT_LINKS : CURLED_LINKS;
+  float yaw = board.clips->yaw / 2 + within(random, 15 * TP_DEGREE) + curl;
+  const float back = tp_random_uniform(random, 0.025F, 0.045F) + (badly_bent ? 0.02F : 0);
   board.particles[0] = tp_transform(
       &first,
-      tp_vec(-back, within(random, 0.025F) + (badly_bent ? side * 0.03F : 0), TP_CABLE_RADIUS));
+      tp_vec(-back, within(random, 0.02F) + (badly_bent ? side * 0.03F : 0), TP_CABLE_RADIUS));
   for (int link = 0; link < TP_LINKS; link++) {
     board.particles[link + 1] =
         tp_along(board.particles[link], tp_heading(yaw), -tp_cable_link(link));

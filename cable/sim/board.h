@@ -3,6 +3,7 @@
 #define CABLE_SIM_BOARD_H_
 
 #include "core/util/random.h"
+#include "envs/generators/sampling.h"
 #include "envs/scene/scene.h"
 
 enum {
@@ -32,9 +33,10 @@ typedef struct {
 } tp_clip;
 
 typedef struct {
-  tp_clip clips[TP_CLIPS];
+  tp_clip clips[TP_CLIPS];          // in the order of the route
   tp_vec3 particles[TP_PARTICLES];  // from the head
   int stiff;
+  int colours[TP_CLIPS];  // of each clip: 0 is red, 1 green and 2 blue
 } tp_board;
 
 // The source's three settings.
@@ -57,6 +59,15 @@ static inline float tp_turn_between(float from, float to) {
   return remainderf(to - from, 2 * TP_PI);
 }
 
+static inline tp_vec3 tp_nearest_in_box(const tp_solid *box, tp_vec3 point) {
+  const tp_vec3 at = tp_untransform(&box->frame, point), half = tp_scale(box->size, 0.5F);
+  return tp_transform(&box->frame,
+                      tp_vec(tp_clamp(at.x, -half.x, half.x), tp_clamp(at.y, -half.y, half.y),
+                             tp_clamp(at.z, -half.z, half.z)));
+}
+
+// The cable's axis, this far behind the head. It goes on straight past each end.
+tp_vec3 tp_point_along(const tp_board *board, float distance);
 tp_frame tp_clip_frame(const tp_clip *clip);
 // Its base, sides and roof, in the board's frame. An open clip's base lies inside the board.
 tp_solid tp_clip_part(const tp_clip *clip, int part);

@@ -1,220 +1,162 @@
 #include "cable/sim/cable.h"
 
-enum { FRAME_STEPS = 5, SETTLING_STEPS = 15, ON_BOARD = 1, SOLID = 2, FIRST_LINK = 2 + TP_CLIPS };
-static const double kStep = TP_CABLE_FRAME / FRAME_STEPS;
-static const double kDensity = 0.03;             // kg/m
-static const double kBending[2] = {4e-6, 4e-4};  // N m^2
-static const double kBoardFriction = 0.6, kClipFriction = 0.3;
-static const double kInnerDamping = 2e-5;  // N m s; with less, the tail whips through the board
-static const double kFastest = 40;         // rad/s over all joints; more would outrun the step
-static const double kSlipForce = 1.5;      // N
-static const float kSpeed = 0.15F, kTurnSpeed = 3;  // m/s and rad/s, on average
+#include "core/math/rotation.h"
 
-static mjsGeom *add_geom(mjsBody *body, mjtGeom type, int own, int touches, double friction) {
-  mjsGeom *geom = mjs_addGeom(body, NULL);
-  geom->type = type;
-  geom->contype = own;
-  geom->conaffinity = touches;
-  geom->mass = 0;
-  geom->friction[0] = friction;
-  geom->solref[0] = 2 * kStep;
-  geom->solimp[0] = 0.99;
-  geom->solimp[1] = 0.998;
-  return geom;
+enum { TICK_STEPS = 16, FRAME_TICKS = 5, STILL_TICKS = 3, MATERIAL_STREAM = 0x3A7E };
+static const float kTick = TICK_STEPS * TP_ROD_STEP;
+static const float kStill = 0.01F, kAbsurd = 30;  // m/s, of tp_rod_speed
+static const float kPadSpring = 700, kPadDamping = 0.08F, kPadTwist = 0.01F;  // N/m, N s/m, N m
+static const float kSlipForce = 1;                                            // N
+static const float kPadReach = 0.007F, kSeating = 0.0004F;  // m; the second in a tick
+static const float kGive = 0.001F;                          // m, of a fingertip
+
+// Soft rope, or sheathed wire with the curl of its spool.
+static void draw_material(tp_cable *cable, uint64_t seed) {
+  tp_random random = tp_random_stream(seed, MATERIAL_STREAM);
+  const bool stiff = cable->board.stiff;
+  const float bending = (stiff ? 3e-4F : 4e-6F) * expf(tp_random_uniform(&random, -0.3F, 0.3F));
+  const float friction = tp_random_uniform(&random, 0.4F, 0.8F);
+  const float curl = stiff ? tp_random_uniform(&random, -2, 2) : 0;
+  tp_rod_lay(&cable->rod, &cable->board,
+             (tp_material){bending, 0.7F * bending, stiff ? 25 : INFINITY, friction}, curl);
 }
 
-static mjsJoint *add_joint(mjsBody *body, mjtJoint type, int axis) {
-  mjsJoint *joint = mjs_addJoint(body, NULL);
-  joint->type = type;
-  for (int i = 0; i < 3; i++) joint->axis[i] = i == axis;
-  return joint;
+static void store(tp_cable *cable) {
+  for (int i = 0, node = 0; i < TP_PARTICLES; node += i++ < TP_SHORT_LINKS ? 1 : 3)
+    cable->board.particles[i] = tp_lane(&cable->rod.at, node);
 }
 
-// A link's origin is its front end. A ball there meets the board, since a capsule would cost two
-// contacts. The armature and damping keep the springs stable at so long a step.
-static void add_cable(mjsBody *parent, double bending) {
-  for (int link = 0; link < TP_LINKS; link++) {
-    mjsBody *body = mjs_addBody(parent, NULL);
-    const double length = tp_cable_link(link), before = link ? tp_cable_link(link - 1) : 0;
-    const double spring = link ? 2 * bending / (length + before) : 0;
-    body->pos[0] = -before;
-    if (link == 0) mjs_setName(body->element, "head");
-    for (int axis = 0; link == 0 && axis < 3; axis++) add_joint(body, mjJNT_SLIDE, axis);
-    for (int axis = 2; axis > 0; axis--) {
-      mjsJoint *joint = add_joint(body, mjJNT_HINGE, axis);
-      joint->stiffness[0] = spring;
-      joint->damping[0] = 2 * spring * kStep + kInnerDamping;
-      joint->armature = joint->damping[0] * kStep + 1e-7;
+static void take_hold(tp_cable *cable) {
+  const tp_rod *rod = &cable->rod;
+  float least = kPadReach;
+  for (int link = 0; link < TP_ROD_LINKS; link++) {
+    const tp_vec3 ends[2] = {tp_untransform(&cable->hand, tp_lane(&rod->at, link)),
+                             tp_untransform(&cable->hand, tp_lane(&rod->at, link + 1))};
+    const float distance = tp_norm(tp_nearest_between(ends[0], ends[1], tp_vec(0, 0, 0)));
+    if (distance >= least || fabsf(ends[0].x - ends[1].x) < TP_SHORT_LINK / 2) continue;
+    least = distance;
+    cable->held = link;
+    cable->seats[0] = ends[0], cable->seats[1] = ends[1];
+    cable->mark = tp_unrotate(&cable->hand, tp_lane(&rod->normal, link));
+  }
+}
+
+// The pads bring the link into line with the hand, and keep its height.
+static void seat(tp_cable *cable) {
+  const tp_vec3 middle = tp_lerp(cable->seats[0], cable->seats[1], 0.5F);
+  for (tp_vec3 *at = cable->seats; at < cable->seats + 2; at++) {
+    const tp_vec3 aligned =
+        tp_vec(middle.x + copysignf(TP_SHORT_LINK / 2, at->x - middle.x), 0, middle.z);
+    *at = tp_lerp(*at, aligned, tp_min(1, kSeating / (tp_distance(*at, aligned) + 1e-9F)));
+  }
+}
+
+// One tick of the rod, in which the hand goes on from `from`. The pinch slips if it is pulled too
+// hard on average.
+static void step_rod(tp_cable *cable, const tp_frame *from, float from_closure) {
+  tp_rod *rod = &cable->rod;
+  tp_contacts *contacts = &cable->contacts;
+  tp_round_part parts[TP_HAND_PARTS];
+  tp_hand_parts(from, from_closure, parts);
+  for (int i = 0; i < TP_HAND_PARTS; i++) {
+    contacts->hand_velocity[i] =
+        tp_scale(tp_sub(contacts->hand[i].ends[0], parts[i].ends[0]), 1 / kTick);
+    contacts->hand[i] = parts[i];
+  }
+  tp_vec3 seats[2], velocities[2], load = {0};
+  for (int i = 0; i < 2; i++) seats[i] = tp_transform(from, cable->seats[i]);
+  seat(cable);
+  for (int i = 0; i < 2; i++)
+    velocities[i] =
+        tp_scale(tp_sub(tp_transform(&cable->hand, cable->seats[i]), seats[i]), 1 / kTick);
+  const tp_vec3 mark = tp_rotate(&cable->hand, cable->mark);
+  const int held = cable->held;
+  for (int step = 0; step < TICK_STEPS; step++) {
+    for (int i = 0; i < 2 * TP_HAND_PARTS; i++) {
+      tp_vec3 *end = &contacts->hand[i / 2].ends[i % 2];
+      *end = tp_along(*end, contacts->hand_velocity[i / 2], TP_ROD_STEP);
     }
-    mjsGeom *capsule = add_geom(body, mjGEOM_CAPSULE, SOLID, SOLID, kClipFriction);
-    capsule->size[0] = TP_CABLE_RADIUS;
-    capsule->mass = kDensity * length;
-    mju_zero(capsule->fromto, 6);
-    capsule->fromto[3] = -length;
-    for (int end = 0; end <= (link == TP_LINKS - 1); end++) {
-      mjsGeom *ball = add_geom(body, mjGEOM_SPHERE, ON_BOARD, 0, kBoardFriction);
-      ball->size[0] = TP_CABLE_RADIUS;
-      ball->pos[0] = -length * end;
+    for (int i = 0; held >= 0 && i < 2; i++) {
+      const tp_vec3 force =
+          tp_along(tp_scale(tp_sub(seats[i], tp_lane(&rod->at, held + i)), kPadSpring),
+                   tp_sub(velocities[i], tp_lane(&rod->velocity, held + i)), kPadDamping);
+      tp_rod_push(rod, held + i, force);
+      load = tp_along(load, force, 1.0F / TICK_STEPS);
+      seats[i] = tp_along(seats[i], velocities[i], TP_ROD_STEP);
     }
-    parent = body;
+    if (held >= 0)
+      rod->torque[held] =
+          kPadTwist * tp_dot(tp_cross(tp_lane(&rod->normal, held), mark), tp_lane(&rod->way, held));
+    tp_contacts_push(contacts, rod);
+    tp_rod_step(rod);
   }
+  if (hypotf(load.x, load.y) > kSlipForce) cable->held = -1;
 }
 
-static tp_status build(tp_physics *physics, bool stiff, tp_error *error) {
-  mjSpec *spec = physics->spec = mj_makeSpec();
-  spec->memory = 2 << 20;
-  spec->compiler.usethread = false;
-  spec->option.timestep = kStep;
-  spec->option.jacobian = mjJAC_DENSE;
-  spec->option.tolerance = 1e-5;
-  spec->option.iterations = 12;
-  spec->option.disableflags =
-      mjDSBL_AUTORESET | mjDSBL_EULERDAMP | mjDSBL_ACTUATION | mjDSBL_SENSOR | mjDSBL_ISLAND;
-  mjsBody *world = mjs_findBody(spec, "world");
-  add_geom(world, mjGEOM_PLANE, 0, ON_BOARD, kBoardFriction)->size[2] = 1;
-  mjsBody *gripper = mjs_addBody(world, NULL);
-  gripper->mocap = true;
-  mjs_setName(gripper->element, "gripper");
-  for (int clip = 0; clip < TP_CLIPS; clip++) {
-    mjsBody *body = mjs_addBody(world, NULL);
-    body->mocap = true;
-    for (int part = 0; part < TP_CLIP_PARTS; part++) {
-      const tp_solid solid = tp_clip_part(&(tp_clip){0}, part);
-      mjsGeom *box = add_geom(body, mjGEOM_BOX, 0, SOLID, kClipFriction);
-      tp_to_mujoco(solid.frame.origin, box->pos);
-      tp_to_mujoco(tp_solid_mujoco_size(&solid), box->size);
-    }
-  }
-  add_cable(world, kBending[stiff]);
-  mjsEquality *weld = mjs_addEquality(spec, NULL);
-  weld->type = mjEQ_WELD;
-  weld->objtype = mjOBJ_BODY;
-  weld->active = false;
-  mjs_setString(weld->name1, "gripper");
-  mjs_setString(weld->name2, "head");
-  mju_zero(weld->data, mjNEQDATA);
-  weld->data[6] = weld->data[10] = 1;  // no offset, and torques count in full
-  weld->solref[0] = 2 * kStep;
-  weld->solimp[0] = weld->solimp[1] = 0.99;
-  return tp_physics_compile(physics, error);
-}
-
-tp_grip tp_grip_of(const tp_board *board, int link) {
-  const tp_vec3 way = tp_unit(tp_sub(board->particles[link], board->particles[link + 1]));
-  return (tp_grip){board->particles[link], tp_yaw_of(way), asinf(tp_clamp(way.z, -1, 1))};
-}
-
-static void put_mocap(mjData *data, int number, tp_grip grip) {
-  tp_to_mujoco(grip.at, data->mocap_pos + 3 * number);
-  mju_euler2Quat(data->mocap_quat + 4 * number, (mjtNum[]){grip.yaw, -grip.pitch, 0}, "zyx");
-}
-
-static void load(const tp_physics *physics, const tp_board *board) {
-  mjData *data = physics->data;
-  mj_resetData(physics->model, data);
-  for (int i = 0; i < TP_CLIPS; i++) {
-    const tp_clip *clip = &board->clips[i];
-    put_mocap(data, 1 + i, (tp_grip){{clip->x, clip->y, clip->base}, clip->yaw, 0});
-  }
-  tp_to_mujoco(board->particles[0], data->qpos);
-  mjtNum undo[4] = {1, 0, 0, 0};  // the parent's orientation, inverted
-  for (int link = 0; link < TP_LINKS; link++) {
-    mjtNum way[3], turn[4], *angles = data->qpos + 3 + 2 * link;
-    tp_to_mujoco(tp_unit(tp_sub(board->particles[link], board->particles[link + 1])), way);
-    mju_rotVecQuat(way, way, undo);
-    angles[0] = atan2(way[1], way[0]);
-    angles[1] = -asin(mju_clip(way[2], -1, 1));
-    mju_euler2Quat(turn, (mjtNum[]){angles[0], angles[1], 0}, "zyx");
-    mju_negQuat(turn, turn);
-    mju_mulQuat(undo, turn, undo);
-  }
-}
-
-static void store(const tp_physics *physics, tp_board *board) {
-  mj_kinematics(physics->model, physics->data);
-  const mjData *data = physics->data;
-  for (int link = 0; link < TP_LINKS; link++)
-    board->particles[link] = tp_from_mujoco(data->xpos + 3 * (FIRST_LINK + link));
-  board->particles[TP_LINKS] = tp_from_mujoco(data->geom_xpos + 3 * (physics->model->ngeom - 1));
-}
-
-typedef struct {
-  tp_cable *cable;
-  const tp_pinch *pinch;
-  tp_board *board, *held;
-  int steps;
-} motion;
-
-static void step(motion *now, const tp_grip *grip) {
-  const tp_physics *physics = &now->cable->physics[now->board->stiff];
-  mj_step(physics->model, physics->data);
-  const mjtNum fastest = fmax(mju_norm(physics->data->qvel, physics->model->nv), kFastest);
-  mju_scl(physics->data->qvel, physics->data->qvel, kFastest / fastest, physics->model->nv);
-  if (!now->cable->watch || ++now->steps % FRAME_STEPS != 0) return;
-  store(physics, now->board);
-  now->cable->watch(now->cable->self, now->board, grip);
-}
-
-// False if the pinch slips.
-static bool carry(motion *now, tp_grip from, tp_grip to) {
-  mjData *data = now->cable->physics[now->board->stiff].data;
-  const float turn = tp_turn_between(from.yaw, to.yaw);
-  const float seconds = tp_max(tp_distance(from.at, to.at) / kSpeed,
-                               hypotf(turn, to.pitch - from.pitch) / kTurnSpeed);
-  const int steps = (int)(seconds / kStep) + 4;
-  for (int i = 1; i <= steps; i++) {
-    const float share = (1 - cosf(TP_PI * (float)i / (float)steps)) / 2;
-    const tp_grip grip = {tp_lerp(from.at, to.at, share), from.yaw + share * turn,
-                          from.pitch + share * (to.pitch - from.pitch)};
-    put_mocap(data, 0, grip);
-    step(now, &grip);
-    if (!(mju_norm3(data->efc_force) <= kSlipForce)) return false;
-  }
-  return true;
-}
-
-static tp_status move(void *self, tp_error *error) {
-  motion *now = self;
-  const tp_pinch *pinch = now->pinch;
-  tp_physics *physics = &now->cable->physics[now->board->stiff];
-  if (!physics->data) TP_TRY(build(physics, now->board->stiff, error));
-  load(physics, now->board);
-  physics->model->eq_obj2id[0] = FIRST_LINK + pinch->link;
-  physics->data->eq_active[0] = pinch->count > 0;
-  tp_grip grip = tp_grip_of(now->board, pinch->link);
-  for (int i = 0; i < pinch->count && carry(now, grip, pinch->waypoints[i]); i++)
-    grip = pinch->waypoints[i];
-  if (now->held) {
-    *now->held = *now->board;
-    store(physics, now->held);
-  }
-  physics->data->eq_active[0] = false;
-  for (int i = 0; i < SETTLING_STEPS * (pinch->count ? 1 : 3); i++) step(now, NULL);
-  store(physics, now->board);
-  for (int i = 0; i < TP_PARTICLES; i++) {
-    if (!(tp_norm(now->board->particles[i]) < 10))
+// A cable that lies still, with no hand near it, is not stepped.
+static tp_status tick(tp_cable *cable, const tp_frame *hand, float closure, tp_error *error) {
+  const tp_frame from = cable->hand;
+  const float from_closure = cable->closure;
+  tp_round_part *parts = cable->contacts.hand;
+  cable->hand = *hand, cable->closure = closure;
+  tp_hand_parts(hand, closure, parts);
+  float lowest = INFINITY;
+  for (int i = 0; i < TP_HAND_PARTS; i++)
+    lowest = tp_min(lowest, tp_min(parts[i].ends[0].z, parts[i].ends[1].z) - parts[i].radius);
+  if (lowest < -kGive || tp_hand_clearance(hand, closure, cable->board.clips) < -kGive)
+    return TP_FAIL(error, TP_UNSAFE, "collision", "the hand struck %s",
+                   lowest < -kGive ? "the board" : "a clip");
+  if (closure < 1) cable->held = -1;
+  const bool still = cable->still_ticks >= STILL_TICKS && cable->held < 0;
+  float top = 0;
+  for (int i = 0; i < TP_ROD_NODES; i++) top = tp_max(top, cable->rod.at.z[i]);
+  const bool far = still && lowest > top + 2 * TP_CABLE_RADIUS;
+  if (!far && (tp_contacts_find(&cable->contacts, &cable->rod, cable->held) || !still)) {
+    step_rod(cable, &from, from_closure);
+    const float speed = tp_rod_speed(&cable->rod);
+    if (!(speed < kAbsurd))
       return TP_FAIL(error, TP_UNSAFE, "diverged", "the cable's simulation diverged");
+    cable->still_ticks = speed < kStill && cable->held < 0 ? cable->still_ticks + 1 : 0;
+    store(cable);
   }
+  if (closure >= 1 && from_closure < 1) take_hold(cable);
+  if (++cable->ticks % FRAME_TICKS == 0 && cable->watch) cable->watch(cable->self, cable);
   return TP_OK;
 }
 
-static bool is_in_reach(tp_vec3 point) {
-  return point.x > -0.25F && point.x < 0.42F && fabsf(point.y) < 0.25F && point.z < 0.08F;
-}
-
-tp_status tp_cable_move(tp_cable *cable, const tp_pinch *pinch, tp_board *board, tp_board *held,
-                        tp_error *error) {
-  for (int i = 0; i < pinch->count; i++) {
-    if (!is_in_reach(pinch->waypoints[i].at) || !is_in_reach(board->particles[pinch->link]))
-      return TP_FAIL(error, TP_UNSAFE, "unreachable", "the gripper cannot reach a commanded pose");
+tp_status tp_cable_advance(tp_cable *cable, const tp_frame *hand, float closure, float seconds,
+                           tp_error *error) {
+  if (!(seconds > 0)) {
+    cable->hand = *hand, cable->closure = closure, cable->held = -1;
+    return TP_OK;
   }
-  const tp_board before = *board;
-  const tp_status status = tp_mujoco_guard(move, &(motion){cable, pinch, board, held, 0}, error);
-  if (status != TP_OK) *board = before;
-  return status;
+  const int ticks = (int)((cable->spare_seconds + seconds) / kTick + 0.01F);
+  const tp_frame from = cable->hand;
+  const tp_vec3 turn = tp_frame_turn(&from, hand);
+  const float from_closure = cable->closure;
+  cable->spare_seconds += seconds - (float)ticks * kTick;
+  for (int i = 1; i < ticks; i++) {
+    const float share = (float)i / (float)ticks;
+    const tp_frame turned = tp_frame_turned(tp_vec(0, 0, 0), tp_scale(turn, share));
+    tp_frame now = tp_compose(&from, &turned);
+    now.origin = tp_lerp(from.origin, hand->origin, share);
+    TP_TRY(tick(cable, &now, from_closure + share * (closure - from_closure), error));
+  }
+  return ticks > 0 ? tick(cable, hand, closure, error) : TP_OK;
 }
 
-void tp_cable_free(tp_cable *cable) {
-  tp_physics_free(&cable->physics[0]);
-  tp_physics_free(&cable->physics[1]);
+tp_status tp_cable_settle(tp_cable *cable, tp_error *error) {
+  const tp_frame hand = cable->hand;
+  for (int i = 0; (float)i * kTick < 1 && cable->still_ticks < STILL_TICKS; i++)
+    TP_TRY(tick(cable, &hand, cable->closure, error));
+  return TP_OK;
+}
+
+tp_status tp_cable_start(tp_cable *cable, const tp_board *board, uint64_t seed, tp_error *error) {
+  *cable = (tp_cable){*board, tp_grip_frame((tp_grip){.at = {-0.18F, 0, 0.15F}}),
+                      .watch = cable->watch, .self = cable->self, .held = -1};
+  for (int i = 0; i < TP_CLIP_BOXES; i++)
+    cable->contacts.boxes[i] = tp_clip_part(&board->clips[i / TP_CLIP_PARTS], i % TP_CLIP_PARTS);
+  draw_material(cable, seed);
+  return tp_cable_settle(cable, error);
 }

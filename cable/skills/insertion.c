@@ -1,48 +1,67 @@
 #include "cable/skills/insertion.h"
 
-#include <stdlib.h>
-
 enum { ENVS = 16, TRIAL_STREAM = 0x1A5E };
 static const float kStepCost = 0.4F, kLengthWorth = 10,
                    kProgressWorth = 10;  // the last two a metre
 
-typedef struct {
-  tp_board board, sensed;
-  int clip, steps;
-} insertion;
+static const float kNoise = 0.0005F, kClipNoise = 0.0004F, kClipTurnNoise = 0.03F;  // m, m, rad
 
-// A scene that suits `skill`: at the first clip, or just pulled to the second.
-static tp_status set_scene(tp_cable *cable, tp_skill skill, tp_random *random, insertion *task,
-                           tp_error *error) {
-  tp_board *board = &task->board;
-  *task = (insertion){tp_board_lay(random, skill != TP_INSERT_FLEXIBLE, false),
-                      .clip = tp_random_below(random, 2)};
-  if (skill != TP_INSERT_FLEXIBLE && tp_random_below(random, 2))
-    board->clips[0].base = TP_CLIP_BASE;
-  board->clips[task->clip].base = skill == TP_INSERT_LIFT ? TP_CLIP_BASE : 0;
-  if (task->clip > 0) tp_board_thread_first(board);
-  const tp_pinch pull = tp_pull_pinch(board, task->clip, random);
-  TP_TRY(tp_cable_move(cable, &pull, board, NULL, error));
-  task->sensed = tp_board_sense(board, random);
-  return TP_OK;
+static tp_status perform(tp_board_simulator *simulator, const tp_pinch *pinch, tp_error *error) {
+  if (pinch->count < 2) return TP_OK;
+  const tp_manipulator robot = tp_simulated_manipulator(simulator);
+  TP_TRY(robot.carry(robot.self, pinch, error));
+  return robot.release(robot.self, error);
 }
 
-tp_status tp_insertion_try(tp_cable *cable, const tp_skills *skills, tp_skill scene,
-                           tp_skill policy, uint64_t seed, tp_insertion_result *result,
-                           tp_error *error) {
+// A scene that suits `skill`: at the first clip, or just pulled to the second. One in five has been
+// flattened too, which leaves slack behind the front.
+static tp_status set_scene(tp_board_simulator *simulator, tp_skill skill, tp_random *random,
+                           int *clip, tp_error *error) {
+  const bool stiff = skill != TP_INSERT_FLEXIBLE, flattens = tp_random_below(random, 5) == 0;
+  *clip = tp_random_below(random, 3) > 0;
+  tp_board board = tp_board_lay(random, stiff, flattens);
+  if (stiff && tp_random_below(random, 3) == 0) board.clips[0].base = TP_CLIP_BASE;
+  board.clips[*clip].base = skill == TP_INSERT_LIFT ? TP_CLIP_BASE : 0;
+  if (*clip > 0) tp_board_thread_first(&board);
+  TP_TRY(tp_board_simulator_start(simulator, &board, tp_random_bits(random), error));
+  const tp_pinch pull = tp_pull_pinch(&simulator->cable.board, *clip);
+  tp_status status = perform(simulator, &pull, error);
+  if (status == TP_OK && flattens) {
+    const tp_pinch flatten = tp_flatten_pinch(&simulator->cable.board, *clip);
+    status = perform(simulator, &flatten, error);
+  }
+  return status == TP_UNSAFE ? set_scene(simulator, skill, random, clip, error) : status;
+}
+
+static tp_status try_once(tp_board_simulator *simulator, tp_eyes *eyes, const tp_skills *skills,
+                          int clip, tp_skill policy, tp_board *sensed, bool first,
+                          tp_error *error) {
+  const tp_shot *shot = NULL;
+  tp_pinch pinch;
+  TP_TRY(tp_simulated_manipulator(simulator).look(simulator, &shot, error));
+  TP_TRY(tp_eyes_label(eyes, shot, NULL, error));
+  if (first) TP_TRY(tp_eyes_find_clips(eyes, shot, sensed, error));
+  TP_TRY(tp_eyes_find_cable(eyes, shot, sensed, &(int){0}, error));
+  TP_TRY(tp_skills_pinch(skills, sensed, clip, policy, &pinch, error));
+  return perform(simulator, &pinch, error);
+}
+
+tp_status tp_insertion_try(tp_board_simulator *simulator, tp_eyes *eyes, const tp_skills *skills,
+                           tp_skill scene, tp_skill policy, uint64_t seed,
+                           tp_insertion_result *result, tp_error *error) {
   tp_random random = tp_random_stream(seed, TRIAL_STREAM);
-  insertion task;
-  TP_TRY(set_scene(cable, scene, &random, &task, error));
+  const tp_board *truth = &simulator->cable.board;
+  tp_board sensed = {0};
+  int clip = 0;
+  TP_TRY(set_scene(simulator, scene, &random, &clip, error));
   tp_status status = TP_OK;
   *result = (tp_insertion_result){0};
   for (; status == TP_OK && !result->success && result->steps < TP_INSERTION_STEPS;
        result->steps++) {
-    tp_pinch pinch;
-    TP_TRY(tp_skills_pinch(skills, &task.board, task.clip, policy, &random, &pinch, error));
-    status = tp_cable_move(cable, &pinch, &task.board, NULL, error);
-    result->success = status == TP_OK && tp_is_routed(&task.board, task.clip);
+    status = try_once(simulator, eyes, skills, clip, policy, &sensed, result->steps == 0, error);
+    result->success = status == TP_OK && tp_is_routed(truth, clip);
   }
-  tp_is_engaged(&task.board, task.clip, &result->length);
+  tp_is_engaged(truth, clip, &result->length);
   return status == TP_UNSAFE ? TP_OK : status;
 }
 
@@ -60,67 +79,82 @@ tp_learning_settings tp_insertion_learning(void) {
   return settings;
 }
 
-// A flexible cable that has been flattened has slack behind its front, which needs practice too.
-static tp_status begin(void *self, tp_env which, tp_error *error) {
-  const tp_insertion_task *all = self;
-  tp_cable *cable = &all->cables[which.worker];
-  insertion *task = which.state;
-  if (all->skill != TP_INSERT_FLEXIBLE || tp_random_below(which.random, 4))
-    return set_scene(cable, all->skill, which.random, task, error);
-  *task = (insertion){.board = tp_board_lay(which.random, false, true)};
-  const tp_pinch flatten = tp_flatten_pinch(&task->board, 0);
-  const tp_status status = tp_cable_move(cable, &flatten, &task->board, NULL, error);
-  task->sensed = tp_board_sense(&task->board, which.random);
-  return status == TP_UNSAFE ? TP_OK : status;
+// The cable is seen to end at the mouth while its head is under the roof.
+static void sense(tp_insertion *task, tp_random *random) {
+  const tp_board *truth = &task->simulator.cable.board;
+  float past = 0, distance = 0;
+  if (tp_is_engaged(truth, task->clip, &past) && past < 0)
+    distance = past + TP_CHANNEL_LENGTH + TP_CABLE_RADIUS;
+  for (int i = 0; i < TP_PARTICLES; distance += tp_cable_link(i++)) {
+    tp_vec3 *at = &task->sensed.particles[i];
+    *at = tp_point_along(truth, distance);
+    for (int axis = 0; axis < 3; axis++) (&at->x)[axis] += kNoise * tp_random_normal(random);
+  }
 }
 
-static float progress(const insertion *task) {
+tp_status tp_insertion_begin(tp_insertion *task, tp_skill skill, tp_random *random,
+                             tp_error *error) {
+  *task = (tp_insertion){.skill = skill};
+  TP_TRY(set_scene(&task->simulator, skill, random, &task->clip, error));
+  task->sensed = task->simulator.cable.board;
+  tp_clip *clip = &task->sensed.clips[task->clip];
+  clip->y += kClipNoise * tp_random_normal(random);
+  clip->yaw += kClipTurnNoise * tp_random_normal(random);
+  sense(task, random);
+  return TP_OK;
+}
+
+static float progress(const tp_insertion *task, float *length) {
+  const bool engaged = tp_is_engaged(&task->simulator.cable.board, task->clip, length);
+  return engaged ? kProgressWorth * (tp_min(*length, TP_SURE_LENGTH) + 2 * TP_CHANNEL_LENGTH) : 0;
+}
+
+tp_status tp_insertion_step(tp_insertion *task, const float *action, tp_random *random,
+                            tp_env_step *taken, tp_error *error) {
   float length = 0;
-  const bool engaged = tp_is_engaged(&task->board, task->clip, &length);
-  return engaged ? kProgressWorth * (tp_min(length, TP_SURE_LENGTH) + 2 * TP_CHANNEL_LENGTH) : 0;
-}
-
-static tp_status step(void *self, tp_env which, const float *action, tp_env_step *taken,
-                      tp_error *error) {
-  const tp_insertion_task *all = self;
-  insertion *task = which.state;
-  const float before = progress(task);
-  const tp_pinch pinch = tp_insertion_pinch(&task->sensed, task->clip, all->skill, action);
-  const tp_status status =
-      tp_cable_move(&all->cables[which.worker], &pinch, &task->board, NULL, error);
+  const float before = progress(task, &length);
+  const tp_pinch pinch =
+      tp_insertion_pinch(&task->sensed, task->clip, task->skill == TP_INSERT_LIFT, action);
+  const tp_status status = perform(&task->simulator, &pinch, error);
   if (status == TP_UNSAFE) {
     *taken = (tp_env_step){.reward = -TP_INSERTION_STEPS * kStepCost, .ending = TP_TERMINATED};
     return TP_OK;
   }
-  float length = 0;
-  tp_is_engaged(&task->board, task->clip, &length);
-  task->sensed = tp_board_sense(&task->board, which.random);
+  sense(task, random);
+  const float gained = progress(task, &length) - before;
   taken->success = length >= TP_SURE_LENGTH;
-  taken->reward =
-      progress(task) - before - kStepCost + (taken->success ? 1 + kLengthWorth * length : 0);
+  taken->reward = gained - kStepCost + (taken->success ? 1 + kLengthWorth * length : 0);
   taken->ending = taken->success                       ? TP_TERMINATED
                   : ++task->steps < TP_INSERTION_STEPS ? TP_GOES_ON
                                                        : TP_TRUNCATED;
   return status;
 }
 
+static tp_status begin(void *self, tp_env which, tp_error *error) {
+  return tp_insertion_begin(which.state, ((const tp_insertion_task *)self)->skill, which.random,
+                            error);
+}
+
+static tp_status step(void *self, tp_env which, const float *action, tp_env_step *taken,
+                      tp_error *error) {
+  (void)self;
+  return tp_insertion_step(which.state, action, which.random, taken, error);
+}
+
 static void observe(const void *env, float *observation) {
-  const insertion *task = env;
+  const tp_insertion *task = env;
   tp_insertion_observe(&task->sensed, task->clip, observation);
 }
 
 tp_status tp_insertion_task_open(tp_backend *backend, tp_skill skill, uint64_t seed,
                                  tp_insertion_task *task, tp_error *error) {
   task->skill = skill;
-  task->cables = calloc((size_t)backend->threads, sizeof *task->cables);
-  if (!task->cables) return TP_NO_MEMORY(error);
-  task->threads = backend->threads;
   const tp_env_task envs = {task,
                             ENVS,
                             TP_SKILL_OBSERVATIONS,
                             tp_insertion_shape(skill).actions,
-                            sizeof(insertion),
-                            task->threads,
+                            sizeof(tp_insertion),
+                            backend->threads,
                             seed,
                             skill,
                             begin,
@@ -131,6 +165,4 @@ tp_status tp_insertion_task_open(tp_backend *backend, tp_skill skill, uint64_t s
 
 void tp_insertion_task_close(tp_insertion_task *task) {
   tp_vec_env_close(&task->envs);
-  for (int i = 0; i < task->threads; i++) tp_cable_free(&task->cables[i]);
-  free(task->cables);
 }

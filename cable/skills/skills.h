@@ -1,9 +1,9 @@
 // What moves the cable: three learnt insertions and two primitives. Each gives one pinch, from the
-// sensed particles and the clips' poses. None is told the stiffness or a clip's base.
+// sensed particles and the clips' poses. No policy is told the stiffness or a clip's base.
 #ifndef CABLE_SKILLS_SKILLS_H_
 #define CABLE_SKILLS_SKILLS_H_
 
-#include "cable/sim/cable.h"
+#include "cable/skills/motions.h"
 #include "infer/nn/policy.h"
 
 #define TP_SKILL_NAMES "insert-flexible insert-stiff insert-lift pull flatten"
@@ -22,14 +22,7 @@ const char *tp_skill_name(tp_skill skill);
 tp_skill tp_matching_insertion(const tp_board *board, int clip);
 tp_policy_shape tp_insertion_shape(tp_skill skill);
 
-// The board with noise on its particles, and with nothing that is hidden.
-tp_board tp_board_sense(const tp_board *board, tp_random *random);
 void tp_insertion_observe(const tp_board *sensed, int clip, float *observation);
-// Has no waypoints if the wrist cannot turn to the chosen link, or that lies at the clip.
-tp_pinch tp_insertion_pinch(const tp_board *sensed, int clip, tp_skill skill, const float *action);
-// `random` draws the error with which it lets go.
-tp_pinch tp_pull_pinch(const tp_board *sensed, int clip, tp_random *random);
-tp_pinch tp_flatten_pinch(const tp_board *sensed, int clip);
 
 // Starts zeroed, and must not move.
 typedef struct {
@@ -45,7 +38,7 @@ typedef struct {
 tp_status tp_skills_open(tp_backend *backend, const char *folder, tp_skills *skills,
                          tp_error *error);
 void tp_skills_close(tp_skills *skills);
-tp_status tp_skills_pinch(const tp_skills *skills, const tp_board *board, int clip, tp_skill skill,
-                          tp_random *random, tp_pinch *pinch, tp_error *error);
+tp_status tp_skills_pinch(const tp_skills *skills, const tp_board *sensed, int clip, tp_skill skill,
+                          tp_pinch *pinch, tp_error *error);
 
 #endif

@@ -13,8 +13,8 @@ typedef struct {
 
 static tp_status insert(void *self, int job, tp_worker *worker, tp_error *error) {
   const insertions *all = self;
-  return tp_insertion_try(&worker->cable, &worker->skills, all->scene, all->policy,
-                          all->first_seed + job, &all->results[job], error);
+  return tp_insertion_try(&worker->simulator, &worker->eyes, &worker->skills, all->scene,
+                          all->policy, all->first_seed + job, &all->results[job], error);
 }
 
 tp_status tp_study_insertion(const tp_workers *workers, tp_route_trials trials, tp_skill scene,
@@ -43,8 +43,8 @@ typedef struct {
 static tp_status route(void *self, int job, tp_worker *worker, tp_error *error) {
   const routings *all = self;
   tp_routing routing = {.setting = all->setting, .seed = all->first_seed + job};
-  TP_TRY(tp_route_cable(&worker->cable, &worker->skills,
-                        all->router ? *all->router : worker->router, &routing, error));
+  worker->stage.skips_key_frames = all->router && all->router->view_width == 0;
+  TP_TRY(tp_route_cable(worker, all->router ? *all->router : worker->router, &routing, error));
   all->rows[job] = (tp_routing_row){!routing.ending.reason, routing.routed,
                                     routing.failed_insertions, routing.count};
   return TP_OK;

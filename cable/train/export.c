@@ -59,7 +59,8 @@ static tp_status write_examples(const selection *chosen, bool trl, tp_error *err
     fputs(", ", stream);
     put_message(stream, "user", TP_ROUTE_VIEWS, tp_route_question(turn->hint), trl);
     fputs(trl ? "], \"completion\": [" : ", ", stream);
-    put_message(stream, "assistant", 0, tp_route_answer(turn->label, answer), trl);
+    put_message(stream, "assistant", 0,
+                tp_route_answer(turn->label, turn->snapshot.colours, answer), trl);
     fputs("], \"images\": [", stream);
     for (int view = 0; view < TP_ROUTE_VIEWS; view++)
       fprintf(stream, "%s\"" IMAGE_PATH "\"", view ? ", " : "", i, view);

@@ -17,18 +17,16 @@ static tp_status roll_out(void *self, int job, tp_worker *worker, tp_error *erro
   // Far above the scoring seeds.
   tp_routing routing = {.setting = job % TP_SETTINGS, .seed = ((all->seed + 1) << 32U) + job};
   const bool misled = routing.setting != TP_STIFFNESS_GIVEN && job / TP_SETTINGS % 2;
-  TP_TRY(
-      tp_route_cable(&worker->cable, &worker->skills, tp_oracle_router(misled), &routing, error));
+  TP_TRY(tp_route_cable(worker, tp_oracle_router(misled), &routing, error));
   tp_rollouts *own = &all->episodes[job];
   *own = (tp_rollouts){routing.count, calloc((size_t)routing.count + 1, sizeof(tp_turn))};
   if (!own->turns) return TP_NO_MEMORY(error);
   bool flattened[TP_CLIPS + 1] = {0};
   for (int i = routing.count - 1; i >= 0; i--) {
     const int decision = routing.decisions[i], clip = decision / TP_SKILLS;
-    const tp_board before = tp_board_of_snapshot(&routing.snapshots[i], false);
     flattened[clip] |= decision % TP_SKILLS == TP_FLATTEN;
     // A push that only makes a routed clip sure has not failed.
-    const bool tops_up = tp_is_insertion(decision) && tp_is_routed(&before, clip);
+    const bool tops_up = tp_is_insertion(decision) && routing.was_routed[i];
     own->turns[i] = (tp_turn){routing.snapshots[i],
                               job,
                               routing.hint,
@@ -59,7 +57,9 @@ static void measure(const tp_turn *turn, double *features) {
   features[1] = 0;
   for (int link = 0; link < FRONT_LINKS; link++)
     features[1] = fmax(features[1],
-                       fabsf(tp_turn_between(board.clips[clip].yaw, tp_grip_of(&board, link).yaw)));
+                       fabsf(tp_turn_between(
+                           board.clips[clip].yaw,
+                           tp_yaw_of(tp_sub(board.particles[link], board.particles[link + 1])))));
   features[2] = tp_is_engaged(&board, clip, &(float){0}) ? 0 : fmax(head.x + 0.03, 0);
 }
 

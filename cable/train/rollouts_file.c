@@ -33,9 +33,34 @@ static tp_h5_shape shape_of(const column *one, int count) {
   return (tp_h5_shape){one->shape.rank + 1, {count, sizes[0], sizes[1], sizes[2]}};
 }
 
+static void write_colours(tp_h5 *file, const tp_rollouts *rollouts) {
+  float *values = tp_h5_allocate(file, (size_t)rollouts->count, sizeof(float[TP_CLIPS]));
+  for (int i = 0; values && i < TP_CLIPS * rollouts->count; i++)
+    values[i] = (float)rollouts->turns[i / TP_CLIPS].snapshot.colours[i % TP_CLIPS];
+  tp_h5_write_floats(file, "colours", TP_H5_SHAPE(rollouts->count, TP_CLIPS), values);
+  free(values);
+}
+
+// A file with none has red, green and blue along the route.
+static void read_colours(tp_h5 *file, const tp_rollouts *rollouts) {
+  float *values = tp_h5_has(file, "colours")
+                      ? tp_h5_load_floats(file, "colours", TP_H5_SHAPE(rollouts->count, TP_CLIPS))
+                      : NULL;
+  for (int i = 0; file->status == TP_OK && i < TP_CLIPS * rollouts->count; i++) {
+    const float colour = values ? values[i] : (float)(i % TP_CLIPS);
+    if (colour >= 0 && colour <= TP_CLIPS - 1) {
+      rollouts->turns[i / TP_CLIPS].snapshot.colours[i % TP_CLIPS] = (int)colour;
+    } else {
+      tp_h5_reject(file, "colours[%d] are not from 0 to %d", i / TP_CLIPS, TP_CLIPS - 1);
+    }
+  }
+  free(values);
+}
+
 tp_status tp_rollouts_write(const char *path, const tp_rollouts *rollouts, tp_error *error) {
   tp_h5 file;
   tp_h5_create(&file, path, TP_ROLLOUTS_FORMAT, error);
+  write_colours(&file, rollouts);
   for (const column *one = kColumns; one < kColumns + COLUMNS; one++) {
     const size_t width = tp_h5_count(one->shape);
     float *values = tp_h5_allocate(&file, width * rollouts->count, sizeof *values);
@@ -55,6 +80,7 @@ tp_status tp_rollouts_read(const char *path, tp_rollouts *rollouts, tp_error *er
   tp_h5_open(&file, path, TP_ROLLOUTS_FORMAT, error);
   const int count = tp_h5_shape_of(&file, "label", TP_H5_SHAPE(TP_H5_ANY)).sizes[0];
   *rollouts = (tp_rollouts){count, tp_h5_allocate(&file, (size_t)count, sizeof(tp_turn))};
+  read_colours(&file, rollouts);
   for (const column *one = kColumns; one < kColumns + COLUMNS; one++) {
     const size_t width = tp_h5_count(one->shape);
     float *values = tp_h5_load_floats(&file, one->name, shape_of(one, count));

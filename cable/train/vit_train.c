@@ -23,10 +23,9 @@ static int draw_example(const tp_vision_training *run, int item) {
   const uint64_t look = tp_random_bits(&random);
   uint8_t pixels[TP_ROUTE_VIEWS][3 * TP_VISION_PIXELS];
   tp_picture views[TP_ROUTE_VIEWS];
-  for (int view = 0; view < TP_ROUTE_VIEWS; view++) {
+  for (int view = 0; view < TP_ROUTE_VIEWS; view++)
     views[view] = (tp_picture){TP_VISION_WIDTH, TP_VISION_WIDTH / 2, pixels[view]};
-    tp_route_render(&snapshot, view, look, &views[view]);
-  }
+  tp_router_views((tp_router){0}, &snapshot, look, views);
   tp_vision_encode(views, turn->hint, run->inputs, item);
   return tp_turn_label(turn, run->labelling);
 }

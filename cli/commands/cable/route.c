@@ -7,7 +7,7 @@
 #include "viz/html.h"
 
 enum { VISION, ORACLE, SYMBOLIC };
-static const float kFingerRadius = 0.003F, kFingerLength = 0.04F;  // m, as drawn
+static const float kFingerRadius = 0.0025F;  // m, as drawn
 
 typedef struct {
   const char *setting, *planner, *model, *output;
@@ -21,36 +21,32 @@ typedef struct {
   int frame_count;
 } job;
 
-static const char *describe(int decision, char text[TP_HINT_SIZE]) {
+static const char *describe(const tp_routing *routing, int number, char text[TP_HINT_SIZE]) {
   char clip[TP_HINT_SIZE];
+  const int decision = routing->decisions[number];
   if (decision == TP_ROUTE_DONE) return "done";
   snprintf(text, TP_HINT_SIZE, "%s, %.8s clip", tp_skill_name(decision % TP_SKILLS),
-           tp_word_at(TP_CLIP_NAMES, decision / TP_SKILLS, clip));
+           tp_word_at(TP_CLIP_NAMES, routing->sensed.colours[decision / TP_SKILLS], clip));
   return text;
 }
 
-// With no grip the fingers hover over the head.
-static void add_frame(void *self, const tp_board *board, const tp_grip *grip) {
+static void add_frame(void *self, const tp_cable *cable) {
+  const tp_board *board = &cable->board;
   job *work = self;
   FILE *stream = work->frames;
   fprintf(stream, "\n{time:%.2f,ends:[", work->frame_count++ * TP_CABLE_FRAME);
   for (int end = 0; end < 2 * TP_LINKS; end++)
     tp_page_point(stream, board->particles[(end + 1) / 2]);
-  const tp_grip shown =
-      grip ? *grip : (tp_grip){tp_along(board->particles[0], tp_vec(0, 0, 1), kFingerLength), 0, 0};
-  for (int end = 0; end < 4; end++) {
-    const tp_vec3 finger = tp_along(shown.at, tp_heading(shown.yaw + TP_PI / 2),
-                                    (end < 2 ? 1.0F : -1.0F) * (TP_CABLE_RADIUS + kFingerRadius));
-    tp_page_point(stream, tp_along(finger, tp_vec(0, 0, 1), end % 2 ? kFingerLength : 0));
-  }
+  tp_round_part hand[TP_HAND_PARTS];
+  tp_hand_parts(&cable->hand, cable->closure, hand);
+  for (int end = 0; end < 2 * TP_FINGERS; end++) tp_page_point(stream, hand[end / 2].ends[end % 2]);
   fputs("],tip:", stream);
   tp_page_points(stream, board->particles, 1, 1);
   const int count = work->routing.count;
   char note[2 * TP_HINT_SIZE] = "";
   if (count > 0)
     snprintf(note, sizeof note, "Decision %d: %s. Routed: %d", count,
-             describe(work->routing.decisions[count - 1], (char[TP_HINT_SIZE]){0}),
-             tp_routed_count(board));
+             describe(&work->routing, count - 1, (char[TP_HINT_SIZE]){0}), tp_routed_count(board));
   tp_page_text(stream, "note", note);
   fputs("},", stream);
 }
@@ -69,7 +65,8 @@ static tp_status write_replay(const job *work, const char *frames, tp_error *err
   fputs("view:{yaw:-1.9,pitch:0.7,distance:0.65},solids:[", stream);
   for (int i = 0; i < TP_CLIPS * TP_CLIP_PARTS; i++) {
     const tp_solid part = tp_clip_part(&routing->board.clips[i / TP_CLIP_PARTS], i % TP_CLIP_PARTS);
-    if (part.frame.origin.z > 0) tp_page_solid(stream, &part, tp_clip_colours[i / TP_CLIP_PARTS]);
+    if (part.frame.origin.z > 0)
+      tp_page_solid(stream, &part, tp_clip_colours[routing->board.colours[i / TP_CLIP_PARTS]]);
   }
   fputs("],parts:[", stream);
   for (int i = 0; i < TP_LINKS + 2; i++)
@@ -87,17 +84,17 @@ static tp_status route_one(cli_call *call, job *work, const tp_router *router, t
   TP_TRY(tp_worker_open(&work->workers, &work->worker, error));
   work->frames = open_memstream(&frames, &size);
   if (!work->frames) return TP_NO_MEMORY(error);
-  work->worker.cable.watch = work->output ? add_frame : NULL;
-  work->worker.cable.self = work;
-  tp_status status = tp_route_cable(&work->worker.cable, &work->worker.skills,
-                                    router ? *router : work->worker.router, &work->routing, error);
+  work->worker.simulator.cable.watch = work->output ? add_frame : NULL;
+  work->worker.simulator.cable.self = work;
+  tp_status status =
+      tp_route_cable(&work->worker, router ? *router : work->worker.router, &work->routing, error);
   fclose(work->frames);
   if (status == TP_OK && work->output) status = write_replay(work, frames, error);
   free(frames);
   TP_TRY(status);
   cJSON *decisions = cli_report_rows(call, "decisions");
   for (int i = 0; i < routing->count; i++) {
-    const char *text = describe(routing->decisions[i], (char[TP_HINT_SIZE]){0});
+    const char *text = describe(routing, i, (char[TP_HINT_SIZE]){0});
     cJSON_AddItemToArray(decisions, cJSON_CreateString(text));
     cli_report_line(call, "%2d  %s", i + 1, text);
   }

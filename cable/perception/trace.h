@@ -1,0 +1,13 @@
+// From points on a cable to its particles. It is followed in space, where the strands of a crossing
+// lie apart, and the pieces that something hides from each other are joined by their directions.
+#ifndef CABLE_PERCEPTION_TRACE_H_
+#define CABLE_PERCEPTION_TRACE_H_
+
+#include "cable/sim/board.h"
+
+// `points` lie round the cable's axis, about 2 mm apart, and are reordered. The head is the end
+// with the greater x, and particles past the visible tail go on straight. Returns how many were not
+// so made up.
+int tp_trace_cable(tp_vec3 *points, int count, tp_vec3 particles[TP_PARTICLES]);
+
+#endif
