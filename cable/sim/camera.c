@@ -199,7 +199,7 @@ tp_status tp_board_camera_open(const tp_camera_model *lens, const tp_frame *pose
   TP_TRY(tp_depth_allocate(shot->lens.width, shot->lens.height, &shot->depth, error));
   const size_t pixels = (size_t)shot->lens.width * shot->lens.height;
   camera->labels = malloc(pixels);
-  camera->depth_noise = malloc((pixels + NOISE_SPARE) * sizeof(float));
+  camera->depth_noise = calloc(pixels + NOISE_SPARE, sizeof(float));
   camera->colour_noise = malloc(3 * pixels + NOISE_SPARE);
   if (!camera->labels || !camera->depth_noise || !camera->colour_noise) return TP_NO_MEMORY(error);
   tp_random random = tp_random_stream(0, NOISE_STREAM);

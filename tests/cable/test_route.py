@@ -43,7 +43,7 @@ def test_relabelling_follows_its_rules(thread):
     assert (flattened | (label == DROPPED))[failed].all() and not flattened[~failed].any()
     front = data["particles"][:, 2, 0] - data["particles"][:, 2, 1]
     bend = np.abs(np.angle((front[:, 0] + 1j * front[:, 1]) / np.exp(1j * clips[:, 2])))
-    assert np.median(bend[flattened]) > 2 * np.median(bend[inserts & (successful == 1)])
+    assert np.mean(bend[flattened]) > 2 * np.mean(bend[inserts & (successful == 1)])
 
 
 def test_training_learns_and_exports(thread):
