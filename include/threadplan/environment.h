@@ -41,10 +41,12 @@ tp_status tp_residual_arms_open(const tp_residual_arms_settings *settings, tp_re
                                 tp_error *error);
 // Takes NULL too.
 void tp_residual_arms_close(tp_residual_arms *arms);
+// The lengths of one observation and of one action.
 void tp_residual_arms_sizes(const tp_residual_arms *arms, int *observations, int *actions);
 // Begins every arm anew. The seed draws their scenes and their dynamics from then on.
 tp_status tp_residual_arms_reset(tp_residual_arms *arms, uint64_t seed, float *observations,
                                  tp_error *error);
+// Moves every arm by one control period.
 tp_status tp_residual_arms_step(tp_residual_arms *arms, const tp_residual_step *step,
                                 tp_error *error);
 
@@ -55,6 +57,7 @@ typedef struct tp_viewer tp_viewer;
 tp_status tp_viewer_open(int width, tp_viewer **viewer, tp_error *error);
 // Takes NULL too.
 void tp_viewer_close(tp_viewer *viewer);
+// The height of the viewer's pictures, in pixels.
 int tp_viewer_height(const tp_viewer *viewer);
 // As the arm was last sensed. pixels: [height, width, 3], from the top
 tp_status tp_draw_simulator(tp_viewer *viewer, const tp_simulator *simulator, unsigned char *pixels,

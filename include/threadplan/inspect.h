@@ -14,8 +14,7 @@ typedef struct {
   float field[2];   // rad, across and down. One alone is of a 4:3 image; the default is 90 degrees
   float min_range;  // m; the default is 0.02
   float max_range;  // m; the default is 0.3
-  float
-      incidence;  // rad, the most between a line of sight and the normal; the default is 70 degrees
+  float incidence;  // rad, the most between a ray and the normal; the default is 70 degrees
 } tp_tip_camera;
 
 // Each pointer may be NULL, and each number 0.
@@ -42,7 +41,7 @@ typedef struct {
   const char *episode;  // of an exploration. A rig's is by default OUTPUT.h5
 } tp_inspect_request;
 
-// For tp_inspection_free.
+// What a tour or an exploration saw. Free it with tp_inspection_free.
 typedef struct {
   float area;       // m^2, of the surface. An exploration adds the edge of what is still hidden
   float seen;       // the share of that
@@ -64,6 +63,7 @@ tp_status tp_plan_tour(tp_context *context, const tp_inspect_request *request,
 // files and the result hold what it gathered even after a failure. Free the result either way.
 tp_status tp_explore_region(tp_context *context, const tp_inspect_request *request,
                             tp_inspection *inspection, tp_error *error);
+// Frees the arrays of a result.
 void tp_inspection_free(tp_inspection *inspection);
 
 #ifdef __cplusplus

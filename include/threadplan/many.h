@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-// All but the request's goal may be zero.
+// One problem of a batch. All but the request's goal may be zero.
 typedef struct {
   tp_request request;           // as for tp_plan_motion
   const tp_task_request *task;  // or in place of that, as for tp_plan_task
@@ -19,6 +19,7 @@ typedef struct {
   const char *output;  // where the plan is saved with its own scene, as by tp_save_motion
 } tp_problem;
 
+// One problem's plan, or its refusal.
 typedef struct {
   tp_status status;  // TP_OK, TP_UNSAFE or TP_BAD_INPUT
   tp_motion motion;  // checked, or else empty

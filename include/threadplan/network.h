@@ -31,6 +31,7 @@ void tp_net_close(tp_net *net);
 //               tanh of the first `output.width` values
 //   config, normaliser_mean, normaliser_deviation  of a denoiser, as in its file
 const char *tp_net_describe(const tp_net *net);
+// All the parameters in one block, which holds until the net is closed.
 const float *tp_net_weights(const tp_net *net);
 
 // On the CPU, in fp32. inputs: [input count][items, rows, width]; output: [items, rows, width]

@@ -8,6 +8,7 @@
 extern "C" {
 #endif
 
+// One simulated arm in its scene.
 typedef struct tp_simulator tp_simulator;
 
 // All that the benchmark lets a method know. It borrows, until the next reset.
@@ -16,6 +17,7 @@ typedef struct {
   tp_request request;
 } tp_briefing;
 
+// The score of an episode.
 typedef struct {
   bool success, collision;
   bool stopped;        // by a refusal to plan, a guard or a diverged simulation
@@ -25,10 +27,11 @@ typedef struct {
   float path_deviation;  // m, at most, from the paths that a motion's steps follow; else NaN
 } tp_result;
 
-// NULL takes the default robot. After a failure `*simulator` is NULL.
+// Opens a simulator. NULL takes the default robot. After a failure `*simulator` is NULL.
 tp_status tp_simulator_open(const char *robot, tp_simulator **simulator, tp_error *error);
-// Takes NULL too.
+// Frees a simulator, which may be NULL.
 void tp_simulator_close(tp_simulator *simulator);
+// The names, sizes and limits of the simulated robot.
 tp_robot_facts tp_simulator_robot(const tp_simulator *simulator);
 
 // "ordinary" or "rough", from the next reset on. Under rough dynamics a state is 0.1 s late, and
@@ -38,12 +41,14 @@ tp_status tp_simulator_set_dynamics(tp_simulator *simulator, const char *dynamic
 // the hidden dynamics and the noise. The calls below fail until this has succeeded.
 tp_status tp_simulator_reset(tp_simulator *simulator, const char *scene, uint64_t seed,
                              tp_error *error);
+// Gives the episode's scan, goal and start.
 tp_status tp_simulator_briefing(const tp_simulator *simulator, tp_briefing *briefing,
                                 tp_error *error);
+// Reads the arm's sensors.
 tp_status tp_simulator_sense(const tp_simulator *simulator, tp_state *state, tp_error *error);
 // The tip's camera, as a tp_look. Its `self` is the simulator.
 tp_status tp_simulator_look(void *self, tp_cloud *image, tp_error *error);
-// One control period.
+// Applies a command for one control period.
 tp_status tp_simulator_send(tp_simulator *simulator, const tp_command *command, tp_error *error);
 
 // A whole episode from the scene's start: by the context's method, from the briefing and with the
@@ -52,9 +57,9 @@ tp_status tp_simulator_send(tp_simulator *simulator, const tp_command *command, 
 tp_status tp_simulator_run(tp_simulator *simulator, tp_context *context, tp_error *error);
 tp_status tp_simulator_track(tp_simulator *simulator, const tp_motion *motion, tp_error *error);
 
-// Of the episode so far.
+// Scores the episode so far.
 tp_status tp_simulator_result(const tp_simulator *simulator, tp_result *result, tp_error *error);
-// It replaces no file but a simulated episode.
+// Writes the episode so far. It replaces no file but a simulated episode.
 tp_status tp_simulator_save(tp_simulator *simulator, const char *path, tp_error *error);
 // The 95% Wilson interval of a share.
 void tp_share_interval(int hits, int count, double interval[2]);
@@ -72,7 +77,9 @@ typedef struct {
   bool *diverged;        // [count]
 } tp_batch;
 
+// The lengths of one observation and of one action, and the steps of an episode.
 void tp_batch_sizes(const tp_simulator *simulator, int *observations, int *actions, int *steps);
+// Resets or steps every simulator of the batch.
 tp_status tp_batch_step(const tp_batch *batch, tp_error *error);
 
 #ifdef __cplusplus

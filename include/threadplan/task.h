@@ -10,6 +10,7 @@ extern "C" {
 
 enum { TP_MAX_TASK_STEPS = 256, TP_MAX_GOALS = 1000, TP_MAX_PATH_ROWS = 100000 };
 
+// The kinds of step.
 typedef enum {
   TP_TASK_REACH,    // go to any one of the step's goals
   TP_TASK_FOLLOW,   // go to the first point, and trace the line through the others
@@ -18,7 +19,7 @@ typedef enum {
   TP_TASK_HOME,     // end exactly at the robot's home
 } tp_task_action;
 
-// Zero leaves each part free, or at its default.
+// One step of a task. Zero leaves each part free, or at its default.
 typedef struct {
   tp_task_action action;
 
@@ -41,6 +42,7 @@ typedef struct {
   int moves;              // the latest reach and follow steps that a retrace undoes: all
 } tp_task_step;
 
+// A whole task, and where the arm starts.
 typedef struct {
   const tp_task_step *steps;
   int step_count;

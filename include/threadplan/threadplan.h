@@ -36,7 +36,8 @@ typedef struct {
   void (*progress)(const char *label, int64_t done, int64_t total, const char *note);
 } tp_listener;
 
-// Start from tp_default_settings(). A NULL name takes the default, as the command's flag would.
+// What tp_open takes. Start from tp_default_settings(). A NULL name takes the default, as the
+// command's flag would.
 typedef struct {
   const char *robot, *model, *method, *device;
   const char *rig;  // a rig file, which then gives the robot, the floor and the speed
@@ -65,9 +66,8 @@ typedef struct {
   const char *scene, *family;
   uint64_t seed;         // of that scene, of its scan, and of a calibration
   tp_listener listener;  // is kept until the context is closed
-  bool
-      force;  // an output replaces any file, and not only a plan or a simulated episode like itself
-  float max_jerk;  // rad/s^3, of any joint in a plan that is made or checked; 0 is no bound
+  bool force;            // an output replaces any file, and not only one of its own kind
+  float max_jerk;        // rad/s^3, of any joint in a plan that is made or checked; 0 is no bound
   // "ordinary" or "rough": those of tp_run in MuJoCo. Under rough ones tp_step reads the joints and
   // the tip's pose of a state, which are 0.1 s late, and not its backbone.
   const char *dynamics;
@@ -91,7 +91,7 @@ typedef struct {
   const char *base_frame;  // the robot's base in that bag's TF; NULL takes base_link
 } tp_scene_options;
 
-// It borrows from whatever gave it.
+// A robot's description. Its pointers last as long as the context or simulator that gave it.
 typedef struct {
   const char *name, *joint_names[TP_MAX_JOINTS];
   int joint_count, segment_count, dof;
@@ -101,6 +101,7 @@ typedef struct {
   int backbone_count;          // the points of a backbone, of which the last is the tip
 } tp_robot_facts;
 
+// A point for the tip to reach, and where the arm starts.
 typedef struct {
   tp_vec3 goal;
   tp_vec3 direction;   // that the tip ends up pointing; zero leaves that free
@@ -108,7 +109,7 @@ typedef struct {
   uint64_t seed;
 } tp_request;
 
-// Frames one control period apart, from rest to rest.
+// A plan: frames one control period apart, from rest to rest.
 typedef struct {
   int frame_count;
   float *configs;  // [frame_count, dof]
@@ -119,19 +120,22 @@ typedef struct {
   bool unproven;         // it enters a gap that only a declaration makes a hole
   float unseen_depth;    // m, that the soft arm goes straight on into what was not seen
   const char *found_by;  // "network" or "search"; NULL for a motion from elsewhere
-  uint64_t
-      seal;  // of the frames that passed the check. Once they are changed, the motion is unchecked
+  uint64_t seal;         // a hash of the frames that passed the check, which shows any later change
   struct tp_step_record *steps;  // [step_count]; see threadplan/task.h. A plain goal's has none
   int step_count;
 } tp_motion;
 
+// The release, such as "0.1.0".
 const char *tp_version(void);
+// The settings that the command has when it is given no flags.
 tp_settings tp_default_settings(void);
-// NULL `settings` are the defaults. After a failure `*context` is NULL.
+// Loads the robot and the models. NULL `settings` are the defaults. After a failure `*context` is
+// NULL.
 tp_status tp_open(const tp_settings *settings, tp_context **context, tp_error *error);
-// Takes NULL too.
+// Frees a context, which may be NULL.
 void tp_close(tp_context *context);
 
+// The names, sizes and limits of the context's robot.
 tp_robot_facts tp_robot_of(const tp_context *context);
 // From configs [count, dof] to backbones [count, backbone_count].
 void tp_backbones(const tp_context *context, const float *configs, int count, tp_vec3 *backbones);
@@ -143,9 +147,9 @@ void tp_configuration(const tp_context *context, const tp_state *state, float *c
 // and if it is now blocked tp_step brakes.
 tp_status tp_set_cloud(tp_context *context, const tp_cloud *cloud, tp_error *error);
 tp_status tp_add_cloud(tp_context *context, const tp_cloud *cloud, tp_error *error);
-// Replaces it with a cloud or a mesh in the base frame, or with a views file.
+// Replaces the scene with a cloud or a mesh in the base frame, or with a views file.
 tp_status tp_load_cloud(tp_context *context, const char *path, tp_error *error);
-// The same with any of the command's options.
+// Replaces the scene with files that are read by any of the command's options.
 tp_status tp_load_scene(tp_context *context, const tp_scene_options *options, tp_error *error);
 // Writes the first `most` openings, best first, and how many those are.
 tp_status tp_list_holes(tp_context *context, tp_found_hole *holes, int most, int *count,
@@ -164,10 +168,11 @@ tp_status tp_plan_motion(tp_context *context, const tp_request *request, tp_moti
 tp_status tp_load_motion(tp_context *context, const char *path, tp_motion *motion, tp_error *error);
 // tp_load_motion with no check, as for a plan that the next is to start from.
 tp_status tp_read_motion(tp_context *context, const char *path, tp_motion *motion, tp_error *error);
+// Frees the frames and the steps of a motion that the library made.
 void tp_motion_free(tp_motion *motion);
 // Checks anyone's frames against the limits and the scene, and sets what the check found.
 tp_status tp_check(tp_context *context, tp_motion *motion, tp_error *error);
-// As .h5, or if it has passed a check as .csv or as a ROS 2 JointTrajectory in .yaml.
+// Writes a motion as .h5, or if it has passed a check as .csv or a ROS 2 JointTrajectory in .yaml.
 tp_status tp_save_motion(const tp_context *context, const tp_motion *motion, const char *path,
                          tp_error *error);
 
@@ -178,8 +183,8 @@ void tp_set_camera(tp_context *context, tp_look *camera, void *self);
 // brakes. `declared_open` acts as the setting `declare_open` does.
 tp_status tp_follow(tp_context *context, const tp_motion *motion, bool declared_open,
                     tp_error *error);
-// In place of that: the steps plan from the sensed arm, and then look and replan as `thread run`
-// does. One that plans takes as long as a plan does. The request's start is not used.
+// In place of tp_follow: the steps plan from the sensed arm, and then look and replan as `thread
+// run` does. One that plans takes as long as a plan does. The request's start is not used.
 tp_status tp_pursue(tp_context *context, const tp_request *request, tp_error *error);
 // Call it once a control period until `done`, with the joints, the backbone and, on any clock,
 // their time; 0 means that you have none. A soft command is each segment's rest shape. When a guard

@@ -19,6 +19,8 @@ FIRST_SCORING_SEED = 1_000_000
 
 @dataclass(frozen=True)
 class Row:
+    """One method's episodes in one family of scenes."""
+
     name: str
     family: str
     results: tuple[Result, ...] = field(repr=False)
@@ -31,6 +33,7 @@ class Row:
 
     @property
     def tip_distance(self) -> float:
+        """The mean distance from the last tip to the goal."""
         return sum(result.tip_distance for result in self.results) / len(self.results)
 
 
@@ -122,7 +125,7 @@ def score_policy(
 
 
 def table(rows: Iterable[Row]) -> str:
-    """In Markdown."""
+    """The rows as a table in Markdown."""
     lines = [
         "| Method | Scenes | Episodes | Clean success % | Success % | Collision % | Tip mm |",
         "|---" * 7 + "|",

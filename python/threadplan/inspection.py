@@ -49,22 +49,24 @@ RawInspection = c._struct(
 class Camera:
     """It looks along the tip. Angles are in radians, and 0 takes each default."""
 
-    across: float = 0  # the field: by default 90 degrees,
-    down: float = 0  # and that of a 4:3 image
-    min_range: float = 0  # 0.02 m
-    max_range: float = 0  # 0.3 m
-    incidence: float = 0  # the most between a line of sight and the normal: 70 degrees
+    across: float = 0  #: the field's width; by default 90 degrees
+    down: float = 0  #: its height; by default that of a 4:3 image
+    min_range: float = 0  #: 0.02 m
+    max_range: float = 0  #: 0.3 m
+    incidence: float = 0  #: the most between a line of sight and the normal: 70 degrees
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    area: float  # of the surface; an exploration adds the edge of what is still hidden
-    seen: float  # the share of that
-    missed: Floats = field(repr=False)  # [N, 3]
-    viewpoints: Floats = field(repr=False)  # [V, 4, 4], where the camera rests to look
-    frames: NDArray[np.int64] = field(repr=False)  # [V], of the plan or of the episode
-    plan: Plan | None  # of a tour
-    cloud: Cloud | None = field(repr=False)  # of an exploration
+    """What a tour or an exploration saw."""
+
+    area: float  #: of the surface; an exploration adds the edge of what is still hidden
+    seen: float  #: the share of that
+    missed: Floats = field(repr=False)  #: [N, 3]
+    viewpoints: Floats = field(repr=False)  #: [V, 4, 4], where the camera rests to look
+    frames: NDArray[np.int64] = field(repr=False)  #: [V], of the plan or of the episode
+    plan: Plan | None  #: of a tour
+    cloud: Cloud | None = field(repr=False)  #: of an exploration
 
 
 def plan_tour(
@@ -80,7 +82,7 @@ def plan_tour(
     output: Name | None = None,
     missed: Name | None = None,
 ) -> Inspection:
-    """Of the planner's scene. `region` is two corners, and `surface` is points [N, 3] or a file."""
+    """Plans a tour that sees `region`, given by two corners, or `surface`: points or a file."""
     request = _request(region, camera, spacing, seed, output, missed)
     request.attempts = _count(attempts)
     c.point(request, "start", start, planner.robot.dof)

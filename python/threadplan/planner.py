@@ -129,6 +129,7 @@ class Planner(Handle):
         self._call(library.tp_load_scene, options)
 
     def add_cloud(self, cloud: Cloud | ArrayLike) -> None:
+        """Adds points [N, 3] in the base frame to the scene."""
         self._call(library.tp_add_cloud, values.cloud_to(cloud))
 
     def holes(self) -> list[Hole]:
@@ -263,7 +264,7 @@ class Planner(Handle):
         return values.plan_from(motion, self.robot)
 
     def save(self, plan: Plan | ArrayLike, path: Name) -> None:
-        """As .h5, or once it is checked as .csv or as a ROS 2 JointTrajectory in .yaml."""
+        """Writes .h5, or once the plan is checked .csv or a ROS 2 JointTrajectory in .yaml."""
         self._call(library.tp_save_motion, self._motion(plan), c.encode(path))
 
     def backbone(self, configs: ArrayLike) -> Floats:

@@ -19,19 +19,21 @@ from .values import Cloud, Plan, Robot, Task
 class Request(Task):
     """What the planner has been asked. `cloud` is the scene's points, and then each image's."""
 
-    images: tuple[Cloud, ...] = ()  # that the tip's camera has taken so far
-    goal_config: Floats | None = None  # if the goal is a whole configuration
+    images: tuple[Cloud, ...] = ()  #: that the tip's camera has taken so far
+    goal_config: Floats | None = None  #: if the goal is a whole configuration
     seed: int = 0
-    round: int = 0  # of seeds, from 0
-    most: int = 1  # seeds that a round takes
-    through_hidden: bool = False  # only solids count; the arm will go as far as its camera clears
-    moving: bool = False  # the arm is under way, so an answer is wanted soon or not at all
+    round: int = 0  #: of seeds, from 0
+    most: int = 1  #: seeds that a round takes
+    through_hidden: bool = False  #: only solids count; the arm will go as far as its camera clears
+    moving: bool = False  #: the arm is under way, so an answer is wanted soon or not at all
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    backbones: Floats  # [candidates, 32, 64, 3], as the denoiser gave them
-    configs: Floats  # [candidates, 32, dof], fitted to those
+    """The denoiser's raw samples, neither refined nor checked."""
+
+    backbones: Floats  #: [candidates, 32, 64, 3], as the denoiser gave them
+    configs: Floats  #: [candidates, 32, dof], fitted to those
 
 
 Seeds: TypeAlias = Callable[[Request], ArrayLike | None]

@@ -1,5 +1,7 @@
 """Any model as a PyTorch module. It needs the extra `torch`."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import torch

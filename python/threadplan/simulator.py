@@ -19,9 +19,11 @@ MAX_POINTS = 16384
 
 @dataclass(frozen=True)
 class Result:
+    """The score of an episode."""
+
     success: bool
     collision: bool
-    stopped: bool  # by a refusal to plan, a guard or a diverged simulation
+    stopped: bool  #: by a refusal to plan, a guard or a diverged simulation
     tip_distance: float
     clearance: float
     steps: int
@@ -30,10 +32,13 @@ class Result:
 
     @property
     def clean_success(self) -> bool:
+        """Whether the tip reached the goal with no collision."""
         return self.success and not self.collision
 
 
 class Simulator(Handle):
+    """One simulated arm in its scene. Call `reset` to begin an episode."""
+
     def __init__(self, robot: Name | None = None, *, dynamics: str | None = None) -> None:
         """Under `dynamics="rough"` a state is late, and only its joints and tip are sensed."""
         super().__init__(library.tp_simulator_open, library.tp_simulator_close, c.encode(robot))
@@ -46,6 +51,7 @@ class Simulator(Handle):
         return self.task()
 
     def task(self) -> Task:
+        """The present episode's scan, goal and start."""
         briefing = c.Briefing()
         with self._turn:
             c.call(library.tp_simulator_briefing, self._handle, briefing)
@@ -65,6 +71,7 @@ class Simulator(Handle):
         return points
 
     def sense(self) -> State:
+        """Reads the arm's sensors."""
         state = c.State()
         self._call(library.tp_simulator_sense, state)
         return values.state_from(state, self.robot)
@@ -97,6 +104,7 @@ class Simulator(Handle):
         return self.result()
 
     def result(self) -> Result:
+        """Scores the episode so far."""
         raw = c.Result()
         self._call(library.tp_simulator_result, raw)
         return Result(**{name: getattr(raw, name) for name, _ in raw._fields_})

@@ -16,11 +16,11 @@ from .values import ACTIONS, Robot
 
 @dataclass(frozen=True, eq=False)
 class _Posed:
-    points: ArrayLike | Name | None = None  # [3], [N, 3], or a table's file
+    points: ArrayLike | Name | None = None  #: [3], [N, 3], or a table's file
     _: KW_ONLY
-    direction: ArrayLike | None = None  # that the tip points along: [3], or one for each point
-    x_axis: ArrayLike | None = None  # of the tip, which fixes its roll; likewise
-    tool: ArrayLike | None = None  # the point of the tip's frame that stands for the tip
+    direction: ArrayLike | None = None  #: that the tip points along: [3], or one for each point
+    x_axis: ArrayLike | None = None  #: of the tip, which fixes its roll; likewise
+    tool: ArrayLike | None = None  #: the point of the tip's frame that stands for the tip
     tolerance: float | None = None
     angle_tolerance: float | None = None
 
@@ -37,11 +37,13 @@ class Follow(_Posed):
     """Goes to the first point, and traces the line through the others at `speed`."""
 
     speed: float | None = None
-    max_gap: float | None = None  # between two points, beyond which they are taken for a jump
+    max_gap: float | None = None  #: between two points, beyond which they are taken for a jump
 
 
 @dataclass(frozen=True)
 class Dwell:
+    """Stands still."""
+
     seconds: float
 
 

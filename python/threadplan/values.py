@@ -28,10 +28,12 @@ class Robot:
 
     @property
     def joints(self) -> int:
+        """How many joints the rigid arm has."""
         return len(self.joint_names)
 
     @property
     def dof(self) -> int:
+        """The length of a configuration."""
         return len(self.home)
 
 
@@ -41,7 +43,7 @@ class Cloud:
 
     points: ArrayLike
     origins: ArrayLike | None = None
-    counts: ArrayLike | None = None  # may be left out for one origin
+    counts: ArrayLike | None = None  #: may be left out for one origin
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,8 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Hole:
+    """An opening in the scene. Its `axis` leads in, and its `goal` lies 0.08 past the far rim."""
+
     centre: Floats
     axis: Floats
     goal: Floats
@@ -69,15 +73,15 @@ class Hole:
 class StepRecord:
     """What became of a step. Each starts at the frame at which the one before ends."""
 
-    action: str  # "reach", "follow", "dwell", "retrace" or "home"
+    action: str  #: "reach", "follow", "dwell", "retrace" or "home"
     first_frame: int
     last_frame: int
-    trace_frame: int  # at which a follow sets off along its path
-    goal: int  # the one that a reach took, from 0
+    trace_frame: int  #: at which a follow sets off along its path
+    goal: int  #: the one that a reach took, from 0
     aim: tuple[float, ...]
     tool: tuple[float, ...]
-    deviation: float  # from the goal, or at most from the path
-    least_speed: float  # of a follow, between getting up to speed and braking
+    deviation: float  #: from the goal, or at most from the path
+    least_speed: float  #: of a follow, between getting up to speed and braking
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,37 +94,44 @@ class Plan:
     direction: Floats
     clearance: float
     confidence: float
-    unproven: bool  # it enters a gap that only a declaration makes a hole
-    unseen_depth: float = 0.0  # how far the soft arm goes straight on into what was not seen
-    found_by: str | None = None  # "network" or "search"
-    seal: int = field(default=0, repr=False)  # of the configurations that passed the check
-    steps: tuple[StepRecord, ...] = ()  # a plan to a plain goal has none
+    unproven: bool  #: it enters a gap that only a declaration makes a hole
+    unseen_depth: float = 0.0  #: how far the soft arm goes straight on into what was not seen
+    found_by: str | None = None  #: "network" or "search"
+    seal: int = field(default=0, repr=False)  #: of the configurations that passed the check
+    steps: tuple[StepRecord, ...] = ()  #: a plan to a plain goal has none
 
     @property
     def time(self) -> NDArray[np.float64]:
+        """The time of each frame [F], from 0."""
         return np.arange(len(self.configs), dtype=np.float64) * self.robot.control_period
 
     @property
     def joints(self) -> Floats:
+        """The rigid arm's part of each frame [F, joints]."""
         return self.configs[:, : self.robot.joints]
 
     @property
     def soft(self) -> Floats:
+        """Each segment's kx, ky and strain in each frame [F, segments, 3]."""
         return self.configs[:, self.robot.joints :].reshape(-1, self.robot.segments, 3)
 
 
 @dataclass(frozen=True, eq=False)
 class State:
+    """The arm as it was sensed."""
+
     joints: Floats
-    backbone: Floats  # [robot.backbone_points, 3]
-    time: float = 0.0  # when it was read, on any clock; with 0 a stale one cannot be told
-    tip: Floats | None = None  # under rough dynamics its pose [4, 3]: the axes, then the origin
+    backbone: Floats  #: [robot.backbone_points, 3]
+    time: float = 0.0  #: when it was read, on any clock; with 0 a stale one cannot be told
+    tip: Floats | None = None  #: under rough dynamics its pose [4, 3]: the axes, then the origin
 
 
 @dataclass(frozen=True, eq=False)
 class Command:
+    """What to send to the arm for one control period."""
+
     joints: Floats
-    soft: Floats  # [segments, 3]: on a rig kPa, otherwise each rest shape
+    soft: Floats  #: [segments, 3]: on a rig kPa, otherwise each rest shape
 
 
 def robot_from(facts: Any) -> Robot:
