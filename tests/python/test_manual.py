@@ -10,10 +10,15 @@ import pytest
 
 import bags
 import depth_views as views
+import reference
 import rigs
+from examples import PAGES, examples_of, furnish
 from programs import BUILD, ROOT, Program
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These start in an empty folder, and may have no example that is not run.
+FOR_NEWCOMERS = [ROOT / "README.md", *ROOT.glob("docs/tutorials/*.md")]
+# What scripts/packages.sh and the rest of the tests run instead.
+INSTALLING = re.compile(r"scripts/(demo|test)\.sh|pip install threadplan-\*\.whl|export PATH=")
 # These need a device, a download or minutes, so only their flags are checked.
 NOT_RUN = re.compile(
     r"--endpoint|^cable|^g1|^tune|--routing|"
@@ -41,7 +46,7 @@ def samples(tmp_path_factory):
     wall = "{distance: 0.8, holes: [{y: 0.1, z: 0.35, diameter: 0.07}]}"
     (folder / "scene.yaml").write_text(f"walls: [{wall}]\ngoal: [0.9, 0.1, 0.35]\n")
     (folder / "goals.csv").write_text("x,y,z\n0.9,0.1,0.35\n0.6,-0.2,0.4\n")
-    (folder / "configs").symlink_to(ROOT / "configs")
+    furnish(folder)
     with bags.Bag(folder / "recording.mcap") as bag:
         bag.transform("base_link", "optical", bags.matrix(views.moved(0.1)))
         bag.camera()
@@ -55,12 +60,15 @@ def samples(tmp_path_factory):
     return folder
 
 
-def run_command(thread, words):
+def run_command(thread, line):
+    """Returns what it printed, or None if only its flags can be checked."""
+    words = shlex.split(line, comments=True)[1:]
+    status = re.search(r"# exits with (\d)", line)
     line = " ".join(words)
     flags = thread(*words[: 2 if words[0] in ("train", "bench") else 1], "--help").stdout
-    assert all(re.search(rf"{word}[= ]", flags) for word in words if word.startswith("--")), line
+    assert all(re.search(rf"{word}\s", flags) for word in words if word.startswith("--")), line
     if NOT_RUN.search(line):
-        return
+        return None
     for flag, value in next((v for k, v in SHORTENED.items() if line.startswith(k)), {}).items():
         if flag in words:
             words[words.index(flag) + 1] = value
@@ -68,30 +76,77 @@ def run_command(thread, words):
             words += filter(None, (flag, value))
     if words[0] == "demos":  # the page makes its own, in place of the sample
         (thread.folder / words[words.index("-o") + 1]).unlink(missing_ok=True)
-    thread(*words)
+    if ">" in words:
+        (thread.folder / words[-1]).write_text(thread(*words[:-2]).stdout)
+        return ""
+    return thread(*words, code=int(status[1]) if status else 0).stdout
+
+
+def run_c(code, folder):
+    linking = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lthreadplan"]
+    subprocess.run(
+        ["cc", "-xc", "-", f"-I{ROOT}/include", *linking], input=code.encode(), check=True
+    )
+    assert "frames" in Program("./a.out", folder)().stdout
+
+
+def assert_shown_in(printed, shown):
+    """The words of each line that a page shows must have been printed. Its numbers may vary."""
+    words = [re.findall(r"[a-z]+", line) for line in printed.splitlines()]
+    for line in shown.splitlines():
+        assert re.findall(r"[a-z]+", line) in words, f"{line}\n{printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_a_pages_examples_run_and_its_links_lead_somewhere(page, samples, thread, monkeypatch):
-    shutil.copytree(samples, thread.folder, symlinks=True, dirs_exist_ok=True)
+def test_a_pages_examples_run(page, samples, thread, monkeypatch):
+    runs_whole = page in FOR_NEWCOMERS
+    if runs_whole:
+        furnish(thread.folder)
+    else:
+        shutil.copytree(samples, thread.folder, symlinks=True, dirs_exist_ok=True)
     monkeypatch.chdir(thread.folder)
-    names, text = {"input": lambda _: "y"}, page.read_text()
-    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.M | re.S):
-        if language == "python" and "import torch" not in code:  # test_pytorch.py runs those
+    names, printed = {"input": lambda _: "y"}, ""
+    for file, language, code in examples_of(page):
+        if file:
+            (thread.folder / file).write_text(code)
+        elif language == "python" and "import torch" not in code:  # test_pytorch.py runs those
             exec(code, names)
-        if language == "c" and "main(" in code:
-            linking = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lthreadplan"]
-            subprocess.run(
-                ["cc", "-xc", "-", f"-I{ROOT}/include", *linking], input=code.encode(), check=True
-            )
-            assert "frames" in Program("./a.out", thread.folder)().stdout
-        for line in re.findall(r"^thread (.*)", code, re.M) if language == "sh" else []:
-            run_command(thread, shlex.split(line, comments=True))
-    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", text):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", line).replace(" ", "-") for line in headings
-            ], path
+        elif language == "c" and "main(" in code:
+            run_c(code, thread.folder)
+        elif language == "sh":
+            lines = [line for line in code.splitlines() if not INSTALLING.match(line)]
+            outputs = [run_command(thread, line) for line in lines if line.startswith("thread ")]
+            assert not runs_whole or (len(outputs) == len(lines) and None not in outputs), code
+            printed = "".join(filter(None, outputs))
+        elif runs_whole:
+            assert_shown_in(printed, code)
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page in [*PAGES, ROOT / "CHANGELOG.md", ROOT / "bench/README.md"]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            text = target.read_text().lower() if anchor and target.exists() else ""
+            headings = re.findall(r"^#+ (.*)", text, re.M)
+            anchors = [re.sub(r"[^\w -]", "", line).replace(" ", "-") for line in headings]
+            if not target.exists() or (anchor and anchor not in anchors):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
+
+
+def test_the_reference_leaves_nothing_out(thread):
+    pages = reference.pages(BUILD / "thread")
+    commands = [name for name in pages if name.startswith("command/")]
+    assert len(commands) == (ROOT / "cli/command.h").read_text().count(" X(")
+    for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+)", thread("run", "--help").stdout, re.M):
+        assert re.search(rf"`(-\w, )?{flag}[ `]", pages["command/run.md"] + pages["command.md"]), (
+            flag
+        )
+    for header in ROOT.glob("include/threadplan/*.h"):
+        page = pages[f"c/{header.stem}.md"]
+        source = header.read_text()
+        for name in re.findall(r"^\w.*?\b(tp_\w+)\(", source, re.M):
+            assert re.search(rf"^## .*\b{name}\b", page, re.M), name
+        for line in re.findall(r"^(?:  |// )(.*)", source, re.M):
+            assert line in page or "docs/" in line, line

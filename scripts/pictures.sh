@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+read_flags "Redraws the manual's pictures by running its examples, which takes a few minutes." "$@"
+
+scripts/build.sh "$@"
+install_python_packages tests/requirements.txt
+PATH=$PWD/build:$PATH .deps/venv/bin/python docs/tools/pictures.py
