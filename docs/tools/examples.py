@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-BLOCK = re.compile(r"(?:Save it as `(\S+)`:\n\n)?^```(\w*)\n(.*?)^```", re.M | re.S)
+BLOCK = re.compile(r"(?:Save\sit\sas\s`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```", re.M | re.S)
 
 
 class Example(NamedTuple):
