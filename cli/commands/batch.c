@@ -176,7 +176,7 @@ static tp_status run(cli_call *call, tp_error *error) {
        "a goal in each row: x, y, z, and optionally dx, dy, dz, start_1, start_2..., scene and "
        "seed",
        .input = &work.task.goals, .required = true},
-      {"--output", "FOLDER", "for the plans 1.h5, 2.h5... and results.csv (default: write nothing)",
+      {"--output", "FOLDER", "where to put 1.h5, 2.h5... and results.csv (default: write nothing)",
        .text = &work.folder},
       CLI_FORCE_OPTION(call),
       CLI_TOLERANCE_OPTIONS(&work.task),

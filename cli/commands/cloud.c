@@ -51,7 +51,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       CLI_CLOUD_ARGUMENT(&work.seen),
       {"--output", "OUT.ply", "the cloud to write", .output = &work.output, .required = true},
       {"--voxel", "M",
-       "of each view keep one point in each cube of this size, or with 0 all (default: 0.0015)",
+       "keep one point of each view in each cube of this size; 0 keeps all (default: 0.0015)",
        .number = &work.voxel, .high = 0.1},
       CLI_SCENE_OPTIONS(&work.seen, &work.planning),
       CLI_ROBOT_OPTION(&work.planning.settings.robot),

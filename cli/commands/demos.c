@@ -47,7 +47,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--points", "N", "points kept of each scan (default: 4096)",
        .integer = &work.demos.cloud_size, .low = 128, .high = MAX_POINTS},
       {"--cad", "SHARE",
-       "of the clouds, from 0 to 1, that cover the scene's meshes and are no scan",
+       "the share of the clouds, from 0 to 1, that come from CAD and not from a scan",
        .number = &work.cad_share, .low = 0, .high = 1},
       {"--depth-spread", "M", "move a goal behind a hole up to this far along the hole's axis",
        .number = &work.depth_spread, .low = 0, .high = 1},

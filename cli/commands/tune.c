@@ -83,7 +83,7 @@ static tp_status name_device(cli_call *call, const char *key, tp_device_kind kin
 static tp_status run(cli_call *call, tp_error *error) {
   const char *only = NULL;
   const cli_option options[] = {
-      {"--only", "JOB[,JOB...]", "of plan, batch, compact, varied, full, residual and rl",
+      {"--only", "JOB[,JOB...]", "some of plan, batch, compact, varied, full, residual and rl",
        .text = &only},
       {0}};
   TP_TRY(cli_parse(call, options, error));

@@ -108,7 +108,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   job work = {.episodes = 600};
   const cli_option options[] = {
       {"--episodes", "N",
-       "for each of four conditions, from --seed on (default: 600, from 1000000)",
+       "plans in each of four conditions, from --seed on (default: 600, from 1000000)",
        .integer = &work.episodes, .low = 1, .high = 100000},
       {0}};
   TP_TRY(cli_parse(call, options, error));

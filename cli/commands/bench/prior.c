@@ -110,7 +110,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   const cli_option options[] = {
       {"--family", "NAME[,NAME...]", "the families (default: tunnel, hook, two-walls and posts)",
        .text = &work.family_names},
-      {"--scenes", "N", "of each, from --seed on (default: 300, from 1000000)",
+      {"--scenes", "N", "scenes of each family, from --seed on (default: 300, from 1000000)",
        .integer = &work.scenes, .low = 1, .high = 100000},
       {"--model", "NAME|FILE", "a denoiser for ur5-soft2 (default: varied)",
        .input = &work.planning.settings.model},

@@ -146,7 +146,7 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
 static tp_status run(cli_call *call, tp_error *error) {
   job work = {.seconds = 3};
   const cli_option options[] = {
-      {"--seconds", "S", "for timing each size and setting (default: 3); 0 times nothing",
+      {"--seconds", "S", "how long to time each size and setting (default: 3); 0 times nothing",
        .number = &work.seconds, .low = 0, .high = 600},
       {"--pendulum", "SEEDS", "also solve Pendulum with this many seeds, which takes minutes",
        .integer = &work.seeds, .low = 0, .high = MAX_SEEDS},

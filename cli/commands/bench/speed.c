@@ -220,7 +220,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   job work = {.per_family = 50, .recipes = 3, .planning = cli_planning_defaults(NULL)};
   const cli_option options[] = {
       {"--only", "PART[,PART...]",
-       "of plans, batch, search, steps, training, neighbours and recipe", .text = &work.only},
+       "some of plans, batch, search, steps, training, neighbours and recipe", .text = &work.only},
       {"--alone", NULL, "time no peer", .on = &work.alone},
       {"--scenes", "N", "scenes of each family to plan in (default: 50)",
        .integer = &work.per_family, .low = 1, .high = 100000},

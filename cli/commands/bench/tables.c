@@ -367,7 +367,8 @@ static tp_status carry_out(cli_call *call, job *work, tp_error *error) {
 static tp_status parse(cli_call *call, job *work, tp_error *error) {
   const cli_option options[] = {
       {"--output", "FOLDER",
-       "for the tables, models and episodes; a later run goes on there (default: tables, or none "
+       "where to keep the tables, models and episodes; a later run goes on there (default: tables, "
+       "or none "
        "if --family, --method, --episodes, --seed or --model is given)",
        .text = &work->study.folder},
       CLI_FORCE_OPTION(call),
@@ -376,13 +377,14 @@ static tp_status parse(cli_call *call, job *work, tp_error *error) {
        .text = &work->family_names},
       {"--method", "NAME[,NAME...]", "the methods or ablations to run (default: all)",
        .text = &work->variant_names},
-      {"--episodes", "N", "for each family, from --seed on (default: 300, from 1000000)",
+      {"--episodes", "N", "episodes of each family, from --seed on (default: 300, from 1000000)",
        .integer = &work->given.episodes, .low = 1, .high = MAX_EPISODES},
       CLI_DYNAMICS_OPTION(&work->planning),
       CLI_SAMPLING_OPTIONS(&work->planning),
       {"--policy", "FILE|FOLDER", "a policy, or a folder of KIND.h5, in place of the shipped ones",
        .input = &work->study.policies},
-      {"--constant-residual", "X,Y,Z", "for that row, in metres (default: the best one found)",
+      {"--constant-residual", "X,Y,Z",
+       "the offset of the row constant-residual, in metres (default: the best one found)",
        .numbers = &work->planning.constant_residual, .low = 3, .high = 3},
       CLI_GROUP(
           "Training",
@@ -405,12 +407,12 @@ static tp_status parse(cli_call *call, job *work, tp_error *error) {
           {"--motionbenchmaker", "FOLDER", "score its UR5 problems, unpacked there, in that table",
            .input = &work->map.problems},
           {"--segments", "N[,N...]",
-           "in that table plan from CAD for snakes of these many segments (default family: deep)",
+           "plan from CAD for snakes of these many segments (default family: deep)",
            .numbers = &work->segments, .low = 1, .high = TP_MAX_SEGMENTS},
           {"--margin", "M",
            "the least clearance that plans keep, in metres (default: as `plan` takes)",
            .number = &work->planning.settings.margin, .needs = "--motionbenchmaker"},
-          {"--one-at-a-time", NULL, "in that table give each plan all the threads, to time it",
+          {"--one-at-a-time", NULL, "give each plan all the threads, to time it",
            .on = &work->map.one_at_a_time}),
       {"--export", "FOLDER", "write the scenes, their scans and their CAD there, and run nothing",
        .text = &work->export},

@@ -86,7 +86,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   const cli_option options[] = {
       {"--family", "NAME[,NAME...]", "the families (default: tight and grown)",
        .text = &work.family_names},
-      {"--episodes", "N", "of each, from --seed on (default: 300, from 1000000)",
+      {"--episodes", "N", "episodes of each family, from --seed on (default: 300, from 1000000)",
        .integer = &work.episodes, .low = 1, .high = 100000},
       CLI_DYNAMICS_OPTION(&work.planning),
       {"--rig", "FILE", "run on this emulated and calibrated rig", .input = &settings->rig},

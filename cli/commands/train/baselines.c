@@ -28,9 +28,9 @@ typedef struct {
 #define COMMON_OPTIONS(work)                                                                      \
   CLI_TRAINING_OPTIONS(&(work)->training),                                                        \
   CLI_ROBOT_OPTION(&(work)->robot_name),                                                          \
-  {"--arms", "N", "that are simulated side by side",                                              \
+  {"--arms", "N", "arms that are simulated side by side",                                         \
    .integer = &(work)->settings.arms, .low = 1, .high = TP_MAX_ARMS},                             \
-  {"--scenes", "N", "that are scanned beforehand",                                                \
+  {"--scenes", "N", "scenes that are scanned beforehand",                                         \
    .integer = &(work)->settings.scenes, .low = 2 * (TP_STAGES - 1), .high = TP_MAX_POOL_SCENES}
 
 #define SAC_OPTIONS(work)                                                                         \
@@ -131,13 +131,13 @@ static tp_status run_bc(cli_call *call, tp_error *error) {
   const cli_option options[] = {
       {"--demos", "DEMOS.h5", "the demonstrations", .input = &work.demos_path, .required = true},
       COMMON_OPTIONS(&work),
-      {"--cloning-updates", "N", "on the demonstrations alone",
+      {"--cloning-updates", "N", "updates on the demonstrations alone",
        .integer = &work.imitation.cloning_updates, .high = 1e9},
-      {"--dagger-updates", "N", "each after a step of all the arms; 0 for plain cloning",
+      {"--dagger-updates", "N", "updates, each after a step of all the arms; 0 for plain cloning",
        .integer = &work.imitation.dagger_updates, .high = 1e9},
       {"--batch", "N", "samples in an update", .integer = &work.imitation.batch, .low = 1,
        .high = 65536},
-      {"--learning-rate", "RATE", "at its peak", .number = &work.imitation.learning_rate,
+      {"--learning-rate", "RATE", "the peak learning rate", .number = &work.imitation.learning_rate,
        .low = 1e-8, .high = 1},
       CLI_HIDDEN_OPTION(&work.hidden),
       {0}};
