@@ -114,7 +114,8 @@ def test_a_pages_examples_run(page, samples, thread, monkeypatch):
         elif language == "c" and "main(" in code:
             run_c(code, thread.folder)
         elif language == "sh":
-            lines = [line for line in code.splitlines() if not INSTALLING.match(line)]
+            lines = code.replace("\\\n", "").splitlines()
+            lines = [line for line in lines if not INSTALLING.match(line)]
             outputs = [run_command(thread, line) for line in lines if line.startswith("thread ")]
             assert not runs_whole or (len(outputs) == len(lines) and None not in outputs), code
             printed = "".join(filter(None, outputs))
