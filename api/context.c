@@ -103,6 +103,7 @@ static tp_status open_rig(const tp_settings *settings, tp_context *context, tp_e
     return TP_REJECT(error, "the rig gives its robot and its floor, so leave those out");
   context->has_rig = true;
   TP_TRY(tp_rig_session_read(&context->session, settings->rig, &context->robot, error));
+  snprintf(context->robot_name, TP_PATH_SIZE, "%s", context->session.rig.robot);
   if (tp_rig_is_internal(&context->session.rig) || !(settings->scene || settings->family))
     return TP_OK;
   return TP_REJECT(error, "this rig's scene is not ours to choose; give it as a cloud (--cloud)");
@@ -124,6 +125,7 @@ static tp_status renew_shipped_robot(tp_robot *robot, tp_error *error) {
 static tp_status open_robot(const tp_settings *settings, tp_context *context, tp_error *error) {
   float *floor = &context->settings.planner.safety.floor;
   if (settings->rig) return open_rig(settings, context, error);
+  snprintf(context->robot_name, TP_PATH_SIZE, "%s", settings->robot ? settings->robot : "");
   if (settings->robot || !settings->plan)
     TP_TRY(tp_robot_load(settings->robot ? settings->robot : tp_family_robot(settings->family),
                          &context->robot, error));

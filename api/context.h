@@ -13,8 +13,9 @@
 
 struct tp_context {
   tp_robot robot;
-  tp_robot planned;            // a borrowing copy, within a rig's calibrated range
-  tp_agent_settings settings;  // its safety is the user's own
+  tp_robot planned;               // a borrowing copy, within a rig's calibrated range
+  tp_agent_settings settings;     // its safety is the user's own
+  char robot_name[TP_PATH_SIZE];  // or its file; empty for the default one, or a plan's own
   char model_path[TP_PATH_SIZE], policy_path[TP_PATH_SIZE];
   tp_listener listener;
   float tracking_error, max_jerk;

@@ -10,6 +10,7 @@
 #include "api/task.h"
 #include "core/records/cheap_files.h"
 #include "host/control/departure.h"
+#include "infer/display/map_samples.h"
 #include "infer/planning/retime.h"
 #include "threadplan/run.h"
 #include "train/rl/adaptation.h"
@@ -28,6 +29,7 @@ typedef struct {
   tp_episode episode;
   tp_outcome outcome;
   tp_experience experience;
+  tp_replay_data replay;
 } job;
 
 static tp_status ready_agent(tp_context *context, bool declared_open, tp_error *error) {
@@ -127,6 +129,22 @@ static tp_error judge(const tp_context *context, job *work) {
   return verdict.fault;
 }
 
+// The record of a run is worth more than its pictures, so it does not fail for want of them.
+static void gather_replay(tp_context *context, job *work) {
+  const tp_episode *episode = &work->episode;
+  tp_replay_data *replay = &work->replay;
+  api_enter_files();
+  if (context->robot_name[0])
+    tp_link_meshes_load(context->robot_name, &context->robot, &replay->meshes);
+  (void)api_leave_files(TP_OK);
+  work->episode.replay_data = replay;
+  if (replay->cameras.image_count == 0 || episode->frame_count == 0) return;
+  const tp_work_area area =
+      tp_find_work_area(&context->robot.arm, episode->states->backbone, &work->goal.point, NULL);
+  (void)tp_sample_map_growth(&api_checker(context)->map, &context->evidence.cloud, area,
+                             episode->frame_count, replay, &(tp_error){0});
+}
+
 // Writes and reports the episode. With no simulated scene, nothing is known of collisions.
 static tp_status conclude(tp_context *context, job *work, tp_error *error) {
   const tp_listener *to = &context->listener;
@@ -138,9 +156,11 @@ static tp_status conclude(tp_context *context, job *work, tp_error *error) {
   if (has_own_goal(context, work)) work->scene.goal = work->goal.point;
   episode->display_data =
       (tp_display_data){&context->evidence.cloud, .candidates = &outcome->report.candidates};
-  if (work->output[0])
+  if (work->output[0]) {
+    gather_replay(context, work);
     TP_TRY(api_write_episode(work->output, *episode, &context->robot, judged ? &work->scene : NULL,
                              error));
+  }
   tp_journal_close(&work->journal, true);
   api_report_flag(to, "success", episode->success);
   api_report_number(to, "tip_distance", episode->tip_distance, "%.4f m");
@@ -371,6 +391,7 @@ tp_status tp_run(tp_context *context, const tp_run_request *request, tp_error *e
   tp_journal_close(&work->journal, work->episode.frame_count < 2);
   tp_claim_close(&work->claim);
   tp_episode_free(&work->episode);
+  tp_replay_data_free(&work->replay);
   tp_plan_free(&work->plan);
   tp_steps_free(&work->steps);
   tp_loaded_task_free(&work->task);

@@ -3,6 +3,7 @@
 
 #include "core/records/plan.h"
 #include "host/policy/action_space.h"
+#include "host/safety/shape_estimator.h"
 #include "infer/points/point_bvh_build.h"
 #include "viz/html.h"
 #include "viz/replay.h"
@@ -103,7 +104,41 @@ static void approach(const page *all, const tp_state *state, float *least, tp_ve
   }
 }
 
-// The backbone that the plan then in force asked for.
+// Each joint has a plot, and then each segment's curvature.
+static void put_plots(const tp_robot *robot, FILE *stream) {
+  fputs("\nplots:[", stream);
+  for (int j = 0; j < robot->arm.joint_count; j++) {
+    fputc('{', stream);
+    tp_page_text(stream, "name", robot->joint_names[j]);
+    fprintf(stream, "unit:'%s'},", robot->arm.joints[j].slides ? "m" : "rad");
+  }
+  for (int s = 0; s < robot->arm.segment_count; s++)
+    fprintf(stream, "{name:'segment %d curvature',unit:'/m'},", s + 1);
+  fputs("],", stream);
+}
+
+static void put_plotted(const char *key, const tp_arm *arm, const float *config, FILE *stream) {
+  fprintf(stream, "%s:[", key);
+  for (int j = 0; j < arm->joint_count; j++) fprintf(stream, "%ld,", tp_page_units(config[j]));
+  for (const float *soft = config + arm->joint_count; soft < config + arm->dof; soft += 3)
+    fprintf(stream, "%ld,", tp_page_units(hypotf(soft[0], soft[1])));
+  fputs("],", stream);
+}
+
+// Its plots' values, and the links' frames if there are meshes to place.
+static void put_configuration(const tp_playback *replay, const tp_state *state, FILE *stream) {
+  const tp_arm *arm = &replay->robot.arm, loose = tp_loosened_arm(arm);
+  float config[TP_MAX_DOF] = {0};
+  tp_estimate_config(&loose, state, config);
+  put_plotted("values", arm, config, stream);
+  if (tp_link_triangle_count(&replay->recorded.meshes) == 0) return;
+  const tp_pose pose = tp_pose_at(arm, config);
+  fputs("links:[", stream);
+  for (int link = 0; link <= arm->joint_count; link++) tp_page_frame(stream, &pose.links[link]);
+  fputs("],", stream);
+}
+
+// What the plan then in force asked for.
 static void put_planned(const tp_playback *replay, int frame, FILE *stream) {
   const tp_episode *episode = &replay->episode;
   int latest = 0;
@@ -112,6 +147,7 @@ static void put_planned(const tp_playback *replay, int frame, FILE *stream) {
   tp_plan_at(&episode->plans[latest], replay->robot.arm.dof,
              (float)(frame - episode->plan_starts[latest]), config);
   const tp_state planned = tp_ideal_state(&replay->robot.arm, config);
+  put_plotted("wanted", &replay->robot.arm, config, stream);
   fputs("planned:", stream);
   tp_page_points(stream, planned.backbone, tp_backbone_count(&replay->robot.arm), 1);
 }
@@ -139,6 +175,7 @@ static void put_frames(const page *all) {
     for (int i = 0; i < count; i++) put_edge(stream, body[i].from, body[i].to);
     fputs("],tip:", stream);
     tp_page_points(stream, &state->backbone[tp_backbone_count(&replay->robot.arm) - 1], 1, 1);
+    put_configuration(replay, state, stream);
     if (measures) fprintf(stream, "clearance:%ld,closest:", tp_page_units(least));
     if (measures) tp_page_points(stream, &place, least < kFarthest, 1);
     if (replay->episode.plan_count > 0) put_planned(replay, frame, stream);
@@ -160,29 +197,33 @@ static tp_status index_cloud(page *all, tp_pool *pool, tp_error *error) {
   return tp_pool_status(pool, error);
 }
 
-static tp_status put_replay(page *all, const char *title, tp_error *error) {
+static tp_status put_replay(page *all, bool is_first, tp_error *error) {
   const tp_playback *replay = all->replay;
   const tp_episode *episode = &replay->episode;
   FILE *stream = all->stream;
   const bool refused = replay->refusal.reason != NULL;
-  tp_page_begin(stream, title, replay->outcome,
-                refused ? replay->refusal.message : episode->stopped,
-                refused || (replay->is_episode && (!episode->success || episode->collision)));
+  (is_first ? tp_page_begin : tp_page_next)(
+      stream, replay->title, replay->outcome, refused ? replay->refusal.message : episode->stopped,
+      refused || (replay->is_episode && (!episode->success || episode->collision)));
   fprintf(stream, "collided:%d,hasShapes:%d,points:%d,\n", episode->collision, all->has_shapes,
           replay->clouds[TP_DRAWN_RETURNS].count);
   TP_TRY(put_scene(replay, stream, error));
   put_map(replay, stream);
+  tp_put_recorded(replay, stream);
+  put_plots(&replay->robot, stream);
   put_frames(all);
-  tp_page_end(stream);
   return TP_OK;
 }
 
-tp_status tp_write_page(const tp_playback *replay, const char *title, FILE *stream,
-                        tp_error *error) {
-  page all = {replay, stream, .has_shapes = tp_has_shapes(&replay->scene)};
-  tp_pool pool = {0};
-  tp_status status = replay->has_true_scene ? TP_OK : index_cloud(&all, &pool, error);
-  if (status == TP_OK) status = put_replay(&all, title, error);
-  tp_pool_release(&pool);
-  return status;
+tp_status tp_write_page(const tp_playback *replays, int count, FILE *stream, tp_error *error) {
+  for (const tp_playback *replay = replays; replay < replays + count; replay++) {
+    page all = {replay, stream, .has_shapes = tp_has_shapes(&replay->scene)};
+    tp_pool pool = {0};
+    tp_status status = replay->has_true_scene ? TP_OK : index_cloud(&all, &pool, error);
+    if (status == TP_OK) status = put_replay(&all, replay == replays, error);
+    tp_pool_release(&pool);
+    TP_TRY(status);
+  }
+  tp_page_end(stream);
+  return TP_OK;
 }

@@ -3,6 +3,7 @@
 #define VIZ_REPLAY_H_
 
 #include "core/records/episode.h"
+#include "core/records/replay_data.h"
 #include "core/util/files.h"
 #include "core/util/progress.h"
 #include "envs/sim/mujoco_model.h"
@@ -13,6 +14,7 @@ enum { TP_DRAWN_HIDDEN, TP_DRAWN_FRONTIER, TP_DRAWN_RETURNS, TP_DRAWN_MISSED, TP
 
 // Whatever the file held. A scene or a robot has one frame.
 typedef struct {
+  const char *title;
   tp_robot robot;
   tp_scene scene;  // with no shapes if the file has none
   bool has_goal;
@@ -20,7 +22,8 @@ typedef struct {
   tp_cloud clouds[TP_DRAWN_LAYERS];
   bool has_true_scene;  // its shapes are all that there is, and its returns only show them
   tp_candidates candidates;
-  tp_episode episode;  // of any other file, the frames alone
+  tp_replay_data recorded;  // for a page
+  tp_episode episode;       // of any other file, the frames alone
   bool is_episode;
   bool inspects;           // it is of a tour or an exploration, and has the points that were missed
   const tp_state *frames;  // the episode's
@@ -67,13 +70,10 @@ void tp_wall_edges(const tp_scene *scene, tp_edge_taker *take, void *self);
 enum { TP_CAMERA_EDGES = 9 };
 void tp_camera_edges(const tp_playback *replay, tp_edge_taker *take, void *self);
 
-// map_points.c. Fills the replay's frontier and hidden points, round its goal, its unseen place and
-// its last tip.
-tp_status tp_sample_map(tp_map *map, tp_playback *replay, tp_error *error);
-
-// html_replay.c
-tp_status tp_write_page(const tp_playback *replay, const char *title, FILE *stream,
-                        tp_error *error);
+// html_replay.c. The replays [count] are shown side by side.
+tp_status tp_write_page(const tp_playback *replays, int count, FILE *stream, tp_error *error);
+// html_recorded.c. Writes the page's fields for `recorded`.
+void tp_put_recorded(const tp_playback *replay, FILE *stream);
 
 // scene.c, under tp_mujoco_guard. The model holds what stands still; the rest is drawn.
 tp_status tp_stage_build(const tp_playback *replay, const tp_rendering *size, tp_physics *stage,

@@ -7,12 +7,13 @@
 #include "cli/report.h"
 #include "cli/scene_input.h"
 #include "host/policy/action_space.h"
+#include "infer/display/map_samples.h"
 #include "viz/replay.h"
 
 enum { PNG_WIDTH = 1600, GIF_WIDTH = 960 };
 
 typedef struct {
-  const char *path, *output, *scene;
+  const char *path, *output, *scene, *beside;
   cli_numbers joints, soft;
   cli_planning planning;
   cli_scene_input seen;
@@ -230,7 +231,12 @@ static tp_status add_world(cli_call *call, flags *given, tp_playback *replay, tp
              ? api_place_plan(context, &context->latest, false, error)
              : api_place(context, &safety, replay->has_goal ? &goal : NULL, given->start, error));
   if (!seen->goal) api_report_map(&context->listener, api_checker(context));
-  return tp_sample_map(&api_checker(context)->map, replay, error);
+  const tp_work_area area =
+      tp_find_work_area(&replay->robot.arm, replay->frames[replay->frame_count - 1].backbone,
+                        replay->has_goal ? &replay->scene.goal : NULL,
+                        replay->unseen.located ? &replay->unseen.place : NULL);
+  return tp_sample_map(&api_checker(context)->map, area, &replay->clouds[TP_DRAWN_FRONTIER],
+                       &replay->clouds[TP_DRAWN_HIDDEN], error);
 }
 
 static tp_status write_picture(const tp_playback *replay, int width, tp_output *output,
@@ -245,35 +251,75 @@ static tp_status write_picture(const tp_playback *replay, int width, tp_output *
   return status;
 }
 
-static tp_status draw(cli_call *call, flags *given, tp_playback *replay, tp_error *error) {
+// A robot that is named gives its own meshes, in place of any that the file keeps.
+static tp_status add_recorded(const flags *given, tp_playback *replay, tp_error *error) {
+  const char *robot = given->planning.settings.robot;
+  if (replay->is_episode) TP_TRY(tp_replay_data_read(given->path, &replay->recorded, error));
+  if (!robot) return TP_OK;
+  tp_link_meshes_free(&replay->recorded.meshes);
+  tp_link_meshes_load(robot, &replay->robot, &replay->recorded.meshes);
+  return TP_OK;
+}
+
+static tp_status stage(cli_call *call, flags *given, tp_playback *replay, tp_error *error) {
   const bool is_page = tp_path_ends_in(given->output, ".html");
   const char *robot = given->planning.settings.robot;
   if (robot) TP_TRY(tp_robot_load(robot, &replay->robot, error));
   TP_TRY(load_replay(call, given, is_page, replay, error));
+  if (is_page) TP_TRY(add_recorded(given, replay, error));
   if (given->scene) TP_TRY(add_scene(call, given, replay, error));
   TP_TRY(add_world(call, given, replay, error));
   if (replay->inspects) show_inspection(tp_path_ends_in(given->output, ".png"), replay);
-  const char *slash = strrchr(given->path, '/');
+  return TP_OK;
+}
+
+// Each file gets its own copy of the flags, which staging adds to.
+static tp_status stage_file(cli_call *call, flags given, const char *path, tp_playback *replay,
+                            tp_error *error) {
+  given.path = path;
+  const tp_status status = stage(call, &given, replay, error);
+  tp_motion_free(&given.motion);
+  tp_close(given.planning.context);
+  return status;
+}
+
+// A file's name, and its folder's too if the other file has the same name.
+static const char *title_of(const char *path, const char *other) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  if (!slash || !other || strcmp(name, strrchr(other, '/') ? strrchr(other, '/') + 1 : other) != 0)
+    return name;
+  while (slash > path && slash[-1] != '/') slash--;
+  return slash;
+}
+
+static tp_status draw(cli_call *call, const flags *given, tp_playback *replays, tp_error *error) {
+  const char *paths[] = {given->path, given->beside};
+  const int count = given->beside ? 2 : 1;
+  for (int i = 0; i < count; i++) {
+    replays[i].title = title_of(paths[i], paths[1 - i]);
+    TP_TRY(stage_file(call, *given, paths[i], &replays[i], error));
+  }
   tp_output output;
   TP_TRY(tp_output_open(given->output, &output, error));
-  const tp_status status =
-      is_page ? tp_write_page(replay, slash ? slash + 1 : given->path, output.stream, error)
-              : write_picture(replay, given->width, &output, error);
+  const tp_status status = tp_path_ends_in(given->output, ".html")
+                               ? tp_write_page(replays, count, output.stream, error)
+                               : write_picture(replays, given->width, &output, error);
   if (status == TP_OK && tp_path_ends_in(given->output, ".png")) tp_sign_png(output.stream);
   if (status == TP_OK) return tp_output_commit(&output, error);
   tp_output_discard(&output);
   return status;
 }
 
-static tp_status draw_replay(cli_call *call, flags *given, tp_error *error) {
-  tp_playback replay = {.progress = cli_progress("drawing")};
-  const tp_status status = draw(call, given, &replay, error);
-  tp_motion_free(&given->motion);
-  tp_close(given->planning.context);
-  tp_robot_free(&replay.robot);
-  for (int layer = 0; layer < TP_DRAWN_LAYERS; layer++) tp_cloud_free(&replay.clouds[layer]);
-  tp_scene_free(&replay.scene);
-  tp_episode_free(&replay.episode);
+static tp_status draw_replay(cli_call *call, const flags *given, tp_error *error) {
+  tp_playback replays[2] = {{.progress = cli_progress("drawing")}};
+  const tp_status status = draw(call, given, replays, error);
+  for (tp_playback *replay = replays; replay < replays + 2; replay++) {
+    tp_robot_free(&replay->robot);
+    for (int layer = 0; layer < TP_DRAWN_LAYERS; layer++) tp_cloud_free(&replay->clouds[layer]);
+    tp_scene_free(&replay->scene);
+    tp_episode_free(&replay->episode);
+    tp_replay_data_free(&replay->recorded);
+  }
   return status;
 }
 
@@ -284,6 +330,8 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--output", "OUT.html|OUT.png|OUT.gif",
        "a page to explore, a picture of the last frame, or an animation", .output = &given.output,
        .replaces = tp_is_our_drawing, .required = true},
+      {"--beside", "FILE", "a second episode or plan, which a page plays beside the first",
+       .input = &given.beside},
       CLI_CLOUD_OPTION(&given.seen, "a cloud, mesh or views file to draw"),
       {"--scene", "SCENE.yaml", "a simulated scene to draw round a plan or a robot",
        .input = &given.scene},
@@ -314,6 +362,9 @@ static tp_status run(cli_call *call, tp_error *error) {
     return CLI_MISUSE(call, error, "%s: the output's name must end in .html, .png or .gif", output);
   if ((given.draws_map || given.seen.goal) && !cli_has_files(&given.seen))
     return CLI_MISUSE(call, error, "--map and --goal need the scene's files, so give --cloud");
+  if (given.beside && !tp_path_ends_in(output, ".html"))
+    return CLI_MISUSE(call, error,
+                      "--beside is for a page, so the output's name must end in .html");
   const bool is_log = tp_path_ends_in(given.path, ".csv");
   if (is_log && (cli_has_files(&given.seen) || given.scene || given.planning.settings.robot ||
                  !tp_path_ends_in(output, ".png"))) {

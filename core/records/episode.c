@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/records/hdf5_motion.h"
+#include "core/records/replay_data.h"
 #include "core/robot/kinematics.h"
 
 static tp_h5_name plan_group(int index) {
@@ -126,6 +127,7 @@ tp_status tp_episode_write(const char *path, const tp_episode *episode, const tp
   tp_h5_write_integer(&file, "simulated", episode->simulated);
   tp_h5_write_number(&file, "tip_distance", episode->tip_distance);
   tp_h5_write_display_data(&file, episode->display_data);
+  if (episode->replay_data) tp_h5_write_replay_data(&file, episode->replay_data);
   tp_h5_write_robot(&file, robot);
   return tp_h5_close(&file);
 }

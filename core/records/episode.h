@@ -10,7 +10,7 @@
 
 #define TP_EPISODE_FORMAT "thread.episode"
 
-// Every pointer is owned, but for the display data's.
+// Every pointer is owned, but for the display data's and the replay's.
 typedef struct {
   int frame_count;
   tp_state *states;      // [frame_count], as truly simulated, or on a real rig as sensed
@@ -26,7 +26,9 @@ typedef struct {
   float tip_distance;
   int arrival;    // the frame at which it was at the goal, if it then withdrew; or else 0
   char *stopped;  // why it was cut short, or NULL
-  tp_display_data display_data;  // is written, and not read
+  // These are written, and not read.
+  tp_display_data display_data;
+  const struct tp_replay_data *replay_data;  // or NULL
 } tp_episode;
 
 // These grow a zeroed episode. The first state comes with no command, and each later one with the

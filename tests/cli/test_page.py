@@ -1,8 +1,11 @@
 """The replay page, in a real browser."""
 
+import ast
+import base64
 import io
 import re
 import shutil
+import tarfile
 
 import h5py
 import numpy as np
@@ -10,6 +13,8 @@ import pytest
 from PIL import Image
 from selenium import webdriver
 from selenium.webdriver import ActionChains
+
+import arm_models as models
 
 
 @pytest.fixture(scope="module")
@@ -39,18 +44,35 @@ class Page:
     def __getitem__(self, selector):
         return self.browser.find_element("css selector", selector)
 
-    def picture(self):
-        return np.array(Image.open(io.BytesIO(self["#view"].screenshot_as_png)).convert("RGB"), int)
+    def all(self, selector):
+        return self.browser.find_elements("css selector", selector)
 
-    def soft_arm(self):
+    def picture(self, panel=0):
+        """Of the scene alone, without what lies over it."""
+        script = "requestAnimationFrame(() => arguments[1](arguments[0].toDataURL()))"
+        url = self.browser.execute_async_script(script, self.all(".view")[panel])
+        return np.array(
+            Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))).convert("RGB"), int
+        )
+
+    def area(self, layer):
+        """The pixels that it changes."""
+        before = self.picture()
+        self[f"[name={layer}]"].click()
+        changed = (self.picture() != before).any(axis=2).sum()
+        self.browser.execute_script("arguments[0].click()", self[f"[name={layer}]"])
+        return changed
+
+    def soft_arm(self, panel=0):
         """Its area and its middle column, in pixels."""
-        red, green, blue = self.picture()[:, :-150].transpose(2, 0, 1)
+        red, green, blue = self.picture(panel).transpose(2, 0, 1)
         columns = np.nonzero((red > green + 30) & (green > blue + 30))[1]
         return len(columns), columns.mean()
 
     def clearances(self):
         script = """return [...Array(Number(slider.max) + 1).keys()].map((frame) => {
-            slider.value = frame; slider.oninput(); return readings.textContent; })"""
+            slider.value = frame; slider.oninput();
+            return document.querySelector(".readings").textContent; })"""
         return [
             float(re.search(r"(-?[\d.]+) mm", text)[1])
             for text in self.browser.execute_script(script)
@@ -60,25 +82,71 @@ class Page:
 def test_an_episode_can_be_explored(browser, thread):
     result = thread.json("run", "--family", "tight", "-o", "episode.h5")
     page = Page(browser, thread, "episode.h5")
-    assert "no collision" in page["#outcome"].text and not page["#reason"].text
+    assert "no collision" in page[".outcome"].text and not page[".reason"].text
     for layer in ("Cloud", "Scene", "Candidates", "Planned", "Executed", "Goal"):
         before = page.picture()
         page[f"[name={layer}]"].click()
-        assert (page.picture() != before)[:, :-150].any(), layer
+        assert (page.picture() != before).any(), layer
     area, at_end = page.soft_arm()
     page["#slider"].send_keys(webdriver.Keys.HOME)
     assert page["#clock"].text == "0.00 s" and page.soft_arm()[1] < at_end - 50
     page["#slider"].send_keys(webdriver.Keys.END)
     for _ in range(2):
         ActionChains(browser).scroll_from_origin(
-            webdriver.common.actions.wheel_input.ScrollOrigin(page["#view"], 0, 0), 0, 100
+            webdriver.common.actions.wheel_input.ScrollOrigin(page[".view"], 0, 0), 0, 100
         ).perform()
     assert page.soft_arm()[0] < 0.75 * area
-    ActionChains(browser).drag_and_drop_by_offset(page["#view"], 400, 0).perform()
+    ActionChains(browser).drag_and_drop_by_offset(page[".view"], 400, 0).perform()
     assert abs(page.soft_arm()[1] - at_end) > 100
     assert min(page.clearances()) == pytest.approx(1000 * result["clearance"], abs=0.6)
     page["#play"].click()
     assert page["#play"].text == "Pause"
+
+
+def test_two_runs_share_a_clock_and_their_joints_are_plotted(browser, thread):
+    thread("run", "--family", "size", "--no-camera", "-o", "a.h5")
+    thread("run", "--family", "position", "--no-camera", "--seed", 3, "-o", "b.h5")
+    page = Page(browser, thread, "a.h5", "--beside", "b.h5")
+    assert [title.text for title in page.all(".title")] == ["a.h5", "b.h5"]
+    at_end = [page.soft_arm(panel)[1] for panel in (0, 1)]
+    page["#plots canvas"].click()
+    now, elbows = float(page["#clock"].text.split()[0]), []
+    for name in ("a.h5", "b.h5"):
+        with h5py.File(thread.folder / name) as file:
+            elbows.append(np.interp(now, file["time"], file["joints"][:, 2]))
+    label = page.all("#plots canvas")[2].get_attribute("aria-label")
+    shown = re.fullmatch(r"elbow_joint: (.*), (.*) rad", label).groups()
+    assert now > 0.5 and np.allclose(np.array(shown, float), elbows, atol=0.001)
+    page["#slider"].send_keys(webdriver.Keys.HOME)
+    assert all(page.soft_arm(panel)[1] < at_end[panel] - 20 for panel in (0, 1))
+    assert "for a page" in thread("view", "a.h5", "--beside", "b.h5", "-o", "a.png", code=2).stderr
+
+
+def test_an_episode_keeps_its_robots_meshes(browser, thread):
+    bar = [0, -0.02, -0.03], [0.25, 0.02, 0.03]
+    models.write_stl(thread.folder / "fore.stl", models.box_triangles(bar))
+    model = models.arm(fore={"shapes": models.shape('mesh filename="fore.stl"')})
+    (thread.folder / "arm.urdf").write_text(model)
+    (thread.folder / "arm.yaml").write_text(thread("info", "arm.urdf").stdout)
+    thread("run", "--robot", "arm.yaml", "--method", "no-prior", "--no-camera", "-o", "episode.h5")
+    (thread.folder / "fore.stl").unlink()
+    page = Page(browser, thread, "episode.h5")
+    assert page.area("Meshes") > 1000 and page.area("Capsules") > 1000
+    with h5py.File(thread.folder / "episode.h5") as file:
+        corners, (turret, upper, fore, _) = (
+            file["link_meshes/3"][()].reshape(-1, 3),
+            file["joints"][-1],
+        )
+    np.testing.assert_allclose([corners.min(axis=0), corners.max(axis=0)], bar, atol=1e-6)
+    links = re.findall(r"links:\[(.*?),\],clearance", (thread.folder / "page.html").read_text())[-1]
+    *axes, origin = 1e-5 * np.reshape(ast.literal_eval(links)[3], (4, 3))
+    heading, down = np.array([np.cos(turret), np.sin(turret), 0]), np.array([0, 0, -1])
+    np.testing.assert_allclose(
+        origin, 0.3 * (np.cos(upper) * heading + np.sin(upper) * down) - 0.4 * down, atol=1e-4
+    )
+    np.testing.assert_allclose(
+        axes[0], np.cos(upper + fore) * heading + np.sin(upper + fore) * down, atol=1e-4
+    )
 
 
 def test_a_plan_shows_its_clearance_from_its_cloud(browser, thread):
@@ -91,23 +159,23 @@ def test_a_plan_shows_its_clearance_from_its_cloud(browser, thread):
 def test_a_contact_is_placed_on_the_wall(browser, thread):
     thread("run", "--family", "tight", "--method", "rl", "-o", "episode.h5", code=3)
     page = Page(browser, thread, "episode.h5")
-    x = float(re.search(r"s, at ([\d.]+),", page["#reason"].text)[1])
+    x = float(re.search(r"s, at ([\d.]+),", page[".reason"].text)[1])
     assert 0.797 <= x <= 0.823 and page["[name=Contact]"].is_selected()
 
 
 def test_a_refusal_gives_its_reason_and_text_stays_text(browser, thread):
     name = '<img src=x onerror="document.title=1"><!--<script>é.h5'
     result = thread.json("run", "--family", "tight", "--margin", 0.02, "-o", name, code=3)
-    assert result["message"] in Page(browser, thread, name)["#reason"].text
+    assert result["message"] in Page(browser, thread, name)[".reason"].text
     attack = "</script><script>document.title=1</script>\u2028\\"
     with h5py.File(thread.folder / name, "r+") as file:
         del file["stopped"]
         file["stopped"] = attack
     (thread.folder / "<").mkdir()
     shutil.copy(thread.folder / name, thread.folder / "</script>.h5")
-    assert Page(browser, thread, "</script>.h5")["#title"].text == "script>.h5"
+    assert Page(browser, thread, "</script>.h5")[".title"].text == "script>.h5"
     page = Page(browser, thread, name)
-    assert browser.title == name and attack in page["#reason"].get_attribute("textContent")
+    assert browser.title == name and attack in page[".reason"].get_attribute("textContent")
     assert len(browser.find_elements("css selector", "script, img")) == 1
 
 
@@ -121,23 +189,33 @@ def test_a_refusal_plays_its_best_attempt_in_its_map(browser, thread):
     goal = ("--goal", "0.89,-0.03,0.2")
     refusal = thread.json("plan", "scan", *goal, "-o", "plan.h5", code=3)
     page = Page(browser, thread, "ur5-soft2", "--cloud", "scan", *goal)
-    assert page["#reason"].text == f"Refused: {refusal['message']}."
-    assert "best attempt" in page["#outcome"].text and page["#slider"].is_displayed()
+    assert page[".reason"].text == f"Refused: {refusal['message']}."
+    assert "best attempt" in page[".outcome"].text and page["#slider"].is_displayed()
     for layer in ("Frontier", "Hidden", "Unseen", "Camera"):
         before = page.picture()
         page[f"[name={layer}]"].click()
-        assert (page.picture() != before)[:, :-150].any(), layer
+        assert (page.picture() != before).any(), layer
+
+
+def test_an_episode_and_a_plan_of_release_0_1_0_are_shown(browser, thread, root):
+    with tarfile.open(root / "tests" / "data" / "written-by-0.1.0.tar.xz") as archive:
+        for name in ("episode.h5", "plan.h5"):
+            (thread.folder / name).write_bytes(archive.extractfile(name).read())
+    page = Page(browser, thread, "episode.h5", "--beside", "plan.h5")
+    assert "no collision" in page[".outcome"].text and page.all("#plots canvas")
+    assert page.soft_arm(0)[0] > 100 and page.soft_arm(1)[0] > 100 and not page.all("figure")
 
 
 def test_a_robot_and_a_scene_are_shown(browser, thread, root):
     for name in ("seven-tendon2", root / "configs/scenes/duct.yaml"):
         page = Page(browser, thread, name)
         assert page.soft_arm()[0] > 100 and not page["#slider"].is_displayed()
+    assert Page(browser, thread, "ur5")[".outcome"].text == "ur5 at home"
 
 
 def test_a_cable_is_seen_to_move_through_its_clips(browser, thread):
     page = Page(browser, thread, command="route")
-    assert "3 of 3 clips" in page["#outcome"].text and "blue clip" in page["#readings"].text
+    assert "3 of 3 clips" in page[".outcome"].text and "blue clip" in page[".readings"].text
     at_end = page.soft_arm()[1]
     page["#slider"].send_keys(webdriver.Keys.HOME)
     assert page.soft_arm()[1] < at_end - 50

@@ -1,38 +1,9 @@
-// The page's layers, chart and controls. viz/html.h says how the data is written.
+// The page's panels and controls. viz/html.h says how the data is written.
 
-const COLOURS = {
-  grid: [0.8, 0.83, 0.87, 1],
-  surface: [0.4, 0.62, 0.92, 0.2],
-  enclosure: [0.4, 0.62, 0.92, 0.07],  // the arm shows through many of its sheets
-  edge: [0.13, 0.25, 0.48, 1],
-  cloud: [0.25, 0.33, 0.45, 0.3],
-  frontier: [0, 0.62, 0.62, 0.8],
-  hidden: [0.62, 0.2, 0.8, 0.55],
-  missed: [0.9, 0, 0, 0.9],
-  unseen: [0.9, 0, 0, 0.85],
-  camera: [0.08, 0.08, 0.08, 1],
-  parts: [[0.78, 0.81, 0.85, 1], [0.55, 0.6, 0.67, 1], [0.95, 0.43, 0.1, 1], [1, 0.7, 0.2, 1]],
-  goal: [0.05, 0.75, 0.3, 0.45],
-  executed: [0.8, 0.08, 0.35, 1],
-  planned: [0, 0.42, 0.9, 1],
-  candidates: [0.55, 0.35, 0.8, 0.7],
-  contact: [1, 0, 0, 0.85],
-  closest: [0.1, 0.1, 0.1, 0.8],
-};
-const MEANINGS = {
-  Frontier: 'Where free space meets hidden space',
-  Hidden: 'Places that no view shows to be free',
-  Missed: 'What the inspection did not see',
-  Unseen: 'The place that must be seen',
-  Camera: 'A pose that would see it',
-};
 const TOUCHING = 0.003;  // m; a contact may fall between frames
 
 const byId = (id) => document.getElementById(id);
-const css = ([r, g, b]) => `rgb(${255 * r} ${255 * g} ${255 * b})`;
 const millimetres = (length) => `${(1000 * length).toFixed(1)} mm`;
-const triples = (values) =>
-    Array.from({length: values.length / 3}, (_, i) => values.slice(3 * i, 3 * i + 3));
 
 function toMetres(data) {
   const metres = (values) => values && scale(values, data.unit);
@@ -42,7 +13,16 @@ function toMetres(data) {
   data.candidates = (data.candidates ?? []).map((path) => triples(metres(path)));
   for (const part of data.parts) part.radius *= data.unit;
   for (const item of data.solids) item.frame = triples(metres(item.frame));
+  data.meshes = (data.meshes ?? []).map(metres);
+  data.images ??= [];
+  data.plots ??= [];
+  for (const image of data.images) image.pose = triples(metres(image.pose));
+  for (const timed of [data.seen, data.haze])
+    if (timed) timed.points = metres(timed.points);
   for (const frame of data.frames) {
+    frame.values = metres(frame.values);
+    frame.wanted = metres(frame.wanted);
+    frame.links = frame.links?.map(metres);
     frame.ends = triples(metres(frame.ends));
     frame.tip = metres(frame.tip);
     frame.closest = metres(frame.closest);
@@ -61,8 +41,12 @@ function findClosest({frames, collided}) {
       (best, frame, i) => (frame.clearance < frames[best].clearance ? i : best), 0);
 }
 
-function homeCamera({frames, goal, camera, view, enclosed}) {
-  const points = [...frames[0].ends, ...frames.at(-1).ends, ...triples([...goal, ...camera])];
+function homeCamera(replays) {
+  const {view, enclosed} = replays[0];
+  const points = replays.flatMap(
+      ({frames,
+        goal,
+        camera}) => [...frames[0].ends, ...frames.at(-1).ends, ...triples([...goal, ...camera])]);
   const [low, high] = [Math.min, Math.max].map(
       (pick) => [0, 1, 2].map((axis) => pick(...points.map((point) => point[axis]))),
   );
@@ -71,118 +55,7 @@ function homeCamera({frames, goal, camera, view, enclosed}) {
   return {target: scale(add(low, high), 0.5), distance, yaw, pitch: 0.35, ...view};
 }
 
-// In the order of drawing. A shape with `at` changes with the frame.
-function makeLayers(data, size, mark) {
-  const {frames, parts} = data;
-  const shape = (mode, colour, corners, more) => ({mode, colour, corners, ...more});
-  const moving = (colour, at, more) => shape('TRIANGLES', colour, [], {at, ...more});
-  const [thin, onTop] = [size / 1100, {onTop: true}];
-  const grid = Array.from({length: 15}, (_, i) => 0.2 * i - 1.4)
-                   .flatMap(
-                       (at) => [[at, -1.4], [at, 1.4], [-1.4, at], [1.4, at]].flatMap(
-                           (place) => [...place, data.floor]),
-                   );
-  const shade = (kind) => (kind < 2 ? kind : 2 + (kind % 2));
-  const arm = COLOURS.parts.map(
-      (colour, index) => moving(
-          colour,
-          ({ends}) => parts.flatMap(
-              ({radius, kind}, i) =>
-                  shade(kind) === index ? capsule(ends[2 * i], ends[2 * i + 1], radius) : [],
-              ),
-          ),
-  );
-  const tipRadius = parts.findLast(({kind}) => kind >= 2).radius;
-  const ball = (place, radius) => (place?.length ? capsule(place, place, radius) : []);
-  const surfaceOf = ({frame, round}) => solid(frame, round);
-  const surfaces = data.triangles.concat(data.solids.filter(({rgb}) => !rgb).flatMap(surfaceOf));
-  const opaque =
-      data.solids.filter(({rgb}) => rgb)
-          .map((item) => shape('TRIANGLES', [...scale(item.rgb, 1 / 255), 1], surfaceOf(item)));
-  const path = (pick) => tube(frames.map(pick), thin);
-  const sight =
-      triples(data.camera).flatMap((to, i, ends) => (i % 2 ? tube([ends[i - 1], to], thin) : []));
-  const layer = (name, ...shapes) => ({name, shapes, shown: true});
-  return [
-    layer('', shape('LINES', COLOURS.grid, grid), ...arm, ...opaque),
-    layer('Cloud', shape('POINTS', COLOURS.cloud, data.cloud)),
-    layer('Frontier', shape('POINTS', COLOURS.frontier, data.frontier, {size: 2})),
-    layer('Hidden', shape('POINTS', COLOURS.hidden, data.hidden, {size: 3})),
-    layer('Missed', shape('POINTS', COLOURS.missed, data.missed, {size: 4})),
-    layer('Goal', shape('TRIANGLES', COLOURS.goal, ball(data.goal, 1.25 * tipRadius))),
-    layer(
-        'Scene', shape('TRIANGLES', data.enclosed ? COLOURS.enclosure : COLOURS.surface, surfaces),
-        shape('LINES', COLOURS.edge, data.edges)),
-    layer(
-        'Candidates',
-        shape(
-            'TRIANGLES', COLOURS.candidates,
-            data.candidates.flatMap((tips) => tube(tips, 0.7 * thin)), onTop)),
-    frames[0].planned &&
-        layer(
-            'Planned',
-            shape('TRIANGLES', COLOURS.planned, path((frame) => frame.planned.at(-1)), onTop),
-            moving(COLOURS.planned, (frame) => tube(frame.planned, thin), onTop),
-            ),
-    layer(
-        frames[0].planned ? 'Executed' : 'Tip',
-        shape('TRIANGLES', COLOURS.executed, path((frame) => frame.tip), onTop)),
-    layer('Unseen', shape('TRIANGLES', COLOURS.unseen, ball(data.unseen, 0.5 * tipRadius), onTop)),
-    layer('Camera', shape('TRIANGLES', COLOURS.camera, sight, onTop)),
-    layer(
-        mark.touches ? 'Contact' : 'Closest',
-        shape(
-            'TRIANGLES', COLOURS[mark.touches ? 'contact' : 'closest'],
-            ball(mark.place, (mark.touches ? 6 : 3) * thin), onTop)),
-  ].filter((item) => item && item.shapes[0].corners.length > 0);
-}
-
-function listLayers(layers, onChange) {
-  for (const layer of layers.filter(({name}) => name)) {
-    const [label, box, swatch] = ['label', 'input', 'i'].map((tag) => document.createElement(tag));
-    Object.assign(box, {type: 'checkbox', checked: true, name: layer.name});
-    box.onchange = () => {
-      layer.shown = box.checked;
-      onChange();
-    };
-    label.title = MEANINGS[layer.name] ?? '';
-    swatch.style.background = css(layer.shapes[0].colour);
-    label.append(box, swatch, layer.name);
-    byId('layers').append(label);
-  }
-}
-
-const CHART_MARGIN = 56;  // pixels
-
-// On a square-root scale, so that the last millimetres show.
-function drawChart(frames, now) {
-  const canvas = byId('chart');
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext('2d');
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const x = (i) => CHART_MARGIN + ((width - CHART_MARGIN - 2) * i) / Math.max(frames.length - 1, 1);
-  const y = (length) =>
-      height - 8 - (height - 16) * Math.sqrt(Math.min(Math.max(length, 0) / 0.1, 1));
-  const stroke = (colour, thickness, points) => {
-    Object.assign(pen, {strokeStyle: css(colour), lineWidth: thickness});
-    pen.beginPath();
-    for (const point of points) pen.lineTo(...point);
-    pen.stroke();
-  };
-  Object.assign(
-      pen, {font: '11px system-ui, sans-serif', textAlign: 'right', fillStyle: '#5a6675'});
-  for (const level of [0, 2, 10, 40, 100]) {
-    stroke(COLOURS.grid, 1, [[x(0), y(level / 1000)], [width, y(level / 1000)]]);
-    pen.fillText(`${level} mm`, CHART_MARGIN - 6, y(level / 1000) + 4);
-  }
-  stroke(COLOURS.planned, 1.5, frames.map((frame, i) => [x(i), y(frame.offPlan)]));
-  stroke(COLOURS.closest, 2, frames.map((frame, i) => [x(i), y(frame.clearance)]));
-  stroke(COLOURS.executed, 1, [[x(now), 0], [x(now), height]]);
-}
-
-function showReadings(data, frame) {
+function showReadings(data, frame, part) {
   const reading = (colour, text) => {
     const span = document.createElement('span');
     span.style.cssText = `color: ${css(colour)}; margin-right: 24px`;
@@ -192,7 +65,7 @@ function showReadings(data, frame) {
   const from =
       data.hasShapes ? 'the scene' : `the cloud's ${data.points?.toLocaleString('en')} points`;
   const clearance = frame.closest?.length ? millimetres(frame.clearance) : 'over 100 mm';
-  byId('readings')
+  part('readings')
       .replaceChildren(
           frame.note ?? '',
           frame.closest ? reading(COLOURS.closest, `Clearance from ${from}: ${clearance}`) : '',
@@ -200,13 +73,12 @@ function showReadings(data, frame) {
               reading(COLOURS.planned, `Tip off its plan: ${millimetres(frame.offPlan)}`) :
               '',
       );
-  byId('clock').textContent = `${frame.time.toFixed(2)} s`;
 }
 
-function showOutcome(data, mark) {
-  document.title = byId('title').textContent = data.title;
-  byId('outcome').textContent = data.outcome;
-  byId('outcome').className = data.failed ? 'failed' : '';
+function showOutcome(data, mark, part) {
+  part('title').textContent = data.title;
+  part('outcome').textContent = data.outcome;
+  part('outcome').classList.toggle('failed', Boolean(data.failed));
   const moved = data.frames.length > 1 && !data.refused;
   const notes = [data.stopped && `${moved ? 'Cut short' : 'Refused'}: ${data.stopped}.`];
   if (mark.touches) {
@@ -215,7 +87,7 @@ function showOutcome(data, mark) {
   } else if (data.collided) {
     notes.push('The contact was with the floor or the arm itself, or between two frames.');
   }
-  byId('reason').textContent = notes.filter(Boolean).join(' ');
+  part('reason').textContent = notes.filter(Boolean).join(' ');
 }
 
 // Plays in real time. Returns a function that pauses.
@@ -243,48 +115,74 @@ function makePlayer(frames, slider, redraw) {
   return pause;
 }
 
-function showReplay(data) {
-  toMetres(data);
+// One replay's heading, scene, images and readings.
+function makePanel(data, camera, onChange) {
+  const panel = byId('panel').content.firstElementChild.cloneNode(true);
+  const part = (name) => panel.querySelector(`.${name}`);
+  byId('panels').append(panel);
   const {frames} = data;
   const closest = findClosest(data);
   const touches = Boolean(data.collided) && frames[closest].clearance < TOUCHING;
   const mark = {frame: closest, place: frames[closest].closest, touches};
-  const home = homeCamera(data);
-  const layers = makeLayers(data, home.distance, mark);
-  const [slider, chart] = [byId('slider'), byId('chart')];
-  showOutcome(data, mark);
-  slider.max = frames.length - 1;
-  slider.value = touches ? closest : slider.max;
-  byId('controls').hidden = frames.length < 2;
-  chart.hidden = frames.length < 2 || !(frames[0].closest || frames[0].planned);
-
+  const layers = makeLayers(data, camera.distance, mark);
+  const showImages = makeImageStrip(data.images, part('images'));
+  showOutcome(data, mark, part);
   let viewer = null;
-  const redraw = () => {
-    const frame = frames[slider.value];
-    const shapes = layers.filter(({shown}) => shown).flatMap((layer) => layer.shapes);
-    for (const shape of shapes.filter(({at, posed}) => at && posed !== frame)) {
-      Object.assign(shape, {corners: shape.at(frame), posed: frame});
-    }
-    showReadings(data, frame);
-    viewer?.draw(shapes);
-    drawChart(frames, Number(slider.value));
-  };
   try {
-    viewer = new Viewer(byId('view'), home, redraw);
+    viewer = new Viewer(part('view'), camera, onChange);
   } catch (error) {
-    byId('hint').textContent = error.message;
+    part('hint').textContent = error.message;
   }
+  const drawScene = (frame, off) => {
+    const shapes = layers.filter(({name}) => !off.has(name)).flatMap((layer) => layer.shapes);
+    for (const shape of shapes.filter(({at, posed}) => at && posed !== frame)) {
+      Object.assign(shape, shape.at(frame), {posed: frame});
+    }
+    viewer?.draw(shapes);
+  };
+  let pending = 0;
+  const draw = (time, off) => {
+    const frame = frameAt(frames, time);
+    showReadings(data, frame, part);
+    part('images').hidden = off.has('Images');
+    showImages(frame.time);
+    // The scene is slow to draw, so only the last change before each repaint is.
+    cancelAnimationFrame(pending);
+    pending = requestAnimationFrame(() => drawScene(frame, off));
+  };
+  return {layers, draw, stage: part('stage'), contact: touches ? frames[closest].time : Infinity};
+}
+
+// Several replays share a clock, a camera and their charts. The longest gives the slider's steps.
+function showReplay(...replays) {
+  replays.forEach(toMetres);
+  document.title = replays.map(({title}) => title).join(' and ');
+  const {frames} = replays.reduce((a, b) => (b.frames.at(-1).time > a.frames.at(-1).time ? b : a));
+  const slider = byId('slider');
+  const goTo = (time) => (slider.value = frames.indexOf(frameAt(frames, time)));
+  const redraw = () => {
+    const {time} = frames[slider.value];
+    byId('clock').textContent = `${time.toFixed(2)} s`;
+    for (const panel of panels) panel.draw(time, off);
+    for (const chart of charts) chart.draw(time);
+  };
+  const camera = homeCamera(replays);
+  const panels = replays.map((data) => makePanel(data, camera, redraw));
+  const off = listLayers(panels.flatMap(({layers}) => layers), byId('layers'), redraw);
+  panels.at(-1).stage.append(byId('layers'));
   const pause = makePlayer(frames, slider, redraw);
   slider.oninput = () => {
     pause();
     redraw();
   };
-  chart.onpointerdown = chart.onpointermove = ({buttons, offsetX}) => {
-    if (!buttons) return;
-    slider.value = (slider.max * (offsetX - CHART_MARGIN)) / (chart.clientWidth - CHART_MARGIN);
+  const charts = makeCharts(replays, frames.at(-1).time, (time) => {
+    goTo(time);
     slider.oninput();
-  };
-  listLayers(layers, redraw);
+  });
+  slider.max = frames.length - 1;
+  goTo(Math.min(...panels.map(({contact}) => contact)));
+  byId('timeline').hidden = frames.length < 2;
+  byId('joints').ontoggle = redraw;
   addEventListener('resize', redraw);
   redraw();
 }

@@ -50,15 +50,17 @@ const tube = (points, radius) => points.slice(1).flatMap((to, i) => {
   return lathe(across, cross(axis, across), [[radius, points[i]], [radius, to]], 5);
 });
 
+const UNMOVED = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0];
 const VERTEX_SHADER = `#version 300 es
   in vec3 point;
   uniform vec3 eye;
   uniform mat3 axes;
   uniform vec3 lens;
   uniform float size;
+  uniform mat4x3 place;
   out vec3 seen;
   void main() {
-    seen = (point - eye) * axes;
+    seen = (place * vec4(point, 1) - eye) * axes;
     gl_Position = vec4(seen.xy * lens.xy, -seen.z - 2.0 * lens.z, -seen.z);
     gl_PointSize = size;
   }`;
@@ -74,11 +76,11 @@ const FRAGMENT_SHADER = `#version 300 es
   }`;
 
 class Viewer {
-  // `home` is the camera: {target, distance, yaw, pitch}.
-  constructor(canvas, home, onChange) {
+  // `camera` is {target, distance, yaw, pitch}, and viewers may share one.
+  constructor(canvas, camera, onChange) {
     const gl = canvas.getContext('webgl2', {alpha: false, preserveDrawingBuffer: true});
     if (!gl) throw new Error('This browser has no WebGL 2, so the scene cannot be drawn.');
-    Object.assign(this, {canvas, gl, camera: {...home}, program: gl.createProgram()});
+    Object.assign(this, {canvas, gl, camera, program: gl.createProgram()});
     for (const [kind, source] of [
              [gl.VERTEX_SHADER, VERTEX_SHADER],
              [gl.FRAGMENT_SHADER, FRAGMENT_SHADER],
@@ -93,7 +95,7 @@ class Viewer {
     gl.enableVertexAttribArray(0);
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA);
-    this.listen(home, onChange);
+    this.listen({...camera}, onChange);
   }
 
   listen(home, onChange) {
@@ -144,8 +146,8 @@ class Viewer {
     return [right, cross(back, right), back];
   }
 
-  // A shape is {mode, colour, corners}, and may be `onTop` or have a point `size` in pixels. Its
-  // corners are sent once.
+  // A shape is {mode, colour, corners}, and may be `onTop`, have a point `size` in pixels, or
+  // have a `place`: three axes and an origin. Its corners are sent once.
   draw(shapes) {
     const {gl, canvas, camera} = this;
     const where = (name) => gl.getUniformLocation(this.program, name);
@@ -169,6 +171,7 @@ class Viewer {
       }
       gl.vertexAttribPointer(0, 3, gl.FLOAT, false, 0, 0);
       gl.uniform4fv(where('colour'), shape.colour);
+      gl.uniformMatrix4x3fv(where('place'), false, shape.place ?? UNMOVED);
       gl.uniform1f(where('size'), shape.size ?? 1.5);
       gl.uniform1i(where('lit'), shape.mode === 'TRIANGLES' && !shape.onTop);
       gl[shape.onTop ? 'disable' : 'enable'](gl.DEPTH_TEST);
