@@ -71,6 +71,17 @@ static void report_frame(const tp_listener *to, const char *at, const char *rpy,
   api_report_list(to, rpy, &angles, 3, "%.4f");
 }
 
+static void report_depth_camera(const tp_listener *to, int number, const tp_camera_pose *pose) {
+  static const char *const items[] = {"at", "rpy", "position_error", "angle_error"};
+  char keys[4][48];
+  if (isnan(pose->position_error)) return;
+  for (int i = 0; i < 4; i++)
+    snprintf(keys[i], sizeof *keys, "depth_camera_%d_%s", number + 1, items[i]);
+  report_frame(to, keys[0], keys[1], &pose->frame);
+  api_report_number(to, keys[2], pose->position_error, "%.5f m");
+  api_report_number(to, keys[3], pose->angle_error, "%.4f rad");
+}
+
 void api_report_calibration(const tp_listener *to, const tp_rig_calibration *model) {
   api_report_flag(to, "emulated", model->emulated);
   const int segments = model->network.robot.arm.segment_count;
@@ -86,6 +97,7 @@ void api_report_calibration(const tp_listener *to, const tp_rig_calibration *mod
     api_report_number(to, "focal", model->focal, "%.1f pixels");
     api_report_number(to, "pixel_error", model->pixel_error, "%.2f pixels");
   }
+  for (int i = 0; i < TP_MAX_DEPTH_CAMERAS; i++) report_depth_camera(to, i, &model->depth[i]);
   if (segments == 0) return;
   if (model->soft.takes_shapes) {
     api_report_list(to, "gains", model->gains, 3 * segments, "%.2f");

@@ -18,6 +18,8 @@ static tp_status open_devices(tp_context *context, const tp_operator *person, co
   tp_rig_session *session = &context->session;
   if (!person || !person->confirm) return TP_REJECT(error, "a rig moves only with a `confirm`");
   session->rig.driver = person->driver;
+  session->rig.supplied = person->depth_cameras;
+  session->rig.supplied_count = person->depth_camera_count;
   session->signal = person->stop;
   TP_TRY(tp_rig_session_open(session, (tp_emulation){&context->robot, scene, .seed = seed}, error));
   context->person = person;

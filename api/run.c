@@ -292,6 +292,7 @@ static tp_status drive_rig(tp_context *context, job *work, tp_error *error) {
   control.seed = work->request->seed;
   control.looks = !context->no_camera;
   control.plan = work->plan.configs ? &work->plan : NULL;
+  control.keeps_time = work->steps.count > 0;
   control.checker = api_checker(context);
   control.journal = &work->journal;
   control.experience = &work->experience;

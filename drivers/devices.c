@@ -1,6 +1,5 @@
 #include "drivers/devices.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "drivers/regulators.h"
 #include "drivers/rigid_arm.h"
 #include "drivers/shape_sensor.h"
+#include "drivers/user_library.h"
 
 enum { PART_COUNT = TP_PART_SENSOR + 1, VENT_TRIES = 5, EXAMINED_READS = 20 };
 static const double kPollPeriod = 0.025;  // s, while no command sets the pace
@@ -180,15 +180,9 @@ static devices *make_devices(const tp_rig *rig, tp_clock clock) {
   return all;
 }
 
-// The library stays loaded, since an error's reason may point into it.
 static tp_status open_library(const tp_rig *rig, tp_driver *driver, tp_error *error) {
-  void *library = dlopen(rig->library, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (!library) return TP_REJECT(error, "the rig's driver cannot be loaded: %s", dlerror());
-  tp_status (*open_driver)(const char *, tp_driver *, tp_error *);
-  *(void **)&open_driver = dlsym(library, "tp_open_driver");
-  dlclose(library);
-  if (!open_driver) return TP_REJECT(error, "%s: does not define tp_open_driver", rig->library);
-  tp_error_set(error, "device_failed", "%s: failed to open", rig->library);
+  __typeof__(tp_open_driver) *open_driver;
+  TP_TRY(tp_load_user_library(rig->library, "tp_open_driver", &open_driver, error));
   return open_driver(rig->argument, driver, error);
 }
 

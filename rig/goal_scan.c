@@ -105,8 +105,12 @@ static tp_status plan_to_missing_view(progress *run, tp_error *error) {
   if (!run->unseen.located) return TP_UNSAFE;
   const int dof = tp_planner_checker(scan->mover)->robot->arm.dof;
   const tp_vantage_request request = {
-      run->track.configs ? tp_plan_end(&run->track, dof) : scan->start, run->unseen.place,
-      scan->goal, scan->seed + (uint64_t)run->taken, run->taken};
+      run->track.configs ? tp_plan_end(&run->track, dof) : scan->start,
+      run->unseen.place,
+      scan->goal,
+      scan->seed + (uint64_t)run->taken,
+      run->taken,
+      tp_depth_rig_near_limit(scan->run->control.vision)};
   run->supervisor.aim = TP_AIM_VANTAGE;
   return tp_plan_to_vantage(scan->mover, &request, &run->supervisor.plan, error);
 }

@@ -1,6 +1,7 @@
 #include "rig/session.h"
 
 #include "core/robot/ur_calibration.h"
+#include "drivers/depth_cameras.h"
 #include "drivers/devices.h"
 
 tp_status tp_rig_session_read(tp_rig_session *session, const char *name, tp_robot *robot,
@@ -16,8 +17,9 @@ tp_status tp_rig_session_read(tp_rig_session *session, const char *name, tp_robo
 
 tp_status tp_rig_session_load_model(tp_rig_session *session, tp_rig_calibration *model,
                                     tp_robot *narrowed, tp_error *error) {
-  // A rigid arm needs one only for its camera.
-  if (session->robot->arm.segment_count == 0 && !tp_file_exists(session->rig.calibration)) {
+  // A rigid arm needs one only for its cameras.
+  if (session->robot->arm.segment_count == 0 && !tp_rig_calibrates_depth(&session->rig) &&
+      !tp_file_exists(session->rig.calibration)) {
     TP_TRY(tp_rig_calibration_begin(&session->rig, session->robot, model, error));
   } else {
     TP_TRY(tp_rig_calibration_load(session->rig.calibration, model, error));
@@ -55,7 +57,10 @@ tp_status tp_rig_session_connect(tp_rig_session *session, tp_error *error) {
                                        .soft = rig->soft};
   session->hardware = (tp_hardware_options){rig->limits, .patient = session->emulator != NULL,
                                             .senses_shape = senses_shape};
-  return TP_OK;
+  TP_TRY(tp_depth_cameras_open(rig, session->clock, session->cameras, error));
+  if (rig->depth_count == 0 || !session->model) return TP_OK;
+  return tp_depth_rig_open(rig, session->cameras, session->model, &session->guard, &session->vision,
+                           error);
 }
 
 tp_status tp_rig_session_open(tp_rig_session *session, tp_emulation emulation, tp_error *error) {
@@ -66,6 +71,9 @@ tp_status tp_rig_session_open(tp_rig_session *session, tp_emulation emulation, t
 void tp_rig_session_close(tp_rig_session *session) {
   tp_driver *devices = &session->guard.inner;
   if (devices->close) devices->close(devices->self);
+  tp_depth_rig_close(session->vision);
+  session->vision = NULL;
+  tp_depth_cameras_close(session->cameras);
   tp_emulator_close(session->emulator);
   *devices = (tp_driver){0};
   session->emulator = NULL;
@@ -89,7 +97,9 @@ tp_control tp_simulated_control(const tp_robot *robot, tp_sim *sim) {
 
 tp_control tp_rig_session_control(tp_rig_session *session) {
   return (tp_control){.robot = session->robot,
-                      .driver = tp_monitored_driver(&session->guard),
+                      .driver = session->vision ? tp_depth_rig_driver(session->vision)
+                                                : tp_monitored_driver(&session->guard),
+                      .vision = session->vision,
                       .actuation = tp_rig_calibration_actuation(session->model),
                       .hardware = &session->hardware,
                       .sim = session->emulator ? tp_emulator_sim(session->emulator) : NULL,

@@ -17,6 +17,8 @@ typedef struct {
   tp_emulator *emulator;
   tp_clock clock;
   tp_safety_monitor guard;
+  tp_depth_camera cameras[TP_MAX_DEPTH_CAMERAS];
+  tp_depth_rig *vision;          // by those, if there are any and a model
   tp_hardware_options hardware;  // the caller adds `confirm`
   float stated_speed;            // the rig file's, while the devices are open
   bool rest_is_known;  // the resting tip has passed its check, and can be noted afterwards

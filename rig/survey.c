@@ -2,6 +2,7 @@
 
 #include "host/control/departure.h"
 #include "host/replan/exploration.h"
+#include "host/vision/mapped_view.h"
 #include "infer/planning/retime.h"
 #include "infer/world/inner_view.h"
 
@@ -78,6 +79,17 @@ static tp_status plan_leg(progress *run, tp_plan *leg, tp_error *error) {
   return tp_check_plan(request->checker, leg, error);
 }
 
+static tp_status map_image(progress *run, tp_error *error) {
+  tp_map *map = &run->request->checker->map;
+  const tp_placed_frame *frame = tp_depth_rig_looked_frame(run->request->control.vision);
+  if (!frame) return tp_map_add_inner_view(map, &run->image, NULL, error);
+  tp_mapped_view view;
+  tp_status status = tp_view_of_frame(frame, &view, error);
+  if (status == TP_OK) status = tp_map_add_inner_view(map, &view.solids, &view.rays, error);
+  tp_mapped_view_free(&view);
+  return status;
+}
+
 // See tp_control.
 static tp_status next_leg(void *self, tp_plan *leg, tp_error *error) {
   progress *run = self;
@@ -85,7 +97,7 @@ static tp_status next_leg(void *self, tp_plan *leg, tp_error *error) {
   tp_plan_free(leg);
   if (run->leaving) return TP_OK;
   TP_TRY(look(run, error));
-  TP_TRY(tp_map_add_inner_view(&run->request->checker->map, &run->image, error));
+  TP_TRY(map_image(run, error));
   TP_TRY(tp_explorer_see(&run->explorer, &run->image, run->config, error));
   return plan_leg(run, leg, error);
 }
@@ -108,9 +120,9 @@ static tp_status go_in_and_out(progress *run, tp_error *error) {
 
 tp_status tp_survey_region(const tp_survey_request *request, tp_survey *survey, tp_error *error) {
   if (!request->control.driver.look)
-    return TP_FAIL(
-        error, TP_BAD_INPUT, "no_camera",
-        "exploring needs depth images from the tip, and this rig's driver has no `look`");
+    return TP_FAIL(error, TP_BAD_INPUT, "no_camera",
+                   "exploring needs depth images from the tip, and this rig has no depth camera on "
+                   "its arm, and no `look` in its driver");
   progress run = {request, .survey = survey};
   tp_status status = begin(&run, error);
   if (status == TP_OK) {

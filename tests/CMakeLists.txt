@@ -34,6 +34,7 @@ tp_fuzzer(journal tp_core)
 tp_fuzzer(devices tp_drivers)
 
 add_library(example_driver MODULE ../examples/driver.c)
+add_library(example_depth_camera MODULE ../examples/depth_camera.c)
 add_library(tendon_driver MODULE drivers/tendon_driver.c)
 
 # tests/LAYER/.../test_NAME.py becomes the test LAYER_NAME_py.

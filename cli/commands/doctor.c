@@ -4,6 +4,7 @@
 #include "core/robot/ur_calibration.h"
 #include "core/util/text.h"
 #include "drivers/camera.h"
+#include "drivers/depth_cameras.h"
 #include "drivers/devices.h"
 #include "drivers/ur_primary.h"
 #include "rig/calibration/hand_eye.h"
@@ -35,6 +36,36 @@ static tp_status examine_camera(const tp_rig_session *session, char *finding, tp
   }
   tp_picture_free(&picture);
   return status;
+}
+
+static tp_status examine_depth(const tp_rig_session *session, int number, char *finding,
+                               tp_error *error) {
+  tp_placed_frame frame = {0};
+  const tp_status status =
+      tp_await_frame(&session->rig, session->cameras, number, session->clock, &frame, error);
+  if (status == TP_OK) {
+    const float middle =
+        frame.depths[frame.lens.height / 2 * frame.lens.width + frame.lens.width / 2];
+    snprintf(finding, TP_FINDING_SIZE,
+             "%.0f%% of its pixels have a return, the middle one at %.3f m; a frame is %.0f ms old",
+             100.0 * frame.return_count / frame.returns.count, middle,
+             1000 * (tp_now(session->clock) - frame.time));
+  }
+  tp_placed_frame_free(&frame);
+  return status;
+}
+
+static void examine_depth_cameras(cli_call *call, tp_rig_session *session, verdict *all) {
+  tp_error cause = {0};
+  char finding[TP_FINDING_SIZE] = "", name[TP_HINT_SIZE];
+  const tp_status opened =
+      tp_depth_cameras_open(&session->rig, session->clock, session->cameras, &cause);
+  if (opened != TP_OK) record(call, all, "depth_cameras", opened, finding, &cause);
+  for (int i = 0; i < session->rig.depth_count && opened == TP_OK; i++) {
+    snprintf(name, sizeof name, "depth_camera_%d", i + 1);
+    record(call, all, name, examine_depth(session, i, finding, &cause), finding, &cause);
+  }
+  tp_depth_cameras_close(session->cameras);
 }
 
 // If the rig has no file of its UR's factory calibration and needs one, this saves it. Whatever
@@ -86,6 +117,7 @@ static tp_status examine(cli_call *call, tp_context *context, bool clears, tp_er
                               &cause),
            finding, &cause);
   }
+  examine_depth_cameras(call, session, &all);
   const bool answers = all.status == TP_OK;
   if (session->rig.camera.kind)
     record(call, &all, "camera", examine_camera(session, finding, &cause), finding, &cause);

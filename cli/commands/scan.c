@@ -37,6 +37,7 @@ typedef struct {
   int extra_views;
   tp_agent mover, verifier;
   tp_driver driver;
+  bool photographs;
 } job;
 
 static tp_status save_depth(const job *work, int view, tp_error *error) {
@@ -51,11 +52,13 @@ static tp_status save_depth(const job *work, int view, tp_error *error) {
 }
 
 // A rig's driver gives points in the base frame. They are saved in the view's own, as an image is.
-static tp_status save_returns(const job *work, int view, tp_error *error) {
+static tp_status save_returns(job *work, int view, tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_path_format(path, error, "%s/%d.ply", work->folder, view + 1));
   tp_cloud seen = {0};
   tp_status status = work->driver.look(work->driver.self, &seen, error);
+  if (!work->photographs)
+    work->poses[view] = tp_depth_rig_looked_frame(work->context->session.vision)->pose;
   if (status == TP_OK) {
     for (int i = 0; i < seen.count; i++)
       seen.points[i] = tp_untransform(&work->poses[view], seen.points[i]);
@@ -80,7 +83,8 @@ static tp_status photograph(job *work, int view, const tp_state *state, tp_pictu
   const tp_frame tip = tp_sensed_tip(&session->model->frames, &state->tip);
   work->poses[view] = tp_compose(&tip, &session->model->frames.camera);
   if (work->driver.look) TP_TRY(save_returns(work, view, error));
-  return tp_camera_take(&session->rig.camera, session->clock, picture, error);
+  return work->photographs ? tp_camera_take(&session->rig.camera, session->clock, picture, error)
+                           : TP_OK;
 }
 
 // After each view, so that a stop loses none.
@@ -88,21 +92,21 @@ static tp_status list_views(const job *work, tp_error *error) {
   char path[TP_PATH_SIZE];
   tp_output output;
   TP_TRY(tp_path_format(path, error, "%s/camera_info.yaml", work->folder));
-  TP_TRY(tp_camera_write(path, &work->lens, error));
+  if (work->photographs) TP_TRY(tp_camera_write(path, &work->lens, error));
   TP_TRY(tp_output_open(work->views, &output, error));
-  fputs("camera_info: camera_info.yaml\nviews:\n", output.stream);
+  fputs(work->photographs ? "camera_info: camera_info.yaml\nviews:\n" : "views:\n", output.stream);
   for (int view = 0; view < work->taken; view++) {
     const tp_vec3 at = work->poses[view].origin;
     float q[4];
     tp_frame_quaternion(&work->poses[view], q);
-    fprintf(output.stream, "  - image: %d.png\n", view + 1);
+    fprintf(output.stream, "  - pose: [%.6f, %.6f, %.6f, %.7f, %.7f, %.7f, %.7f]\n", at.x, at.y,
+            at.z, q[1], q[2], q[3], q[0]);
+    if (work->photographs) fprintf(output.stream, "    image: %d.png\n", view + 1);
     if (work->context->sim) {
       fprintf(output.stream, "    file: %d.depth.png\n", view + 1);
     } else if (work->driver.look) {
       fprintf(output.stream, "    file: %d.ply\n    from_sensor: true\n", view + 1);
     }
-    fprintf(output.stream, "    pose: [%.6f, %.6f, %.6f, %.7f, %.7f, %.7f, %.7f]\n", at.x, at.y,
-            at.z, q[1], q[2], q[3], q[0]);
   }
   return tp_output_commit(&output, error);
 }
@@ -114,7 +118,7 @@ static tp_status capture(void *self, const tp_state *state, tp_error *error) {
   tp_picture picture = {0};
   TP_TRY(tp_path_format(path, error, "%s/%d.png", work->folder, view + 1));
   tp_status status = photograph(work, view, state, &picture, error);
-  if (status == TP_OK) status = tp_picture_write(path, &picture, error);
+  if (status == TP_OK && work->photographs) status = tp_picture_write(path, &picture, error);
   tp_picture_free(&picture);
   TP_TRY(status);
   work->taken++;
@@ -130,11 +134,9 @@ static tp_status choose_lens(const cli_call *call, job *work, tp_error *error) {
       context->has_rig
           ? tp_ideal_lens(camera->width, camera->height, context->calibration.focal)
           : tp_camera_resized(&usual, scale, work->width, (int)(scale * (float)usual.height));
+  work->photographs = !context->has_rig || (camera->kind && isfinite(context->calibration.focal));
   if (!context->has_rig) return TP_OK;
   TP_TRY(api_require_planner(context, error));
-  if (!camera->kind || !isfinite(context->calibration.focal))
-    return TP_REJECT(error, "%s: scanning needs a camera, and a calibration that includes it",
-                     work->planning.settings.rig);
   if (cli_has_files(&work->seen) || work->planning.settings.empty_world) return TP_OK;
   return CLI_MISUSE(
       call, error,
@@ -204,10 +206,15 @@ static tp_status scan(cli_call *call, job *work, tp_error *error) {
                      &run.control, error));
   work->driver = run.control.driver;
   run.control.learnt = &(tp_learnt){0};
+  if (!work->photographs && !tp_depth_rig_looked_frame(run.control.vision))
+    return TP_REJECT(error,
+                     "%s: scanning needs a depth camera on the arm, or a camera and a calibration "
+                     "that includes it",
+                     work->planning.settings.rig);
   if (work->goal.count && !work->driver.look)
     return TP_REJECT(error,
                      "%s: --goal needs depth images, and this rig's camera gives none. Scan "
-                     "without --goal, or use a driver that has `look`",
+                     "without --goal, or put a depth camera on the arm",
                      work->planning.settings.rig);
   TP_TRY(claim_folder(call, work, error));
   work->claimed = true;

@@ -6,33 +6,7 @@
 #include "core/io/yaml.h"
 #include "core/util/text.h"
 
-enum { RTDE_PORT = 30004, SCRIPT_PORT = 30001, MODBUS_PORT = 502, LAST_PORT = 65535 };
-
-static void read_text(tp_yaml_node node, char *text, size_t size) {
-  if (snprintf(text, size, "%s", tp_yaml_text(node)) >= (int)size)
-    tp_yaml_reject(node, "is longer than %zu bytes", size - 1);
-}
-
-static tp_vec3 read_vector(tp_yaml_node node) {
-  float values[3] = {0};
-  tp_yaml_floats(node, 3, values);
-  return tp_vec(values[0], values[1], values[2]);
-}
-
-static tp_address read_serial(tp_yaml_node node, int default_baud) {
-  tp_address address = {.baud = tp_yaml_int_or(tp_yaml_get(node, "baud"), 9600, 1e6, default_baud)};
-  read_text(tp_yaml_get(node, "device"), address.name, sizeof address.name);
-  return address;
-}
-
-// With no `default_port`, one is required.
-static tp_address read_host(tp_yaml_node node, int default_port) {
-  const tp_yaml_node port = tp_yaml_get(node, "port");
-  tp_address address = {.port = default_port ? tp_yaml_int_or(port, 1, LAST_PORT, default_port)
-                                             : tp_yaml_int(port, 1, LAST_PORT)};
-  read_text(tp_yaml_get(node, "host"), address.name, sizeof address.name);
-  return address;
-}
+enum { RTDE_PORT = 30004, SCRIPT_PORT = 30001, MODBUS_PORT = 502 };
 
 // Unless it is named, that of NAME.yaml is NAME.kinematics.yaml, if there is one.
 static void find_kinematics(tp_yaml_node node, const char *file, tp_rig_arm *arm) {
@@ -53,8 +27,8 @@ static void read_arm(tp_yaml_node node, const char *file, tp_rig_arm *arm) {
   arm->kind = tp_yaml_choice(tp_yaml_get(node, "kind"), TP_ARM_KINDS);
   const bool is_ur = arm->kind == TP_ARM_UR;
   tp_yaml_keys(node, is_ur ? "kind host port script_port kinematics" : "kind device baud");
-  arm->address = is_ur ? read_host(node, RTDE_PORT) : read_serial(node, 115200);
-  arm->script_port = tp_yaml_int_or(tp_yaml_get(node, "script_port"), 1, LAST_PORT, SCRIPT_PORT);
+  arm->address = is_ur ? tp_rig_read_host(node, RTDE_PORT) : tp_rig_read_serial(node, 115200);
+  arm->script_port = tp_yaml_int_or(tp_yaml_get(node, "script_port"), 1, TP_LAST_PORT, SCRIPT_PORT);
   if (is_ur) find_kinematics(tp_yaml_get(node, "kinematics"), file, arm);
 }
 
@@ -67,7 +41,8 @@ static void read_regulators(tp_yaml_node node, bool are_tendons, tp_rig_regulato
            is_tcp ? "host port" : "device baud",
            are_tendons ? "full_curvature" : "full_value full_pressure");
   tp_yaml_keys(node, keys);
-  regulators->address = is_tcp ? read_host(node, MODBUS_PORT) : read_serial(node, 9600);
+  regulators->address =
+      is_tcp ? tp_rig_read_host(node, MODBUS_PORT) : tp_rig_read_serial(node, 9600);
   regulators->unit = tp_yaml_int(tp_yaml_get(node, "unit"), 1, 247);
   regulators->first_register = tp_yaml_int(tp_yaml_get(node, "first_register"), 0, 65500);
   if (are_tendons) {
@@ -90,18 +65,18 @@ static void read_shape_sensor(tp_yaml_node node, tp_rig *rig) {
   tp_yaml_keys(node, keys);
   if (gives_points)
     rig->soft.points = tp_yaml_int(tp_yaml_get(node, "count"), 3, TP_MAX_BACKBONE_POINTS);
-  if (!rig->has_own_driver) rig->sensor.address = read_host(node, 0);
+  if (!rig->has_own_driver) rig->sensor.address = tp_rig_read_host(node, 0);
 }
 
 static void read_sensor(tp_yaml_node node, tp_rig_sensor *sensor) {
   tp_yaml_keys(node, "kind device baud station hemisphere");
   sensor->kind = tp_yaml_choice(tp_yaml_get(node, "kind"), TP_SENSOR_KINDS);
-  sensor->address = read_serial(node, 115200);
+  sensor->address = tp_rig_read_serial(node, 115200);
   sensor->station =
       tp_yaml_int_or(tp_yaml_get(node, "station"), 1, sensor->kind == TP_PATRIOT ? 2 : 16, 1);
   const tp_yaml_node hemisphere = tp_yaml_get(node, "hemisphere");
   sensor->hemisphere =
-      tp_yaml_present(hemisphere) ? tp_unit(read_vector(hemisphere)) : tp_vec(1, 0, 0);
+      tp_yaml_present(hemisphere) ? tp_unit(tp_rig_read_vector(hemisphere)) : tp_vec(1, 0, 0);
 }
 
 static void read_camera(tp_yaml_node node, tp_rig_camera *camera) {
@@ -110,28 +85,20 @@ static void read_camera(tp_yaml_node node, tp_rig_camera *camera) {
   if (camera->kind == TP_CAMERA_NONE) return;
   if (camera->kind == TP_CAMERA_V4L2) {
     tp_yaml_keys(node, "kind device width height focal");
-    read_text(tp_yaml_get(node, "device"), camera->address.name, TP_ADDRESS_SIZE);
+    tp_rig_read_text(tp_yaml_get(node, "device"), camera->address.name, TP_ADDRESS_SIZE);
   } else {
     tp_yaml_keys(node, "kind host port width height focal");
-    camera->address = read_host(node, 0);
+    camera->address = tp_rig_read_host(node, 0);
   }
   camera->width = tp_yaml_int(tp_yaml_get(node, "width"), 16, 4096);
   camera->height = tp_yaml_int(tp_yaml_get(node, "height"), 16, 4096);
   camera->focal = tp_yaml_float(tp_yaml_get(node, "focal"), 10, 20000);
 }
 
-static tp_frame read_frame(tp_yaml_node node) {
-  tp_yaml_keys(node, "at rpy");
-  const tp_vec3 at = read_vector(tp_yaml_get(node, "at"));
-  const tp_vec3 rpy = read_vector(tp_yaml_get(node, "rpy"));
-  if (tp_norm(at) > 10) tp_yaml_reject(node, "lies over 10 m away; give `at` in metres");
-  if (tp_max(fabsf(rpy.x), tp_max(fabsf(rpy.y), fabsf(rpy.z))) > 2 * TP_PI + 0.01F)
-    tp_yaml_reject(node, "turns by more than 2 pi; give `rpy` in radians");
-  return tp_frame_at(at, rpy);
-}
-
 static tp_frame read_frame_if(bool is_needed, tp_yaml_node node) {
-  return is_needed ? read_frame(node) : tp_frame_identity();
+  if (!is_needed) return tp_frame_identity();
+  tp_yaml_keys(node, "at rpy");
+  return tp_rig_read_frame(node);
 }
 
 // Whether a user's driver needs a tip sensor's frames depends on the robot.
@@ -160,7 +127,8 @@ static void read_errors(tp_yaml_node node, tp_rig_errors *errors) {
 static void read_limits(tp_yaml_node node, tp_rig *rig) {
   tp_rig_limits *limits = &rig->limits;
   if (tp_yaml_present(node))
-    tp_yaml_keys(node, "pressure speed joint_error tip_error corridor stale_after safe_state");
+    tp_yaml_keys(node,
+                 "pressure speed joint_error tip_error corridor stale_after patience safe_state");
   const tp_yaml_node pressure = tp_yaml_get(node, "pressure");
   if (!rig->soft.takes_shapes && rig->has_own_driver) {
     limits->pressure = tp_yaml_float_or(pressure, 1, 2000, 0);
@@ -176,6 +144,7 @@ static void read_limits(tp_yaml_node node, tp_rig *rig) {
   // One reply may be lost, which leaves a reading nearly three periods old.
   limits->stale_after = tp_yaml_float_or(tp_yaml_get(node, "stale_after"), 0.06F, 2,
                                          tp_max(0.14F, 2.8F * rig->period));
+  limits->patience = tp_yaml_float_or(tp_yaml_get(node, "patience"), 0, 3600, 5);
   const tp_yaml_node safe_state = tp_yaml_get(node, "safe_state");
   limits->vents = tp_yaml_present(safe_state) && tp_yaml_choice(safe_state, "hold vent") == 1;
   if (limits->vents && !rig->has_own_driver && limits->pressure == 0)
@@ -186,8 +155,22 @@ static void read_limits(tp_yaml_node node, tp_rig *rig) {
 static const char *faults_of(tp_rig_part part, tp_arm_kind arm) {
 #define ANY_PART "split delay drop garble cut freeze"
   if (part == TP_PART_REGULATORS) return ANY_PART " jam";
+  if (part == TP_PART_DEPTH) return ANY_PART;
   if (part == TP_PART_SENSOR) return ANY_PART " absurd";
   return arm == TP_ARM_UR ? TP_FAULT_KINDS : ANY_PART " absurd jam slip protective-stop";
+}
+
+static void read_spell(tp_yaml_node node, float *at, float *lasts) {
+  *at = tp_yaml_float_or(tp_yaml_get(node, "at"), 0, 1e6F, NAN);
+  *lasts = tp_yaml_float_or(tp_yaml_get(node, "lasts"), TP_MIN_PERIOD, 1e6F, 1e6F);
+}
+
+static tp_intruder read_intruder(tp_yaml_node node) {
+  tp_yaml_keys(node, "centre radius at lasts");
+  tp_intruder intruder = {tp_rig_read_vector(tp_yaml_get(node, "centre")),
+                          .radius = tp_yaml_float(tp_yaml_get(node, "radius"), 0.001F, 1)};
+  read_spell(node, &intruder.at, &intruder.lasts);
+  return intruder;
 }
 
 static tp_fault read_fault(tp_yaml_node node, const tp_rig *rig) {
@@ -202,8 +185,7 @@ static tp_fault read_fault(tp_yaml_node node, const tp_rig *rig) {
     tp_yaml_reject(kind, "'%s' cannot befall this part, whose faults are: %s", tp_yaml_text(kind),
                    faults_of(fault.part, arm));
   }
-  fault.at = tp_yaml_float_or(tp_yaml_get(node, "at"), 0, 1e6F, NAN);
-  fault.lasts = tp_yaml_float_or(tp_yaml_get(node, "lasts"), TP_MIN_PERIOD, 1e6F, 1e6F);
+  read_spell(node, &fault.at, &fault.lasts);
   if (fault.kind == TP_FAULT_SLIDER || fault.kind == TP_FAULT_SPEED_SCALING) {
     fault.value = tp_yaml_float(tp_yaml_get(node, "value"), 0, 1);
   } else {
@@ -217,8 +199,8 @@ static void read_emulator(tp_yaml_node node, const char *file, tp_rig *rig) {
   emulator->present = tp_yaml_present(node);
   if (!emulator->present) return;
   tp_yaml_keys(node, rig->arm.kind == TP_ARM_UR
-                         ? "served seed scene log faults kinematics controller"
-                         : "served seed scene log faults");
+                         ? "served seed scene log faults intruders kinematics controller"
+                         : "served seed scene log faults intruders");
   emulator->served = tp_yaml_bool_or(tp_yaml_get(node, "served"), false);
   emulator->seed = tp_yaml_int_or(tp_yaml_get(node, "seed"), 0, 1e9, 0);
   const tp_yaml_node scene = tp_yaml_get(node, "scene"), log = tp_yaml_get(node, "log");
@@ -233,8 +215,13 @@ static void read_emulator(tp_yaml_node node, const char *file, tp_rig *rig) {
   emulator->fault_count = tp_yaml_count(faults, 0, TP_MAX_FAULTS);
   for (int i = 0; i < emulator->fault_count; i++)
     emulator->faults[i] = read_fault(tp_yaml_item(faults, i), rig);
-  if (emulator->served && emulator->fault_count > 0)
-    tp_yaml_reject(faults, "belong in the rig file that 'thread emulate' is given");
+  const tp_yaml_node intruders = tp_yaml_get(node, "intruders");
+  emulator->intruder_count = tp_yaml_count(intruders, 0, TP_MAX_INTRUDERS);
+  for (int i = 0; i < emulator->intruder_count; i++)
+    emulator->intruders[i] = read_intruder(tp_yaml_item(intruders, i));
+  if (emulator->served && emulator->fault_count + emulator->intruder_count > 0)
+    tp_yaml_reject(emulator->fault_count ? faults : intruders,
+                   "belong in the rig file that 'thread emulate' is given");
 }
 
 // Whether it is the other of two keys that is given.
@@ -281,7 +268,7 @@ static void read_devices(tp_yaml_node root, const char *file, tp_rig *rig) {
   if (supplied) return;
   tp_yaml_path(tp_yaml_get(driver, "library"), file, rig->library);
   const tp_yaml_node argument = tp_yaml_get(driver, "argument");
-  if (tp_yaml_present(argument)) read_text(argument, rig->argument, sizeof rig->argument);
+  if (tp_yaml_present(argument)) tp_rig_read_text(argument, rig->argument, sizeof rig->argument);
 }
 
 tp_status tp_rig_read(const char *name_or_path, tp_rig *rig, tp_error *error) {
@@ -293,13 +280,14 @@ tp_status tp_rig_read(const char *name_or_path, tp_rig *rig, tp_error *error) {
   const tp_yaml_node root = tp_yaml_open(&yaml, path, error);
   tp_yaml_keys(root,
                "robot calibration arm regulators tendons tip_sensor shape_sensor driver camera "
-               "frames errors limits floor control_period emulator");
+               "depth_cameras frames errors limits floor control_period emulator");
   const tp_yaml_node robot = tp_yaml_get(root, "robot");
-  read_text(robot, rig->robot, sizeof rig->robot);
+  tp_rig_read_text(robot, rig->robot, sizeof rig->robot);
   if (strpbrk(rig->robot, "/.")) tp_yaml_path(robot, file, rig->robot);
   tp_yaml_path(tp_yaml_get(root, "calibration"), file, rig->calibration);
   read_devices(root, file, rig);
   read_camera(tp_yaml_get(root, "camera"), &rig->camera);
+  rig->depth_count = tp_rig_read_depth(tp_yaml_get(root, "depth_cameras"), file, rig->depth);
   read_frames(tp_yaml_get(root, "frames"), rig);
   read_errors(tp_yaml_get(root, "errors"), &rig->errors);
   rig->floor = tp_yaml_float_or(tp_yaml_get(root, "floor"), -10, 10, 0);
@@ -312,8 +300,8 @@ tp_status tp_rig_read(const char *name_or_path, tp_rig *rig, tp_error *error) {
 
 const char *tp_rig_part_names(const tp_rig *rig) {
   static const char *const names[2][2] = {
-      {"arm regulators tip_sensor", "arm regulators shape_sensor"},
-      {"arm tendons tip_sensor", "arm tendons shape_sensor"}};
+      {"arm regulators tip_sensor depth_cameras", "arm regulators shape_sensor depth_cameras"},
+      {"arm tendons tip_sensor depth_cameras", "arm tendons shape_sensor depth_cameras"}};
   return names[rig->soft.takes_shapes][rig->soft.sensing != TP_SENSES_TIP];
 }
 

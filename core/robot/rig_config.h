@@ -5,18 +5,13 @@
 #include <stdint.h>
 
 #include "core/robot/arm.h"
+#include "core/robot/rig_depth.h"
 #include "core/util/files.h"
 #include "threadplan/driver.h"
 
-enum { TP_ADDRESS_SIZE = 512, TP_MAX_FAULTS = 8 };
+enum { TP_MAX_FAULTS = 8, TP_MAX_INTRUDERS = 8 };
 // A pose has too few numbers for the shape of more.
 enum { TP_MAX_SENSED_SEGMENTS = 2 };
-
-// A serial port or a device file, or with a `port` an IP address.
-typedef struct {
-  char name[TP_ADDRESS_SIZE];
-  int port, baud;
-} tp_address;
 
 // Each list of words is in the order of its enumeration.
 #define TP_ARM_KINDS "mycobot ur"
@@ -108,11 +103,12 @@ typedef struct {
   float joint_error, tip_error;  // from the plan
   float corridor;                // m, round a confirmed plan
   float stale_after;             // s
+  float patience;                // s, that the arm waits for something to leave its path
   bool vents;                    // after a fault; otherwise the pressures are held
 } tp_rig_limits;
 
-// Tendons count as regulators.
-typedef enum { TP_PART_ARM, TP_PART_REGULATORS, TP_PART_SENSOR } tp_rig_part;
+// Tendons count as regulators, and all the depth cameras as one part.
+typedef enum { TP_PART_ARM, TP_PART_REGULATORS, TP_PART_SENSOR, TP_PART_DEPTH } tp_rig_part;
 
 #define TP_FAULT_KINDS \
   "split delay drop garble cut freeze absurd jam slip protective-stop slider speed-scaling"
@@ -139,6 +135,13 @@ typedef struct {
   float value;
 } tp_fault;
 
+// A ball that stands in an emulated cell for a while. It pushes nothing.
+typedef struct {
+  tp_vec3 centre;
+  float radius;
+  float at, lasts;  // as a fault's
+} tp_intruder;
+
 #define TP_UR_CONTROLLERS "any cb3 e-series"
 typedef enum { TP_UR_ANY, TP_UR_CB3, TP_UR_E_SERIES } tp_ur_controller;
 
@@ -152,6 +155,8 @@ typedef struct {
   tp_ur_controller controller;
   tp_fault faults[TP_MAX_FAULTS];
   int fault_count;
+  tp_intruder intruders[TP_MAX_INTRUDERS];
+  int intruder_count;
 } tp_rig_emulator;
 
 // Its paths are absolute.
@@ -168,6 +173,10 @@ typedef struct {
   tp_rig_regulators regulators;
   tp_rig_sensor sensor;
   tp_rig_camera camera;
+  tp_rig_depth_camera depth[TP_MAX_DEPTH_CAMERAS];
+  int depth_count;
+  const tp_depth_camera *supplied;  // by the program, for the cameras of that kind
+  int supplied_count;
   tp_rig_frames frames;  // as far as known before a calibration
   tp_rig_errors errors;
   tp_rig_limits limits;
@@ -187,9 +196,16 @@ tp_status tp_rig_write(const char *path, const tp_rig *rig, tp_error *error);
 
 // Whether a shipped driver serves that part.
 static inline bool tp_rig_has_part(const tp_rig *rig, tp_rig_part part) {
+  if (part == TP_PART_DEPTH) return rig->depth_count > 0;
   return !rig->has_own_driver && (part == TP_PART_ARM          ? true
                                   : part == TP_PART_REGULATORS ? rig->has_regulators
                                                                : rig->has_sensor);
+}
+
+static inline bool tp_rig_calibrates_depth(const tp_rig *rig) {
+  bool any = false;
+  for (int i = 0; i < rig->depth_count; i++) any |= tp_needs_calibration(&rig->depth[i]);
+  return any;
 }
 
 // Whether nothing but this process is involved.

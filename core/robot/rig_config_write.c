@@ -49,12 +49,30 @@ static void put_sensor(FILE *stream, const tp_rig_soft *soft, const tp_rig_senso
           sensor->hemisphere.x, sensor->hemisphere.y, sensor->hemisphere.z);
 }
 
+// A served rig's are all streams.
+static void put_depth_camera(FILE *stream, const tp_rig_depth_camera *camera) {
+  char word[TP_HINT_SIZE];
+  const tp_camera_pose *pose = &camera->pose;
+  const tp_vec3 at = pose->frame.origin, rpy = tp_frame_rpy(&pose->frame);
+  fprintf(stream, "- kind: stream\n  port: %d\n", camera->address.port);
+  put_text(stream, "  host", camera->address.name);
+  fprintf(stream, "  mount: %s\n  at: [%g, %g, %g]\n  rpy: [%g, %g, %g]\n",
+          tp_word_at(TP_MOUNTS, camera->mount, word), at.x, at.y, at.z, rpy.x, rpy.y, rpy.z);
+  if (!tp_needs_calibration(camera))
+    fprintf(stream, "  position_error: %g\n  angle_error: %g\n", pose->position_error,
+            pose->angle_error);
+  fprintf(stream, "  near: %g\n  range: %g\n  noise: %g\n  stale_after: %g\n", camera->near,
+          camera->range, camera->noise, camera->stale_after);
+}
+
 static void put_devices(FILE *stream, const tp_rig *rig) {
   put_device(stream, "arm", TP_ARM_KINDS, rig->arm.kind, &rig->arm.address);
   if (rig->arm.kind == TP_ARM_UR) fprintf(stream, "  script_port: %d\n", rig->arm.script_port);
   if (rig->arm.has_kinematics) put_text(stream, "  kinematics", rig->arm.kinematics);
   if (rig->has_regulators) put_regulators(stream, &rig->regulators);
   if (rig->has_sensor) put_sensor(stream, &rig->soft, &rig->sensor);
+  if (rig->depth_count > 0) fputs("depth_cameras:\n", stream);
+  for (int i = 0; i < rig->depth_count; i++) put_depth_camera(stream, &rig->depth[i]);
   const tp_rig_camera *camera = &rig->camera;
   if (!camera->kind) return;
   put_device(stream, "camera", TP_CAMERA_KINDS, camera->kind, &camera->address);
@@ -80,9 +98,9 @@ tp_status tp_rig_write(const char *path, const tp_rig *rig, tp_error *error) {
   const tp_rig_limits *limits = &rig->limits;
   fprintf(stream,
           "limits:\n  speed: %g\n  joint_error: %g\n  tip_error: %g\n"
-          "  corridor: %g\n  stale_after: %g\n  safe_state: %s\n",
+          "  corridor: %g\n  stale_after: %g\n  patience: %g\n  safe_state: %s\n",
           limits->speed, limits->joint_error, limits->tip_error, limits->corridor,
-          limits->stale_after, limits->vents ? "vent" : "hold");
+          limits->stale_after, limits->patience, limits->vents ? "vent" : "hold");
   if (limits->pressure > 0) fprintf(stream, "  pressure: %g\n", limits->pressure);
   const tp_rig_emulator *emulator = &rig->emulator;
   if (emulator->present) {

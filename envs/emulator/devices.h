@@ -5,6 +5,7 @@
 #include "core/robot/ur_kinematics.h"
 #include "core/util/random.h"
 #include "envs/emulator/transport.h"
+#include "envs/sim/depth_camera.h"
 #include "envs/sim/mujoco_model.h"
 
 enum { TP_EMULATED_JOINTS = 6, TP_EMULATED_REGISTERS = 3 * TP_MAX_SEGMENTS };
@@ -103,5 +104,30 @@ typedef struct {
 } tp_emulated_shape_sensor;
 
 void tp_emulated_shape_sensor_serve(tp_emulated_shape_sensor *sensor, tp_plant *plant);
+
+// What a camera had before it at one moment. A frame is drawn only if it is asked for.
+typedef struct {
+  double time;
+  tp_frame optical;
+  tp_rods rods;
+} tp_exposure;
+
+enum { TP_KEPT_EXPOSURES = 4 };  // more than its latency holds
+
+typedef struct {
+  tp_wire wire;
+  // These three are given.
+  const tp_scene *scene;
+  float near;
+  uint64_t seed;
+  tp_exposure exposures[TP_KEPT_EXPOSURES];  // a ring
+  long exposed, unsent;                      // the numbers of the next ones
+} tp_emulated_depth;
+
+bool tp_emulated_depth_is_due(const tp_emulated_depth *camera, double now);
+// The next exposure, for the caller to fill.
+tp_exposure *tp_emulated_depth_expose(tp_emulated_depth *camera);
+tp_status tp_emulated_depth_serve(tp_emulated_depth *camera, const tp_plant *plant,
+                                  tp_error *error);
 
 #endif

@@ -12,7 +12,8 @@
 #include "envs/sim/depth_camera.h"
 #include "envs/sim/mujoco_model.h"
 
-enum { RIG_STREAM = 0xE301, NOISE_STREAM = 0xE302, SLICES_A_STEP = 5, WIRES = 7 };
+enum { RIG_STREAM = 0xE301, NOISE_STREAM, DEPTH_STREAM };
+enum { SLICES_A_STEP = 5, WIRES = 7 + TP_MAX_DEPTH_CAMERAS };
 enum { FEWEST_REGISTERS = 16 };  // of an analogue output module
 
 enum { STEPS_A_RECORD = 10 };  // of the physics, between two lines of the log
@@ -21,7 +22,8 @@ static const double kExposure = 0.04, kCb3Cycle = 0.008;  // s
 static const double kSettlingTime =
     0.6;  // s, that the log goes on for, to show where the arm rests
 static const float kBallRange = 2, kBallRadius = 0.05F;  // in lengths of the soft arm
-static const float kUsualLength = 0.3F;  // m, in their place for a rigid or long one
+static const float kEvenDeviation = 0.577F;  // of an even spread, as a share of its bound
+static const float kUsualLength = 0.3F;      // m, in their place for a rigid or long one
 
 struct tp_emulator {
   tp_rig rig;             // with the true frames and focal length
@@ -42,6 +44,7 @@ struct tp_emulator {
   tp_emulated_shape_sensor shape_sensor;
   tp_wire camera;
   int pictures;
+  tp_emulated_depth depth[TP_MAX_DEPTH_CAMERAS];
   tp_wire *wires[WIRES];
   FILE *log;
   tp_status status;
@@ -67,6 +70,15 @@ static void draw_rig(tp_emulator *emulator) {
   for (int s = 0; s < emulator->robot->arm.segment_count; s++)
     emulator->segments[s] = tp_pneumatics_sample(&emulator->robot->arm.segments[s], &random);
   if (rig->soft.points) disturb(&rig->frames.shape, 0.002F, 0.03F, &random);
+  for (tp_rig_depth_camera *camera = rig->depth; camera < rig->depth + rig->depth_count; camera++) {
+    tp_camera_pose *pose = &camera->pose;
+    if (!tp_needs_calibration(camera)) {
+      disturb(&pose->frame, pose->position_error / kEvenDeviation,
+              pose->angle_error / kEvenDeviation, &random);
+    } else {
+      disturb(&pose->frame, camera->mount == TP_MOUNT_BASE ? 0.02F : 0.004F, 0.04F, &random);
+    }
+  }
 }
 
 // A register's value at the rig's greatest pressure.
@@ -74,9 +86,13 @@ static float top_value(const tp_rig *rig) {
   return rig->limits.pressure / rig->regulators.full_pressure * (float)rig->regulators.full_value;
 }
 
+static bool is_under_way(const tp_emulator *emulator, float at, float lasts) {
+  const double start = isnan(at) ? 0 : emulator->commanded_at + at;
+  return emulator->plant.now >= start && emulator->plant.now < start + lasts;
+}
+
 static bool is_in_force(const tp_emulator *emulator, const tp_fault *fault) {
-  const double start = isnan(fault->at) ? 0 : emulator->commanded_at + fault->at;
-  return emulator->plant.now >= start && emulator->plant.now < start + fault->lasts;
+  return is_under_way(emulator, fault->at, fault->lasts);
 }
 
 static unsigned faults_of(const tp_emulator *emulator, tp_rig_part part) {
@@ -201,6 +217,11 @@ static tp_status open_wires(tp_emulator *emulator, tp_rig *rig, const char *ur_h
     TP_TRY(open_wire(emulator, &emulator->mycobot.wire, "arm", NULL, &rig->arm.address, error));
   }
   if (rig->has_regulators) TP_TRY(open_soft_wires(emulator, rig, error));
+  for (int i = 0; i < rig->depth_count; i++) {
+    rig->depth[i].kind = TP_DEPTH_STREAM;
+    TP_TRY(open_wire(emulator, &emulator->depth[i].wire, "depth_cameras", NULL,
+                     &rig->depth[i].address, error));
+  }
   if (!rig->camera.kind) return TP_OK;
   rig->camera.kind = TP_CAMERA_SNAPSHOT;  // only the kernel can make a V4L2 device
   return open_wire(emulator, &emulator->camera, "camera", NULL, &rig->camera.address, error);
@@ -253,6 +274,14 @@ tp_status tp_emulator_open(tp_rig *rig, const tp_emulation *settings, tp_emulato
       &made->mycobot.wire, &made->ur.wire,           &made->ur.script, &made->regulators.wire,
       &made->tracker.wire, &made->shape_sensor.wire, &made->camera};
   memcpy(made->wires, wires, sizeof wires);
+  for (int i = 0; i < TP_MAX_DEPTH_CAMERAS; i++) {
+    tp_emulated_depth *camera = &made->depth[i];
+    tp_random random = tp_random_stream(settings->seed, DEPTH_STREAM + i);
+    made->wires[WIRES - 1 - i] = &camera->wire;
+    camera->scene = &made->scene;
+    camera->near = rig->depth[i].near;
+    camera->seed = tp_random_bits(&random);
+  }
   const tp_status status = open_all(made, rig, settings, error);
   if (status != TP_OK) {
     tp_emulator_close(made);
@@ -313,6 +342,10 @@ static tp_status serve(tp_emulator *emulator, tp_error *error) {
   if (emulator->rig.has_tip_frames) tp_emulated_polhemus_serve(&emulator->tracker, plant);
   tp_emulated_shape_sensor_serve(&emulator->shape_sensor, plant);
   TP_TRY(serve_camera(emulator, error));
+  for (int i = 0; i < emulator->rig.depth_count; i++) {
+    turn_to(emulator, TP_PART_DEPTH, &emulator->depth[i].wire);
+    TP_TRY(tp_emulated_depth_serve(&emulator->depth[i], plant, error));
+  }
   for (int i = 0; i < WIRES; i++) tp_wire_speak(emulator->wires[i], plant->now);
   return TP_OK;
 }
@@ -327,6 +360,39 @@ static void log_truth(const tp_emulator *emulator) {
   fprintf(emulator->log, "\n%.3f tip %.5f %.5f %.5f\n", emulator->plant.now, tip.x, tip.y, tip.z);
 }
 
+// The arm and the intruders, whose gaps from it are scored.
+static void find_rods(tp_emulator *emulator, tp_rods *rods) {
+  const tp_rig_emulator *settings = &emulator->rig.emulator;
+  tp_centerline body;
+  tp_physics_centerline(tp_sim_physics(emulator->sim), &emulator->robot->arm, &body);
+  tp_rods_of_arm(&emulator->robot->arm, &body, rods);
+  int count = rods->count;
+  for (int i = 0; i < settings->intruder_count; i++) {
+    const tp_intruder *ball = &settings->intruders[i];
+    if (!is_under_way(emulator, ball->at, ball->lasts)) continue;
+    tp_sim_note_gap(emulator->sim, tp_rods_distance(rods, ball->centre) - ball->radius);
+    rods->all[count++] = (tp_rod){ball->centre, ball->centre, ball->radius};
+  }
+  rods->count = count;
+}
+
+static void expose(tp_emulator *emulator) {
+  const tp_rig *rig = &emulator->rig;
+  const bool is_due =
+      rig->depth_count > 0 && tp_emulated_depth_is_due(emulator->depth, emulator->plant.now);
+  if (!is_due && rig->emulator.intruder_count == 0) return;
+  tp_exposure now = {.time = emulator->plant.now};
+  find_rods(emulator, &now.rods);
+  const tp_frame mounts[] = {
+      [TP_MOUNT_TIP] = true_tip(emulator),
+      [TP_MOUNT_FLANGE] = tp_physics_mount(tp_sim_physics(emulator->sim), &emulator->robot->arm),
+      [TP_MOUNT_BASE] = tp_frame_identity()};
+  for (int i = 0; i < rig->depth_count && is_due; i++) {
+    now.optical = tp_compose(&mounts[rig->depth[i].mount], &rig->depth[i].pose.frame);
+    *tp_emulated_depth_expose(&emulator->depth[i]) = now;
+  }
+}
+
 static tp_status step_physics(tp_emulator *emulator, tp_error *error) {
   tp_plant *plant = &emulator->plant;
   plant->faults = faults_of(emulator, TP_PART_ARM);
@@ -339,6 +405,7 @@ static tp_status step_physics(tp_emulator *emulator, tp_error *error) {
   find_shape(emulator, soft);
   TP_TRY(tp_sim_tick(emulator->sim, plant->velocities, soft, error));
   sense(emulator);
+  expose(emulator);
   if (emulator->slices % (SLICES_A_STEP * STEPS_A_RECORD) != 0) return TP_OK;
   if (emulator->log) log_truth(emulator);
   // One that is served may run for days.
@@ -381,6 +448,6 @@ tp_sim *tp_emulator_sim(tp_emulator *emulator) {
   return emulator->sim;
 }
 
-tp_rig_frames tp_emulator_frames(const tp_emulator *emulator) {
-  return emulator->rig.frames;
+const tp_rig *tp_emulator_true_rig(const tp_emulator *emulator) {
+  return &emulator->rig;
 }

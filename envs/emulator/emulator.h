@@ -34,6 +34,6 @@ tp_clock tp_emulator_clock(tp_emulator *emulator);
 
 // For scoring and for tests: no method may read these.
 tp_sim *tp_emulator_sim(tp_emulator *emulator);
-tp_rig_frames tp_emulator_frames(const tp_emulator *emulator);
+const tp_rig *tp_emulator_true_rig(const tp_emulator *emulator);
 
 #endif

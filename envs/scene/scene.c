@@ -8,7 +8,7 @@ double tp_scene_time_limit(const tp_scene *scene) {
 }
 
 tp_solid tp_solid_at(tp_vec3 centre, tp_vec3 rpy, tp_vec3 size, bool round) {
-  return (tp_solid){round, size, rpy, tp_frame_at(centre, rpy)};
+  return (tp_solid){round, size, rpy, .frame = tp_frame_at(centre, rpy)};
 }
 
 tp_vec3 tp_solid_corner(const tp_solid *solid, int corner) {

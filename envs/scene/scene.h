@@ -27,6 +27,7 @@ typedef struct {
   tp_vec3 size;  // a cylinder's is its diameter twice, then its length
   tp_vec3 rpy;
   tp_frame frame;  // at its centre
+  int glass;       // no camera sees it
 } tp_solid;
 
 // Where the five cameras of the scan stand: the benchmark's rig, moved to `x`, grown by `scale`

@@ -116,7 +116,7 @@ static void read_solids(tp_yaml_node list, bool round, tp_scene *scene) {
   const int count = tp_yaml_count(list, 0, TP_MAX_SOLIDS - scene->solid_count);
   for (int i = 0; i < count; i++) {
     const tp_yaml_node node = tp_yaml_item(list, i);
-    tp_yaml_keys(node, round ? "at rpy radius length" : "at rpy size");
+    tp_yaml_keys(node, round ? "at rpy radius length glass" : "at rpy size glass");
     tp_vec3 size;
     if (round) {
       size.x = size.y = 2 * read_length(tp_yaml_get(node, "radius"), SMALLEST, 0.9F);
@@ -125,8 +125,9 @@ static void read_solids(tp_yaml_node list, bool round, tp_scene *scene) {
       size = read_lengths(tp_yaml_get(node, "size"), SMALLEST);
     }
     const tp_vec3 centre = read_lengths(tp_yaml_get(node, "at"), -FARTHEST);
-    tp_scene_add_solid(scene,
-                       tp_solid_at(centre, read_angles(tp_yaml_get(node, "rpy")), size, round));
+    tp_solid solid = tp_solid_at(centre, read_angles(tp_yaml_get(node, "rpy")), size, round);
+    solid.glass = tp_yaml_bool_or(tp_yaml_get(node, "glass"), false);
+    tp_scene_add_solid(scene, solid);
   }
 }
 

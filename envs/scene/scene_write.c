@@ -36,6 +36,7 @@ static void print_solids(FILE *out, const tp_scene *scene, bool round) {
     heading = "";
     print_vector(out, "  - at: ", solid->frame.origin);
     print_vector(out, "    rpy: ", solid->rpy);
+    if (solid->glass) fputs("    glass: true\n", out);
     if (round) {
       print_number(out, "    radius: ", solid->size.x / 2);
       print_number(out, "\n    length: ", solid->size.z);

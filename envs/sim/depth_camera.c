@@ -61,7 +61,7 @@ tp_camera_model tp_scan_lens(void) {
 
 // Writes each pixel's exact range and the z of its unit ray. The caller frees `*ranges`, which
 // holds both, if this succeeds.
-static tp_status cast_lens(const tp_scene *scene, const tp_frame *camera,
+static tp_status cast_lens(const tp_scene *scene, const tp_rods *rods, const tp_frame *camera,
                            const tp_camera_model *lens, float **ranges, float **cosines,
                            tp_error *error) {
   const size_t count = (size_t)lens->width * lens->height;
@@ -82,6 +82,7 @@ static tp_status cast_lens(const tp_scene *scene, const tp_frame *camera,
     }
   }
   tp_cast_rays(scene, true, &rays);
+  if (rods) tp_cast_rods(rods, &rays);
   free(rays.directions);
   return TP_OK;
 }
@@ -97,7 +98,7 @@ tp_status tp_scene_depth(const tp_scene *scene, const tp_frame *camera, const tp
                          uint64_t seed, tp_depth_picture *depth, tp_error *error) {
   float *ranges = NULL, *cosines = NULL;
   TP_TRY(reserve_depth(lens, depth, error));
-  TP_TRY(cast_lens(scene, camera, lens, &ranges, &cosines, error));
+  TP_TRY(cast_lens(scene, NULL, camera, lens, &ranges, &cosines, error));
   tp_random random = tp_random_stream(seed, FIRST_STREAM);
   for (int i = 0; i < lens->width * lens->height; i++) {
     if (ranges[i] > MAX_RANGE) continue;
@@ -111,9 +112,15 @@ tp_status tp_scene_depth(const tp_scene *scene, const tp_frame *camera, const tp
 tp_status tp_scene_stereo_depth(const tp_scene *scene, const tp_frame *camera,
                                 const tp_camera_model *lens, uint64_t seed, tp_depth_picture *depth,
                                 tp_error *error) {
+  return tp_scene_stereo_depth_among(scene, NULL, camera, lens, seed, depth, error);
+}
+
+tp_status tp_scene_stereo_depth_among(const tp_scene *scene, const tp_rods *rods,
+                                      const tp_frame *camera, const tp_camera_model *lens,
+                                      uint64_t seed, tp_depth_picture *depth, tp_error *error) {
   float *exact = NULL, *cosines = NULL;
   TP_TRY(reserve_depth(lens, depth, error));
-  TP_TRY(cast_lens(scene, camera, lens, &exact, &cosines, error));
+  TP_TRY(cast_lens(scene, rods, camera, lens, &exact, &cosines, error));
   for (int i = 0; i < lens->width * lens->height; i++)
     exact[i] = exact[i] > MAX_RANGE ? INFINITY : exact[i] * cosines[i];
   tp_stereo_sense(exact, seed, depth);

@@ -4,7 +4,7 @@
 
 #include "core/sensor/camera_model.h"
 #include "core/sensor/cloud.h"
-#include "envs/scene/scene.h"
+#include "envs/sim/rods.h"
 
 // The five views, with their origins. The scene's rig sets their size and their range, and the seed
 // draws the range noise.
@@ -29,6 +29,10 @@ tp_status tp_scene_depth(const tp_scene *scene, const tp_frame *camera, const tp
 tp_status tp_scene_stereo_depth(const tp_scene *scene, const tp_frame *camera,
                                 const tp_camera_model *lens, uint64_t seed, tp_depth_picture *depth,
                                 tp_error *error);
+// And with rods in the scene.
+tp_status tp_scene_stereo_depth_among(const tp_scene *scene, const tp_rods *rods,
+                                      const tp_frame *camera, const tp_camera_model *lens,
+                                      uint64_t seed, tp_depth_picture *depth, tp_error *error);
 
 // Fills an allocated picture as a pinhole camera sees the scene: mottled light grey before a white
 // sky, with a black ball if `ball_radius` is positive.

@@ -140,10 +140,10 @@ static void cast_block(const tp_ray_grid *rays, region block, const target_list 
 static void cast_solids(const tp_scene *scene, const tp_ray_grid *rays) {
   target targets[MAX_SOLIDS];
   target_list all;
-  all.count = tp_scene_solid_count(scene);
-  for (int i = 0; i < all.count; i++) {
+  all.count = 0;
+  for (int i = 0; i < tp_scene_solid_count(scene); i++) {
     targets[i] = target_of(tp_scene_solid(scene, i), rays->origin);
-    all.targets[i] = &targets[i];
+    if (!targets[i].solid.glass) all.targets[all.count++] = &targets[i];
   }
   for (int top = 0; top < rays->height; top += BLOCK_SIZE) {
     for (int left = 0; left < rays->width; left += BLOCK_SIZE)

@@ -383,6 +383,10 @@ tp_score tp_sim_score(const tp_sim *sim) {
   return tp_monitor_score(&sim->monitor, recorded_backbone, sim, sim->frame_count);
 }
 
+void tp_sim_note_gap(tp_sim *sim, float gap) {
+  sim->monitor.score.collision |= gap <= 0;
+}
+
 double tp_sim_engine_seconds(const tp_sim *sim) {
   return sim->engine_seconds;
 }

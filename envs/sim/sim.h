@@ -27,6 +27,8 @@ tp_driver tp_sim_driver(tp_sim *sim);
 tp_status tp_sim_tick(tp_sim *sim, const double *velocities, const float *soft, tp_error *error);
 // Counts the present pose as a control step's, for the score's smoothness.
 tp_status tp_sim_record(tp_sim *sim, tp_error *error);
+// Scores the arm's gap from something that is not in the scene. m
+void tp_sim_note_gap(tp_sim *sim, float gap);
 
 // For scoring and recording: no method may read these.
 tp_frame tp_sim_tip(const tp_sim *sim);

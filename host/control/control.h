@@ -6,6 +6,7 @@
 #include "core/robot/rig_config.h"
 #include "host/control/agent.h"
 #include "host/control/teleop.h"
+#include "host/vision/depth_rig.h"
 
 // What a rig adds. Its time runs on by itself, and nothing on it moves unconfirmed.
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
   void *self;
   // Asked, with the arm at rest, about each plan that leaves what was confirmed before; or NULL.
   tp_status (*confirm)(void *self, const tp_plan *plan, tp_error *error);
-  bool patient;       // each step waits for the planner, since the clock is an emulator's
+  bool patient;       // the planner works within a step, since the clock is an emulator's
   bool senses_shape;  // and not only the tip
 } tp_hardware_options;
 
@@ -24,6 +25,7 @@ typedef struct {
   tp_actuation actuation;
   const tp_hardware_options *hardware;  // NULL in the simulator, and in a caller's own loop
   tp_tip_sensor tip_sensor;
+  tp_depth_rig *vision;  // a rig's depth cameras, which the driver is behind; or NULL
 
   // Either an agent, which plans from the sensed arm,
   tp_agent *agent;
@@ -36,6 +38,7 @@ typedef struct {
   // and an agent beside it gives the residual policy,
   const tp_plan *plan;
   tp_checker *checker;  // and this, unless NULL, checks the way to it and what the camera shows
+  bool keeps_time;      // its steps are timed, so it cannot go on after a pause
   bool open_loop;       // track it with no feedback, and whatever shape the soft arm has
   // Unless NULL, this is asked at rest after that plan, and after each that it gives. It replaces
   // the finished one with a checked one that starts at its end, or frees it to end the run.

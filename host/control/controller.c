@@ -11,7 +11,7 @@
 #include "infer/planning/retime.h"
 
 // s. The paper replans every 32 of its steps. A rig's replanning has the lead to finish in.
-static const double kReplanPeriod = 1.6, kLookPeriod = 0.2, kHardwareLead = 0.2;
+static const double kReplanPeriod = 1.6, kHardwareLead = 0.2;
 // A real arm trails its commands, and must catch up before it is told to stop. s
 static const double kHoldingTime = 0.1;
 static const double kOffsetHalfLife = 0.05;  // s, of a correction that cannot be checked
@@ -141,7 +141,8 @@ static tp_status turn_to_next_plan(tp_controller *run, bool *done, tp_error *err
     return take_plan(run, run->next, NULL, error);
   if (run->next || !tp_tracker_finished(arm_of(run), run->plan, run->frame)) return TP_OK;
   bool more = false;
-  if (run->supervisor.planner || run->control.legs.next) rest(run);
+  if (run->supervisor.planner || run->control.legs.next || run->supervisor.paused.plan.configs)
+    rest(run);
   TP_TRY(tp_async_replanner_finish(&run->replanner, run->frame, &(bool){false}, error));
   if (run->control.withdraws && run->supervisor.aim == TP_AIM_GOAL) {
     run->control.time_limit += run->steps * arm_of(run)->period;
@@ -158,7 +159,7 @@ static tp_status turn_to_next_plan(tp_controller *run, bool *done, tp_error *err
 
 // The planner's map, unless there is none or another thread has it.
 static tp_checker *checker_at_hand(const tp_controller *run) {
-  return run->replanner.started && run->replanner.threaded ? NULL : run->supervisor.checker;
+  return tp_async_replanner_busy(&run->replanner) ? NULL : run->supervisor.checker;
 }
 
 static bool remembers(const tp_controller *run) {
@@ -294,7 +295,7 @@ static tp_status start_replan(tp_controller *run, bool watches, bool refreshes, 
 // While another thread has the planner's world, a correction cannot be checked, and fades.
 static tp_status adapt(tp_controller *run, tp_error *error) {
   const tp_control *control = &run->control;
-  if (tp_async_replanner_busy(&run->replanner) && !control->hardware->patient) {
+  if (tp_async_replanner_busy(&run->replanner)) {
     if (!remembers(run))
       run->offset = tp_scale(run->offset, (float)exp2(-arm_of(run)->period / kOffsetHalfLife));
     return TP_OK;
@@ -304,8 +305,10 @@ static tp_status adapt(tp_controller *run, tp_error *error) {
   if (control->hardware) TP_TRY(correct(run, &raw, error));
   const bool refreshes = !control->plan && control->agent->traits.replans &&
                          !run->measured.threaded && is_due(run, kReplanPeriod);
-  TP_TRY(
-      start_replan(run, run->supervisor.driver.look && is_due(run, kLookPeriod), refreshes, error));
+  const bool watches = run->supervisor.lookout.vision
+                           ? is_due(run, TP_WATCH_PERIOD)
+                           : run->supervisor.driver.look && is_due(run, TP_LOOK_PERIOD);
+  TP_TRY(start_replan(run, watches, refreshes, error));
   if (control->hardware) return TP_OK;
   TP_TRY(take_replan(run, error));
   return correct(run, &raw, error);
@@ -436,13 +439,14 @@ tp_status tp_controller_open(const tp_control *control, tp_episode *episode, tp_
                      control->withdraws, tp_image_deviation(control->tip_sensor),
                      .report = {.goal_error = NAN, .sample_error = NAN}},
       .replanner = {&run->supervisor, hardware ? tp_steps_in(arm, kHardwareLead) : 0,
-                    hardware ? &run->corridor : NULL},
+                    hardware ? &run->corridor : NULL, hardware && !hardware->patient},
       .corridor = {arm, hardware ? hardware->limits.corridor : 0}};
   if (!hardware) run->control.driver = tp_monitored_driver(&run->monitor);
   run->tracker.seeks_offset = remembers(run);
   TP_TRY(open_observer(run, error));
   if (control->looks && (!plans || tp_planner_settings_of(planner)->kind != TP_PLANNER_PAPER))
-    run->supervisor.driver = run->control.driver;
+    tp_supervisor_open_eyes(&run->supervisor, run->control.driver, control->vision);
+  run->supervisor.patience = hardware && !control->keeps_time ? hardware->limits.patience : 0;
   if (control->time_limit == 0) run->control.time_limit = 2 * TP_MAX_PLAN_TIME;
   if (control->learnt) tp_tracker_restore(&run->tracker, control->learnt);
   if (episode) episode->goal = control->goal.point;

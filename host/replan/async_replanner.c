@@ -26,7 +26,6 @@ static void *work(void *self) {
 tp_status tp_async_replanner_start(tp_async_replanner *replanner, int frame, tp_error *error) {
   replanner->frame = frame;
   replanner->done = false;
-  replanner->threaded = replanner->lead > 0;
   const int code =
       replanner->threaded ? pthread_create(&replanner->thread, NULL, work, replanner) : 0;
   if (code) return TP_FAIL(error, TP_SYSTEM, "failed", "no thread to plan in: %s", strerror(code));

@@ -9,11 +9,12 @@
 #include "host/replan/approved_corridor.h"
 #include "host/replan/supervisor.h"
 
-// Start from the first three. While it is busy, nothing else may use the supervisor's planner.
+// Start from the first four. While it is busy, nothing else may use the supervisor's planner.
 typedef struct {
   tp_supervisor *supervisor;
-  int lead;                     // frames that it may take; with 0 it works in the caller's thread
+  int lead;                     // frames that it may take
   const tp_corridor *corridor;  // that a new plan must keep to, or NULL
+  bool threaded;                // or it works in the caller's thread
 
   bool watches, refreshes;  // what to do next
   float drift[TP_MAX_DOF];
@@ -22,7 +23,7 @@ typedef struct {
   tp_change change;
   tp_status status;
   tp_error error;
-  bool started, threaded;
+  bool started;
   atomic_bool done;
   pthread_t thread;
 } tp_async_replanner;

@@ -53,6 +53,10 @@ static tp_vec3 turned_towards(tp_vec3 axis, tp_vec3 heading) {
   return tp_along(axis, tp_unit(tp_along(heading, axis, -along)), tanf(kOffAxis));
 }
 
+static float vantage_range(const tp_arm *arm, const tp_vantage_request *request) {
+  return tp_max(kVantageRange * tp_tip_radius(arm), request->near + 2 * tp_tip_radius(arm));
+}
+
 // A threaded arm has little choice of places but its own track. It backs up and turns its tip.
 static tp_status peek(tp_planner *planner, const tp_vantage_request *request, tp_plan *plan,
                       tp_error *error) {
@@ -61,7 +65,8 @@ static tp_status peek(tp_planner *planner, const tp_vantage_request *request, tp
   const float radius = tp_tip_radius(arm);
   tp_status status = TP_UNSAFE;
   for (int k = 0; k < PEEKS && status == TP_UNSAFE; k++) {
-    const float back = kVantageRange * radius * (float)(1 + (k + request->tries) % PEEKS);
+    const float back = vantage_range(arm, request) +
+                       kVantageRange * radius * (float)((k + request->tries) % PEEKS);
     const tp_vec3 from = tp_pose_point(arm, &pose, tp_place_at(arm, tp_arm_length(arm) - back));
     const tp_plan_request asked = {request->start, request->seed, .attempts = VANTAGE_ATTEMPTS,
                                    .unexplained = true};
@@ -77,7 +82,7 @@ tp_status tp_plan_to_vantage(tp_planner *planner, const tp_vantage_request *requ
   tp_checker *checker = tp_planner_checker(planner);
   const tp_arm *arm = &checker->robot->arm;
   const tp_viewpoint_request wanted = {request->place, tp_tip_at(arm, request->start),
-                                       kVantageRange * tp_tip_radius(arm),
+                                       vantage_range(arm, request),
                                        tp_tip_radius(arm) + checker->margin + kVantageSpare};
   tp_frame cameras[VANTAGES];
   const int count = tp_find_viewpoints(&checker->space, &wanted, VANTAGES, cameras);

@@ -30,7 +30,8 @@ typedef struct {
   tp_vec3 place;
   tp_goal goal;
   uint64_t seed;
-  int tries;  // that this run has made already
+  int tries;   // that this run has made already
+  float near;  // m, below which the camera measures nothing
 } tp_vantage_request;
 
 tp_status tp_plan_to_vantage(tp_planner *planner, const tp_vantage_request *request, tp_plan *plan,

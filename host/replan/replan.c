@@ -37,6 +37,25 @@ tp_status tp_brake(const tp_arm *arm, const tp_plan *current, int kept, tp_plan 
   }
 }
 
+tp_status tp_resume(const tp_arm *arm, const tp_plan *paused, float from, tp_plan *resumed,
+                    tp_error *error) {
+  const float left = tp_max((float)(paused->frame_count - 1) - from, 0);
+  for (int gaining = tp_steps_in(arm, kMinBrakingTime);; gaining += 1 + gaining / 4) {
+    tp_plan_free(resumed);
+    *resumed = *paused;
+    resumed->frame_count = (int)ceilf(left + (float)gaining / 2) + 1;
+    resumed->configs = malloc((size_t)resumed->frame_count * (size_t)arm->dof * sizeof(float));
+    if (!resumed->configs) return TP_NO_MEMORY(error);
+    for (int frame = 0; frame < resumed->frame_count; frame++) {
+      tp_plan_at(paused, arm->dof, from + (float)frame - braked_frame(0, frame, gaining),
+                 resumed->configs + (ptrdiff_t)frame * arm->dof);
+    }
+    if (tp_motion_limit_use(arm, resumed->configs, resumed->frame_count).share <= 1 ||
+        gaining > 4 * paused->frame_count)
+      return TP_OK;
+  }
+}
+
 // `onward` starts at `stop` plus the drift, which is taken up while the old plan brakes.
 static tp_status blend(const tp_arm *arm, const tp_replan_request *request, const float *stop,
                        const tp_plan *onward, tp_plan *renewed, tp_error *error) {

@@ -22,5 +22,8 @@ tp_status tp_replan(tp_planner *planner, const tp_replan_request *request, tp_pl
 // limits allow. `halted` is as `renewed` above.
 tp_status tp_brake(const tp_arm *arm, const tp_plan *current, int kept, tp_plan *halted,
                    tp_error *error);
+// Makes a plan that sets off from rest at frame `from` of `paused`, and goes on along its path.
+tp_status tp_resume(const tp_arm *arm, const tp_plan *paused, float from, tp_plan *resumed,
+                    tp_error *error);
 
 #endif

@@ -12,11 +12,13 @@
 enum { KNOWN_ATTEMPTS = 4, HIDDEN_ATTEMPTS = 60, WAYS = 4, MAX_LEGS = 40 };
 // A shorter advance shows nothing new. In radii of the tip.
 static const float kMinAdvance = 0.5F;
-// Far returns are misplaced by more, and must not be taken for new solids beside the scan's.
-static const float kWatchingDeviations = 6;
 
 static const tp_arm *arm_of(tp_supervisor *supervisor) {
   return &supervisor->checker->robot->arm;
+}
+
+static bool has_camera(const tp_supervisor *supervisor) {
+  return supervisor->driver.look || supervisor->lookout.vision;
 }
 
 static const float *resting_at(tp_supervisor *supervisor) {
@@ -71,8 +73,10 @@ static tp_status take_way(tp_supervisor *supervisor, int way, tp_error *error) {
   const tp_vec3 place = tp_place_to_see(supervisor->checker, &supervisor->way, advance.first);
   if (shun(supervisor, place))
     return TP_FAIL(error, TP_UNSAFE, "unseen", "the camera cannot clear the way");
-  const tp_vantage_request request = {resting_at(supervisor), place, supervisor->goal,
-                                      seed_of(supervisor, way), supervisor->vantages++};
+  const tp_vantage_request request = {
+      resting_at(supervisor), place,
+      supervisor->goal,       seed_of(supervisor, way),
+      supervisor->vantages++, tp_depth_rig_near_limit(supervisor->lookout.vision)};
   supervisor->aim = TP_AIM_VANTAGE;
   tp_plan_free(&supervisor->way);
   return tp_plan_to_vantage(supervisor->planner, &request, &supervisor->plan, error);
@@ -128,30 +132,30 @@ static tp_status plan_retreat(tp_supervisor *supervisor, tp_error *error) {
                  supervisor->obstacle.message, cause.message);
 }
 
-static tp_status look(tp_supervisor *supervisor, tp_error *error) {
-  if (!supervisor->driver.look) return TP_OK;
-  tp_cloud image = {0};
-  tp_status status = supervisor->driver.look(supervisor->driver.self, &image, error);
-  image.deviation = tp_max(image.deviation, supervisor->image_deviation);
-  if (supervisor->watches_only) {
-    image.view_count = 0;
-    image.deviation *= kWatchingDeviations;
-  }
-  if (status == TP_OK)
-    status = supervisor->planner ? tp_planner_add_view(supervisor->planner, &image, error)
-                                 : tp_map_add_view(&supervisor->checker->map, &image, error);
-  tp_cloud_free(&image);
-  return status;
+static tp_status look(tp_supervisor *supervisor, tp_look_occasion occasion, bool *changed,
+                      tp_error *error) {
+  const tp_look_request request = {supervisor->planner,         supervisor->checker,
+                                   &supervisor->driver,         occasion,
+                                   supervisor->image_deviation, supervisor->watches_only};
+  return tp_look_out(&supervisor->lookout, &request, changed, error);
+}
+
+void tp_supervisor_open_eyes(tp_supervisor *supervisor, tp_driver driver, tp_depth_rig *vision) {
+  supervisor->driver = driver;
+  supervisor->lookout.vision = vision;
+  if (vision)
+    supervisor->image_deviation =
+        tp_max(supervisor->image_deviation, tp_depth_rig_deviation(vision));
 }
 
 // The last attempt has the planner's whole budget, and says why it fails.
 static tp_status choose_plan(tp_supervisor *supervisor, tp_error *error) {
   tp_plan_free(&supervisor->way);
-  if (!supervisor->driver.look) return plan_in_known_space(supervisor, 0, error);
-  TP_TRY(look(supervisor, error));
+  if (!has_camera(supervisor)) return plan_in_known_space(supervisor, 0, error);
+  TP_TRY(look(supervisor, TP_LOOK_TO_PLAN, &(bool){false}, error));
   TP_TRY(tp_checker_stand(supervisor->checker, resting_at(supervisor), error));
   tp_status status = TP_UNSAFE;
-  if (!supervisor->checker->map.complete) {
+  if (supervisor->driver.look && !supervisor->checker->map.complete) {
     status = plan_in_known_space(supervisor, KNOWN_ATTEMPTS, error);
     if (status == TP_UNSAFE) status = explore(supervisor, error);
   }
@@ -167,7 +171,7 @@ tp_status tp_supervisor_begin(tp_supervisor *supervisor, const float *start, tp_
   memcpy(supervisor->start, start, (size_t)arm_of(supervisor)->dof * sizeof *start);
   TP_TRY(tp_planner_see(supervisor->planner, supervisor->evidence, &supervisor->goal, start, NULL,
                         error));
-  if (!supervisor->driver.look || supervisor->image_deviation == 0)
+  if (!has_camera(supervisor) || supervisor->image_deviation == 0)
     return choose_plan(supervisor, error);
   // Images that are placed with an error cost margin, so the arm first tries to do without them.
   const tp_status status = plan_in_known_space(supervisor, KNOWN_ATTEMPTS, error);
@@ -214,16 +218,26 @@ static tp_status lengthen(tp_supervisor *supervisor, int frame, int lead, tp_cha
 
 tp_status tp_supervisor_watch(tp_supervisor *supervisor, int frame, int lead, tp_change *change,
                               tp_error *error) {
+  const bool retreats = supervisor->aim == TP_AIM_RETREAT;
+  tp_lookout *lookout = &supervisor->lookout;
   if (supervisor->plan.frame_count - frame < 2 || supervisor->aim == TP_AIM_HALT ||
-      supervisor->aim == TP_AIM_RETREAT)
+      (retreats && !lookout->vision))
     return TP_OK;
-  if (frame > 0) TP_TRY(look(supervisor, error));
+  bool changed = false;
+  if (frame > 0 || lookout->vision)
+    TP_TRY(look(supervisor, retreats ? TP_LOOK_TO_WATCH : TP_LOOK_IN_MOTION, &changed, error));
+  if (!changed && frame > 0) return TP_OK;
   const tp_status status = tp_check_rest(supervisor->checker, &supervisor->plan, frame, error);
   if (status == TP_OK && supervisor->aim == TP_AIM_ADVANCE)
     return lengthen(supervisor, frame, lead, change, error);
   if (status != TP_UNSAFE) return status;
   change->needed = true;
-  supervisor->obstacle = *error;
+  if (!retreats) supervisor->obstacle = *error;
+  // An intruder may come nearer yet, so the arm brakes at once and thinks at rest.
+  TP_TRY(tp_blame_intruder(lookout, supervisor->checker, &supervisor->plan, frame,
+                           &change->intruded, error));
+  if (change->intruded) return TP_OK;
+  change->needed = !retreats;
   return replan(supervisor, (tp_replan_request){.urgent = true}, frame, lead, change, error);
 }
 
@@ -234,12 +248,23 @@ tp_status tp_supervisor_refresh(tp_supervisor *supervisor, int frame, int lead, 
   return replan(supervisor, request, frame, lead, change, error);
 }
 
+// Braking steadily, the arm covers half as many of the plan's frames as it takes. An advance goes
+// on as far as it had been seen, and then the arm plans again.
+static void note_pause(tp_supervisor *supervisor, int frame, const tp_plan *halted) {
+  supervisor->paused.plan = supervisor->plan;
+  supervisor->paused.frame = frame > 0 ? (float)(frame + halted->frame_count - 1) / 2 : 0;
+  supervisor->paused.aim = supervisor->aim == TP_AIM_ADVANCE ? TP_AIM_VANTAGE : supervisor->aim;
+  supervisor->plan = (tp_plan){0};
+  tp_plan_free(&supervisor->way);
+}
+
 tp_status tp_supervisor_change(tp_supervisor *supervisor, int frame, tp_change *change,
                                tp_error *error) {
   if (!change->plan.configs) {
-    supervisor->aim = TP_AIM_HALT;
     TP_TRY(
         tp_brake(&supervisor->checker->slowed.arm, &supervisor->plan, frame, &change->plan, error));
+    if (change->intruded) note_pause(supervisor, frame, &change->plan);
+    supervisor->aim = TP_AIM_HALT;
   } else if (supervisor->aim == TP_AIM_ADVANCE) {
     supervisor->braking_frame = change->braking_frame;
     if (!change->braking_frame) supervisor->aim = TP_AIM_GOAL;
@@ -250,7 +275,46 @@ tp_status tp_supervisor_change(tp_supervisor *supervisor, int frame, tp_change *
   return TP_OK;
 }
 
+// The readings keep the guards, and Ctrl-C, at work.
+static tp_status wait_for_way(tp_supervisor *supervisor, const tp_plan *onward, bool *clear,
+                              tp_error *error) {
+  const tp_driver *driver = &supervisor->driver;
+  tp_state state;
+  for (double until = NAN; !*clear;) {
+    TP_TRY(driver->read(driver->self, &state, error));
+    driver->stop(driver->self);
+    if (isnan(until)) until = state.time + supervisor->patience;
+    if (state.time >= until) break;
+    TP_TRY(look(supervisor, TP_LOOK_TO_WAIT, &(bool){false}, error));
+    const tp_status status = tp_check_rest(supervisor->checker, onward, 0, error);
+    if (status != TP_UNSAFE) TP_TRY(status);
+    *clear = status == TP_OK;
+  }
+  return TP_OK;
+}
+
+// The arm goes on along the path that was confirmed, if that clears in time.
+static tp_status resume(tp_supervisor *supervisor, bool *resumed, tp_error *error) {
+  tp_plan onward = {0};
+  tp_status status = tp_resume(&supervisor->checker->slowed.arm, &supervisor->paused.plan,
+                               supervisor->paused.frame, &onward, error);
+  tp_plan_free(&supervisor->paused.plan);
+  if (status == TP_OK) status = wait_for_way(supervisor, &onward, resumed, error);
+  if (status == TP_OK && *resumed)
+    status =
+        tp_plan_append(&supervisor->travelled, &supervisor->plan, arm_of(supervisor)->dof, error);
+  const bool goes_on = status == TP_OK && *resumed;
+  tp_plan_free(goes_on ? &supervisor->plan : &onward);
+  if (goes_on) supervisor->plan = onward, supervisor->aim = supervisor->paused.aim;
+  if (status != TP_OK || goes_on || supervisor->paused.aim != TP_AIM_RETREAT) return status;
+  return TP_FAIL(error, TP_UNSAFE, "blocked", "stopped: %s. Something then entered the way back",
+                 supervisor->obstacle.message);
+}
+
 tp_status tp_supervisor_continue(tp_supervisor *supervisor, bool *more, tp_error *error) {
+  *more = false;
+  if (supervisor->paused.plan.configs) TP_TRY(resume(supervisor, more, error));
+  if (*more) return TP_OK;
   const bool at_goal = supervisor->aim == TP_AIM_GOAL;
   *more =
       at_goal ? supervisor->withdraws && supervisor->planner : supervisor->aim != TP_AIM_WITHDRAWAL;
@@ -272,4 +336,6 @@ void tp_supervisor_free(tp_supervisor *supervisor) {
   tp_plan_free(&supervisor->way);
   tp_plan_free(&supervisor->plan);
   tp_plan_free(&supervisor->travelled);
+  tp_plan_free(&supervisor->paused.plan);
+  tp_lookout_free(&supervisor->lookout, supervisor->checker);
 }

@@ -4,7 +4,7 @@
 #ifndef HOST_REPLAN_SUPERVISOR_H_
 #define HOST_REPLAN_SUPERVISOR_H_
 
-#include "infer/planning/planner.h"
+#include "host/replan/lookout.h"
 #include "threadplan/driver.h"
 
 typedef enum {
@@ -18,7 +18,7 @@ typedef enum {
 
 enum { TP_MAX_SHUNNED = 24 };
 
-// Start from the first eight. With no `look` in its driver it keeps the first plan. With no planner
+// Start from the first nine. With no camera it keeps the first plan. With no planner
 // it is given its plan, and can only halt that.
 typedef struct {
   tp_planner *planner;
@@ -29,7 +29,9 @@ typedef struct {
   uint64_t seed;
   bool withdraws;         // from the goal it goes on, back out to its start
   float image_deviation;  // m, from the pose that places the tip's images; it joins the margin
+  float patience;         // s, that it waits for an intruder to leave its path
 
+  tp_lookout lookout;
   tp_evidence widened;  // a borrowing copy, with that deviation
   bool watches_only;    // the plan needs no image, so images may add solids and clear no space
   tp_supervisor_aim aim;
@@ -43,15 +45,23 @@ typedef struct {
   bool arrived;                     // at the goal, from which it is now withdrawing
   tp_vec3 shunned[TP_MAX_SHUNNED];  // see tp_plan_request
   int shunned_count, vantages;
+  struct {
+    tp_plan plan;  // that an intruder has halted, or empty
+    float frame;   // of that, at which the arm comes to rest
+    tp_supervisor_aim aim;
+  } paused;
   tp_error obstacle;  // why the arm is retreating, or has halted a given plan
 } tp_supervisor;
 
+// Lets it look through the driver, and through `vision` unless that is NULL.
+void tp_supervisor_open_eyes(tp_supervisor *supervisor, tp_driver driver, tp_depth_rig *vision);
 // Makes the first plan, from `start` [dof].
 tp_status tp_supervisor_begin(tp_supervisor *supervisor, const float *start, tp_error *error);
 
 // What is to become of the plan. The caller frees `plan`, or gives it to tp_supervisor_change.
 typedef struct {
   bool needed;        // the present plan must not be followed further
+  bool intruded;      // but only for something that may leave again
   tp_plan plan;       // another that is the same up to the frame in question, or empty
   int braking_frame;  // if that is a longer advance; 0 if it reaches the goal
 } tp_change;

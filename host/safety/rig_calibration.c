@@ -28,6 +28,11 @@ tp_status tp_rig_calibration_begin(const tp_rig *rig, const tp_robot *robot,
                                 .stated = rig->frames,
                                 .focal = NAN,
                                 .pixel_error = NAN};
+  for (int i = 0; i < TP_MAX_DEPTH_CAMERAS; i++) {
+    model->depth[i].position_error = NAN;
+    model->stated_depth[i] = rig->depth[i].pose.frame;
+    model->depth_mounts[i] = rig->depth[i].mount;
+  }
   if (model->pressure > 0) return TP_OK;  // its network will hold the robot
   for (int s = 0; s < robot->arm.segment_count; s++) {
     model->max_curvature[s] = robot->arm.segments[s].max_curvature;
@@ -51,6 +56,40 @@ static void write_actuation(tp_h5 *file, const tp_rig_calibration *model) {
   tp_h5_write_floats(file, "max_curvature", TP_H5_SHAPE(segments), model->max_curvature);
 }
 
+enum { NAME_SIZE = 48 };
+
+static const char *camera_item(int number, const char *item, char name[NAME_SIZE]) {
+  snprintf(name, NAME_SIZE, "depth_camera_%d/%s", number + 1, item);
+  return name;
+}
+
+static void write_depth_camera(tp_h5 *file, const tp_rig_calibration *model, int i) {
+  char name[NAME_SIZE];
+  const tp_camera_pose *pose = &model->depth[i];
+  if (isnan(pose->position_error)) return;
+  tp_h5_write_floats(file, camera_item(i, "frame", name), FRAME_SHAPE, &pose->frame);
+  tp_h5_write_floats(file, camera_item(i, "stated", name), FRAME_SHAPE, &model->stated_depth[i]);
+  tp_h5_write_integer(file, camera_item(i, "mount", name), model->depth_mounts[i]);
+  tp_h5_write_number(file, camera_item(i, "position_error", name), pose->position_error);
+  tp_h5_write_number(file, camera_item(i, "angle_error", name), pose->angle_error);
+}
+
+// Returns whether it is sound.
+static bool read_depth_camera(tp_h5 *file, tp_rig_calibration *model, int i) {
+  char name[NAME_SIZE];
+  tp_camera_pose *pose = &model->depth[i];
+  pose->position_error = NAN;
+  if (!tp_h5_has(file, camera_item(i, "frame", name))) return true;
+  tp_h5_read_floats(file, name, FRAME_SHAPE, &pose->frame);
+  tp_h5_read_floats(file, camera_item(i, "stated", name), FRAME_SHAPE, &model->stated_depth[i]);
+  model->depth_mounts[i] = (tp_mount)tp_h5_read_integer(file, camera_item(i, "mount", name), -1);
+  pose->position_error =
+      (float)tp_h5_read_number(file, camera_item(i, "position_error", name), NAN);
+  pose->angle_error = (float)tp_h5_read_number(file, camera_item(i, "angle_error", name), NAN);
+  return tp_frame_is_rigid(&pose->frame, 1e-3F) && pose->position_error >= 0 &&
+         pose->angle_error >= 0;
+}
+
 tp_status tp_rig_calibration_save(const char *path, const tp_rig_calibration *model,
                                   tp_error *error) {
   tp_h5 file;
@@ -70,6 +109,7 @@ tp_status tp_rig_calibration_save(const char *path, const tp_rig_calibration *mo
     tp_h5_write_floats(&file, "frames/shape", FRAME_SHAPE, &model->frames.shape);
     tp_h5_write_floats(&file, "frames/stated_shape", FRAME_SHAPE, &model->stated.shape);
   }
+  for (int i = 0; i < TP_MAX_DEPTH_CAMERAS; i++) write_depth_camera(&file, model, i);
   return tp_h5_close(&file);
 }
 
@@ -121,8 +161,9 @@ static void read_model(tp_h5 *file, tp_rig_calibration *model) {
   for (int i = 0; i < FACTS; i++)
     *(float *)((char *)model + kFacts[i].offset) =
         (float)tp_h5_read_number(file, kFacts[i].name, NAN);
-  if (!read_actuation(file, model) || !read_sensing(file, model))
-    tp_h5_reject(file, "is damaged; calibrate again");
+  bool sound = read_actuation(file, model) && read_sensing(file, model);
+  for (int i = 0; i < TP_MAX_DEPTH_CAMERAS; i++) sound &= read_depth_camera(file, model, i);
+  if (!sound) tp_h5_reject(file, "is damaged; calibrate again");
 }
 
 tp_status tp_rig_calibration_may_replace(const tp_rig *rig, tp_error *error) {
@@ -186,9 +227,24 @@ static bool has_same_frames(const tp_rig_calibration *model, const tp_rig_frames
           is_same_frame(&now->camera, &found->camera));
 }
 
+static bool has_depth_camera(const tp_rig_calibration *model, const tp_rig_depth_camera *now,
+                             int i) {
+  return !isnan(model->depth[i].position_error) && model->depth_mounts[i] == now->mount &&
+         (is_same_frame(&now->pose.frame, &model->stated_depth[i]) ||
+          is_same_frame(&now->pose.frame, &model->depth[i].frame));
+}
+
+tp_camera_pose tp_rig_camera_pose(const tp_rig_calibration *model, const tp_rig *rig, int number) {
+  return tp_needs_calibration(&rig->depth[number]) ? model->depth[number] : rig->depth[number].pose;
+}
+
 tp_status tp_rig_calibration_suits(const tp_rig_calibration *model, const tp_rig *rig,
                                    const tp_robot *robot, tp_error *error) {
   const char *cause = NULL;
+  for (int i = 0; i < rig->depth_count; i++) {
+    if (tp_needs_calibration(&rig->depth[i]) && !has_depth_camera(model, &rig->depth[i], i))
+      cause = "before a depth camera was added or moved";
+  }
   if (model->pressure != rig->limits.pressure) cause = "for another pressure limit";
   if (model->has_references && !has_same_frames(model, &rig->frames))
     cause = "before the rig's `frames` were changed";

@@ -34,6 +34,11 @@ typedef struct {
   tp_policy network;  // from the rest (kx, ky, strain) of each segment to what its chambers feel
   float hysteresis[3 * TP_MAX_SEGMENTS][TP_BACKLASHES];
   float gains[3 * TP_MAX_SEGMENTS];  // of tendons, from a command to the rest shape
+  // The depth cameras that were calibrated, by their places in the rig file; the rest have NaN
+  // errors.
+  tp_camera_pose depth[TP_MAX_DEPTH_CAMERAS];
+  tp_frame stated_depth[TP_MAX_DEPTH_CAMERAS];
+  tp_mount depth_mounts[TP_MAX_DEPTH_CAMERAS];
 
   tp_backend *backend;  // the rest is for use
   tp_actor actor;
@@ -59,6 +64,8 @@ void tp_rig_calibration_free(tp_rig_calibration *model);
 // Refuses a model that was made for another robot, pressure, set of frames or kind of rig.
 tp_status tp_rig_calibration_suits(const tp_rig_calibration *model, const tp_rig *rig,
                                    const tp_robot *robot, tp_error *error);
+// As calibrated, or as the rig file states it with its errors.
+tp_camera_pose tp_rig_camera_pose(const tp_rig_calibration *model, const tp_rig *rig, int number);
 // Gives the arm the measured lag, and limits that its pressures reach.
 void tp_rig_calibration_narrow(const tp_rig_calibration *model, tp_arm *arm);
 // The least clearance for plans: two standard deviations of all that the arm can be off by, and one

@@ -17,8 +17,7 @@ static const float kRounding = 1.001F, kRangeRounding = 1e-5F;
 static const double kLongestLead = 0.6, kLeadDecay = 0.2;  // of the period, and 1/s
 static const double kClockSlack = 0.05;  // s, that a reading may seem to come from the future
 
-// A driver of the user's may fail without a word.
-static tp_status relay(tp_status status, const tp_error *from_driver, tp_error *error) {
+tp_status tp_relay_failure(tp_status status, const tp_error *from_driver, tp_error *error) {
   if (status == TP_OK) return TP_OK;
   return TP_FAIL(error, TP_DEVICE, from_driver->reason ? from_driver->reason : "device_failed",
                  "%.*s", (int)sizeof from_driver->message - 1,
@@ -89,7 +88,8 @@ static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   if (guard->soft.sensing != TP_SENSES_TIP) {
     for (int i = 0; i < TP_MAX_BACKBONE_POINTS; i++) fresh.shape[i].x = NAN;
   }
-  TP_TRY(relay(guard->inner.read(guard->inner.self, &fresh, &from_driver), &from_driver, error));
+  TP_TRY(tp_relay_failure(guard->inner.read(guard->inner.self, &fresh, &from_driver), &from_driver,
+                          error));
   if (!is_finite(guard, &fresh))
     return TP_ABSURD(error, "the robot reported a state that is not finite%s",
                      guard->soft.sensing == TP_SENSES_TIP ? "" : ", or too little of its shape");
@@ -172,7 +172,7 @@ static tp_status send_command(void *self, const tp_command *command, tp_error *e
   guard->moving |= status == TP_OK;
   clock.sleep_until(clock.self, guard->due - guard->lead);
   guard->woke = tp_now(clock);
-  return relay(status, &from_driver, error);
+  return tp_relay_failure(status, &from_driver, error);
 }
 
 static void stop(void *self) {
@@ -184,7 +184,8 @@ static void stop(void *self) {
 static tp_status look(void *self, tp_cloud *image, tp_error *error) {
   const tp_safety_monitor *guard = self;
   tp_error from_driver = {0};
-  TP_TRY(relay(guard->inner.look(guard->inner.self, image, &from_driver), &from_driver, error));
+  TP_TRY(tp_relay_failure(guard->inner.look(guard->inner.self, image, &from_driver), &from_driver,
+                          error));
   for (int i = 0; i < image->count; i++) {
     if (!isfinite(tp_norm(image->points[i])))
       return TP_ABSURD(error, "the camera gave a point that is not finite");

@@ -33,4 +33,7 @@ typedef struct {
 // guard must not move.
 tp_driver tp_monitored_driver(tp_safety_monitor *guard);
 
+// For the status of a call to a user's driver, which may fail without a word.
+tp_status tp_relay_failure(tp_status status, const tp_error *from_driver, tp_error *error);
+
 #endif

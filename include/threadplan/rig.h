@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "threadplan/depth.h"
 #include "threadplan/threadplan.h"
 
 #ifdef __cplusplus
@@ -17,6 +18,9 @@ typedef struct {
   const tp_driver *driver;  // for a rig file with `driver: {supplied: true}`; the caller closes it
   const volatile sig_atomic_t *stop;  // or NULL. Set it from anywhere, and the arm brakes
   bool declared_open;                 // the arm may enter an opening that the cloud does not prove
+  // For the rig file's depth cameras of `kind: supplied`, in their order. The caller closes them.
+  const tp_depth_camera *depth_cameras;
+  int depth_camera_count;
 } tp_operator;
 
 // As `thread calibrate`, clear of the context's scene. 0 `samples` takes the usual number.

@@ -93,8 +93,9 @@ tp_status tp_planner_place(tp_planner *planner, const tp_goal *goal, const float
                           (tp_motion_context){start, goal ? &goal->point : NULL, history}, error);
 }
 
-tp_status tp_planner_add_view(tp_planner *planner, const tp_cloud *image, tp_error *error) {
-  TP_TRY(tp_map_add_view(&planner->checker.map, image, error));
+tp_status tp_planner_add_view(tp_planner *planner, const tp_cloud *image,
+                              const tp_view_returns *rays, tp_error *error) {
+  TP_TRY(tp_map_add_rays(&planner->checker.map, image, rays, error));
   planner->image_count++;
   return tp_plugin_see(&planner->settings.plugin, image, error);
 }

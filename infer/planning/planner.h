@@ -80,8 +80,9 @@ tp_status tp_planner_see(tp_planner *planner, const tp_evidence *evidence, const
 // The same with the evidence that it has seen already.
 tp_status tp_planner_place(tp_planner *planner, const tp_goal *goal, const float *start,
                            const tp_plan *history, tp_error *error);
-// Adds a camera's image to the map, and shows it to the plug-in.
-tp_status tp_planner_add_view(tp_planner *planner, const tp_cloud *image, tp_error *error);
+// Adds a camera's image to the map as tp_map_add_rays does, and shows it to the plug-in.
+tp_status tp_planner_add_view(tp_planner *planner, const tp_cloud *image,
+                              const tp_view_returns *rays, tp_error *error);
 // Changes the goal alone, and not the map.
 void tp_planner_aim(tp_planner *planner, tp_goal goal);
 

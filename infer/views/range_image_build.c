@@ -229,6 +229,14 @@ TP_CLONED static void widen_far_returns(const tp_range_image *image, int16_t far
   for (int column = 1; column <= columns; column++) plane[pixels - column] = nothing;
 }
 
+static void keep_to_range(int16_t range, tp_range_image *image) {
+  image->noise_count = 0;
+  for (int i = 0; i < image->columns * image->rows; i++) {
+    if (!image->measured[i] && image->hidden_from[i] != TP_NEVER_HIDDEN) image->free_to[i] = 0;
+    if (image->hidden_from[i] >= range - 1) image->hidden_from[i] = TP_NEVER_HIDDEN;
+  }
+}
+
 static bool develop(const tp_view_returns *returns, const projection *rays, float edge_angle,
                     tp_range_image *image) {
   const int pixels = image->columns * image->rows;
@@ -251,6 +259,7 @@ static bool develop(const tp_view_returns *returns, const projection *rays, floa
     hidden_from[i] = (int16_t)(depth > 0 ? depth : TP_NEVER_HIDDEN);
     free_to[i] = (int16_t)(depth > 0 ? depth : -depth);
   }
+  if (returns->range > 0) keep_to_range(depth_of(returns->range), image);
   const int16_t far = depth_of(kEdgeDoubt / tp_max(edge_angle, 1e-9F));
   widen_far_returns(image, far, 0, free_to, (int16_t *)owners);
   widen_far_returns(image, far, TP_NEVER_HIDDEN, hidden_from, (int16_t *)owners);

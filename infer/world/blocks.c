@@ -103,8 +103,8 @@ void tp_blocks_reserve(tp_blocks *blocks, int count) {
                            &blocks->point_capacity);
 }
 
-static void add_run(tp_blocks *blocks, int key, tp_return_run run) {
-  const int place = key / TP_REGION_BLOCKS, block = key % TP_REGION_BLOCKS;
+static void add_run(tp_blocks *blocks, tp_return_run run) {
+  const int place = run.key / TP_REGION_BLOCKS, block = run.key % TP_REGION_BLOCKS;
   const int number = blocks->region_of[place];
   tp_region *region = number ? &blocks->regions[number - 1] : region_at(blocks, place);
   if (!region) return;
@@ -129,8 +129,9 @@ static void add_batch(tp_blocks *blocks, const tp_vec3 *points, int count, int v
                          &blocks->run_capacity);
   if (blocks->failed) return;
   for (const int *start = starts; start < starts + runs; start++) {
-    const tp_return_run run = {blocks->point_count + *start, start[1] - *start, view, 0};
-    if (keys[*start] >= 0) add_run(blocks, keys[*start], run);
+    const tp_return_run run = {blocks->point_count + *start, start[1] - *start, view,
+                               .key = keys[*start]};
+    if (run.key >= 0) add_run(blocks, run);
   }
   memcpy(blocks->points + blocks->point_count, points, sizeof *points * count);
   blocks->point_count += count;
@@ -141,6 +142,16 @@ void tp_blocks_add_returns(tp_blocks *blocks, const tp_vec3 *points, int count, 
   tp_blocks_reserve(blocks, count);
   for (int first = 0; first < count && !blocks->failed; first += BATCH)
     add_batch(blocks, points + first, count - first < BATCH ? count - first : BATCH, view);
+}
+
+void tp_blocks_drop_runs(tp_blocks *blocks, int count) {
+  for (; count > 0; count--) {
+    const tp_return_run *run = &blocks->runs[--blocks->run_count];
+    blocks->regions[blocks->region_of[run->key / TP_REGION_BLOCKS] - 1]
+        .first[run->key % TP_REGION_BLOCKS] = run->next;
+    blocks->count -= run->count;
+    blocks->point_count = run->first;
+  }
 }
 
 void tp_blocks_list_returns(const tp_blocks *blocks, tp_vec3 *points) {

@@ -13,6 +13,7 @@ typedef enum { TP_LAYER_RETURNS, TP_LAYER_FRONTIER, TP_LAYER_COUNT } tp_map_laye
 typedef struct {
   int first, count, view;
   int next;  // in its block's list, plus one
+  int key;   // of that block
 } tp_return_run;
 
 typedef struct {
@@ -57,6 +58,8 @@ void tp_blocks_reserve(tp_blocks *blocks, int count);
 enum { TP_NO_VIEW = INT32_MAX };
 // Keeps those within reach and off the floor. Forget the layer afterwards if any of it is built.
 void tp_blocks_add_returns(tp_blocks *blocks, const tp_vec3 *points, int count, int view);
+// Takes back the latest runs, likewise.
+void tp_blocks_drop_runs(tp_blocks *blocks, int count);
 void tp_blocks_forget(tp_blocks *blocks, tp_map_layer layer);
 // Copies the returns that are kept to points [count].
 void tp_blocks_list_returns(const tp_blocks *blocks, tp_vec3 *points);

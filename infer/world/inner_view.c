@@ -13,9 +13,10 @@ static void forget_inward_shadows(tp_vec3 base, tp_range_image *image) {
 }
 
 // Adding a view forgets all of the frontier, so none has yet been built from it.
-tp_status tp_map_add_inner_view(tp_map *map, const tp_cloud *view, tp_error *error) {
+tp_status tp_map_add_inner_view(tp_map *map, const tp_cloud *view, const tp_view_returns *rays,
+                                tp_error *error) {
   const int first = map->images.count;
-  TP_TRY(tp_map_add_view(map, view, error));
+  TP_TRY(tp_map_add_rays(map, view, rays, error));
   for (int i = first; i < map->images.count; i++) {
     forget_inward_shadows(map->space.cell_centre, &map->images.all[i]);
     map->extents[i].any = false;

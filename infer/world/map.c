@@ -383,12 +383,28 @@ static tp_status add_new_returns(tp_map *map, const tp_cloud *view, const tp_ran
   return map->known.failed ? TP_NO_MEMORY(error) : tp_map_status(map, error);
 }
 
+tp_status tp_map_set_intruders(tp_map *map, const tp_vec3 *points, int count, tp_error *error) {
+  if (map->intruder_runs == 0 && count == 0) return TP_OK;
+  tp_blocks_drop_runs(&map->blocks, map->intruder_runs);
+  const int lasting = map->blocks.run_count;
+  tp_blocks_add_returns(&map->blocks, points, count, TP_NO_VIEW);
+  map->intruder_runs = map->blocks.run_count - lasting;
+  tp_blocks_forget(&map->blocks, TP_LAYER_RETURNS);
+  return tp_map_status(map, error);
+}
+
 tp_status tp_map_add_view(tp_map *map, const tp_cloud *view, tp_error *error) {
+  return tp_map_add_rays(map, view, NULL, error);
+}
+
+tp_status tp_map_add_rays(tp_map *map, const tp_cloud *view, const tp_view_returns *rays,
+                          tp_error *error) {
   const int first = map->images.count;
   tp_range_images images = {0};
-  tp_status status = TP_OK;
+  tp_status status = tp_map_set_intruders(map, NULL, 0, error);
   for (int i = 0; i < view->view_count && status == TP_OK; i++) {
-    const tp_view_returns returns = returns_of(view, &view->views[i], map->next_view);
+    tp_view_returns returns = rays ? *rays : returns_of(view, &view->views[i], 0);
+    returns.view = map->next_view;
     status = tp_range_images_add(&images, &returns, error);
   }
   if (status == TP_OK)

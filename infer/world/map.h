@@ -41,7 +41,8 @@ typedef struct {
   float first_start[TP_MAX_DOF];  // for this start
   tp_capsule *track;
   int next_view;
-  tp_voxels known;  // where returns lie, once a view has been added
+  int intruder_runs;  // the last of the blocks' runs
+  tp_voxels known;    // where returns lie, once a view has been added
   tp_vec3 *known_points;
   tp_pool memory;
 } tp_map;
@@ -66,6 +67,12 @@ tp_status tp_map_add_track(tp_map *map, const float *configs, int count, float r
 void tp_map_add_passage(tp_map *map, tp_capsule passage);
 // A later view, from a camera that moves with the arm. It frees nothing unless it has an origin.
 tp_status tp_map_add_view(tp_map *map, const tp_cloud *view, tp_error *error);
+// The same with `rays`, unless NULL, in place of those of the view's own returns.
+tp_status tp_map_add_rays(tp_map *map, const tp_cloud *view, const tp_view_returns *rays,
+                          tp_error *error);
+// Solids [count] that may leave again. They replace the earlier ones, and adding a view removes
+// them.
+tp_status tp_map_set_intruders(tp_map *map, const tp_vec3 *points, int count, tp_error *error);
 
 // The obstacles hold only what has been revealed, and stay valid until the map is next touched.
 tp_obstacles tp_map_obstacles(const tp_map *map, bool with_frontier);

@@ -34,10 +34,12 @@ static int pixel_on(const spoke *line, int steps) {
   return tp_range_image_entry(line->image, tp_vec(at.x, at.y, 1));
 }
 
-// False where the pixel has no return.
+// False where the pixel has no return, or one that hides nothing.
 static bool return_on(const spoke *line, int steps, tp_vec3 *point) {
   const int pixel = steps >= 0 ? pixel_on(line, steps) : -1;
-  if (pixel < 0 || !line->image->measured[pixel]) return false;
+  if (pixel < 0 || !line->image->measured[pixel] ||
+      line->image->hidden_from[pixel] == TP_NEVER_HIDDEN)
+    return false;
   const tp_vec3 at = tp_along(line->middle, line->step, (float)steps);
   *point = tp_range_image_lift(line->image, floorf(at.x) + 0.5F, floorf(at.y) + 0.5F,
                                TP_DEPTH_UNIT * (float)line->image->measured[pixel]);

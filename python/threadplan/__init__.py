@@ -5,7 +5,7 @@ from .errors import BadInputError, DeviceError, ThreadError, UnsafeError
 from .inspection import Camera, Inspection, explore, plan_tour
 from .planner import Planner
 from .plugin import Request, Samples
-from .rig import Driver, Reading, Rig
+from .rig import DepthCamera, DepthFrame, Driver, Reading, Rig
 from .simulator import Result, Simulator, Task
 from .steps import Dwell, Follow, Home, Reach, Retrace
 from .values import Cloud, Command, Hole, Plan, Robot, State, StepRecord
@@ -17,6 +17,8 @@ __all__ = [
     "Camera",
     "Cloud",
     "Command",
+    "DepthCamera",
+    "DepthFrame",
     "DeviceError",
     "Driver",
     "Dwell",

@@ -199,6 +199,15 @@ Driver = _struct(
     (c_void_p, "look"),
     (Act, "vent close"),
 )
+DepthFrame = _struct(
+    "tp_depth_frame",
+    (c_double, "time"),
+    (c_int, "width height"),
+    (c_float, "fx fy cx cy"),
+    (c_void_p, "depths"),
+)
+Take = CFUNCTYPE(c_int, c_void_p, POINTER(DepthFrame), POINTER(Error))
+DepthCamera = _struct("tp_depth_camera", (c_void_p, "self"), (Take, "take"), (Act, "close"))
 Operator = _struct(
     "tp_operator",
     (Confirm, "confirm"),
@@ -206,6 +215,8 @@ Operator = _struct(
     (POINTER(Driver), "driver"),
     (POINTER(c_int), "stop"),
     (c_bool, "declared_open"),
+    (POINTER(DepthCamera), "depth_cameras"),
+    (c_int, "depth_camera_count"),
 )
 RunRequest = _struct(
     "tp_run_request",

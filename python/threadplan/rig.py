@@ -1,7 +1,7 @@
 """Moving a rig under all of the guards, with the shipped drivers or one written in Python."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -41,13 +41,37 @@ class Driver(Protocol):
         """Holds the joints. It may come at any time, and more than once."""
 
 
+@dataclass(frozen=True, eq=False)
+class DepthFrame:
+    """An image with no lens distortion, in a frame with x to the right, y down and z forward."""
+
+    time: float  # time.monotonic() at its exposure
+    depths: ArrayLike  # [height, width], metres along z; 0 or NaN is no return
+    intrinsics: ArrayLike  # fx, fy, cx and cy, in pixels
+
+
+class DepthCamera(Protocol):
+    """It is called from another thread, and an exception stops the robot."""
+
+    def take(self) -> DepthFrame | None:
+        """The newest frame. If no new one has come, it returns None at once."""
+
+
 class Rig:
-    """`planner` was made with `rig=`. The arm moves only if `confirm` returns True."""
+    """`planner` was made with `rig=`. The arm moves only if `confirm` returns True.
+
+    `depth_cameras` are those of `kind: supplied` in the rig file, in their order.
+    """
 
     def __init__(
-        self, planner: Planner, confirm: Callable[[Plan], bool], driver: Driver | None = None
+        self,
+        planner: Planner,
+        confirm: Callable[[Plan], bool],
+        driver: Driver | None = None,
+        depth_cameras: Sequence[DepthCamera] = (),
     ) -> None:
         self.planner, self._confirm, self._driver = planner, confirm, driver
+        self._depth_cameras = tuple(depth_cameras)
         self._stop = ctypes.c_int()
         self._failures: list[BaseException] = []
 
@@ -101,6 +125,9 @@ class Rig:
         )
         if self._driver is not None:
             person.driver = ctypes.pointer(self._wrap(self._driver))
+        cameras = [self._wrap_camera(camera) for camera in self._depth_cameras]
+        person.depth_cameras = (c.DepthCamera * len(cameras))(*cameras)
+        person.depth_camera_count = len(cameras)
         # In another thread, so that this one hears Ctrl-C. Leaving waits for the arm to rest.
         with ThreadPoolExecutor(1) as pool:
             try:
@@ -131,6 +158,23 @@ class Rig:
         )
         # Only a real True: the text "no" is true as well.
         return any(answer is True or answer is np.True_ for answer in answers)
+
+    def _wrap_camera(self, camera: DepthCamera) -> Any:
+        kept = [np.empty(0)]  # the library reads a frame's depths after `take` has returned
+
+        def take(raw: Any) -> None:
+            if (frame := camera.take()) is None:
+                return
+            depths = kept[0] = np.array(frame.depths, np.float32, order="C")
+            if depths.ndim != 2:
+                raise ValueError(f"the depths must be [height, width], not {list(depths.shape)}")
+            raw.fx, raw.fy, raw.cx, raw.cy = c.floats(frame.intrinsics, "the intrinsics", 4)
+            raw.time, (raw.height, raw.width) = frame.time, depths.shape
+            raw.depths = depths.ctypes.data
+
+        return c.DepthCamera(
+            take=c.Take(lambda _, raw, error: self._attempt(lambda: take(raw[0]), error))
+        )
 
     def _wrap(self, driver: Driver) -> Any:
         robot = self.planner.robot

@@ -8,6 +8,7 @@
 #include "drivers/camera.h"
 #include "drivers/devices.h"
 #include "host/policy/action_space.h"
+#include "rig/calibration/depth_fit.h"
 #include "rig/calibration/poses.h"
 #include "rig/calibration/pressure_fit.h"
 #include "rig/calibration/tendon_steps.h"
@@ -28,6 +29,7 @@ typedef struct {
   tp_checker checker;
   tp_plan legs[TP_CALIBRATION_POSES + 1], whole;
   tp_calibration_pose poses[TP_CALIBRATION_POSES];
+  tp_placed_frame (*depth)[TP_CALIBRATION_POSES];  // for each depth camera
   tp_pressure_sample *samples;
   tp_episode episode;  // of the latest leg
   float start[TP_MAX_DOF];
@@ -157,6 +159,10 @@ static tp_calibration_pose average(const run *out) {
       pose.joints[j] += state->joints[j] / (float)count;
     shift = tp_add(shift, tp_unrotate(&last->tip, tp_sub(state->tip.origin, last->tip.origin)));
     turn = tp_add(turn, tp_frame_turn(&last->tip, &state->tip));
+    // From one reading to the next, so that a slow creep does not count.
+    const float share = 1.0F / (float)(2 * 3 * count);
+    pose.position_variance += share * powf(tp_distance(state->tip.origin, state[-1].tip.origin), 2);
+    pose.angle_variance += share * powf(tp_norm(tp_frame_turn(&state->tip, &state[-1].tip)), 2);
     const tp_frame mount = tp_flange_at(out->arm, state->joints);
     for (int k = 0; k < tp_backbone_count(out->arm); k++) {
       pose.points[k] =
@@ -181,6 +187,28 @@ static tp_status look_at_dot(const run *out, tp_calibration_pose *pose, tp_error
   pose->sighted = status == TP_OK && tp_find_dot(&picture, pose->dot);
   tp_picture_free(&picture);
   return status;
+}
+
+static tp_status take_depth(const run *out, int pose, tp_error *error) {
+  const tp_rig_session *session = out->request->session;
+  for (int i = 0; i < session->rig.depth_count; i++) {
+    if (tp_needs_calibration(&session->rig.depth[i]))
+      TP_TRY(tp_await_frame(&session->rig, session->cameras, i, session->clock,
+                            &out->depth[i][pose], error));
+  }
+  return TP_OK;
+}
+
+static tp_status fit_depth(const run *out, tp_rig_calibration *model, tp_error *error) {
+  const tp_rig *rig = &out->request->session->rig;
+  for (int i = 0; i < rig->depth_count; i++) {
+    if (!tp_needs_calibration(&rig->depth[i])) continue;
+    const tp_status status = tp_fit_depth_camera(out->arm, out->poses, out->depth[i], model,
+                                                 rig->floor, &model->depth[i], error);
+    if (status != TP_OK) tp_error_prefix(error, "depth camera %d", i + 1);
+    TP_TRY(status);
+  }
+  return TP_OK;
 }
 
 // Chambers remember their last pressures, so all are first filled alike. Tendons are eased from the
@@ -223,6 +251,7 @@ static tp_status visit_poses(run *out, tp_error *error) {
     TP_TRY(follow(out, &out->legs[pose], kResting, error));
     out->poses[pose] = average(out);
     TP_TRY(look_at_dot(out, &out->poses[pose], error));
+    TP_TRY(take_depth(out, pose, error));
   }
   if (out->has_tendons) memset(out->targets, 0, sizeof out->targets);
   if (!out->has_tendons) aim_at(out, kMiddle, kRampRate);
@@ -322,6 +351,7 @@ static tp_status get_ready(run *out, tp_error *error) {
   driver.stop(driver.self);
   TP_TRY(status);
   TP_TRY(look_at_dot(out, &out->poses[0], error));
+  TP_TRY(take_depth(out, 0, error));
   memcpy(out->start, state.joints, (size_t)out->arm->joint_count * sizeof(float));
   TP_TRY(tp_backend_open(TP_DEVICE_CPU, 1, &out->backend, error));
   TP_TRY(tp_checker_open(out->backend, session->robot, &request->safety, &out->checker, error));
@@ -348,6 +378,7 @@ static tp_status go_round(run *out, tp_rig_calibration *model, tp_error *error) 
     TP_TRY(tp_fit_sensor(out->arm, out->poses, model, error));
   }
   if (uses_camera(request)) TP_TRY(tp_fit_camera(out->poses, model, error));
+  TP_TRY(fit_depth(out, model, error));
   if (out->arm->segment_count == 0) return TP_OK;
   if (out->has_tendons) return step_tendons(out, model, error);
   TP_TRY(step_chambers(out, model, error));
@@ -362,16 +393,18 @@ tp_status tp_calibrate(const tp_calibration_run *request, tp_rig_calibration *mo
   const tp_rig *rig = &session->rig;
   TP_TRY(tp_rig_calibration_begin(rig, session->robot, model, error));
   if (uses_camera(request)) model->focal = rig->camera.focal;
-  if (!uses_camera(request) && session->robot->arm.segment_count == 0)
+  if (!uses_camera(request) && !tp_rig_calibrates_depth(rig) &&
+      session->robot->arm.segment_count == 0)
     return TP_REJECT(error,
                      "a rigid arm with no camera has nothing to calibrate, and runs as it is");
   run out = {.request = request,
              .arm = &session->robot->arm,
              .has_tendons = rig->soft.takes_shapes,
+             .depth = calloc((size_t)rig->depth_count + 1, sizeof *out.depth),
              .samples = calloc((size_t)request->samples, sizeof *out.samples),
              .random = tp_random_stream(request->seed, WALK_STREAM)};
   const tp_hardware_options asking = session->hardware;
-  tp_status status = out.samples ? get_ready(&out, error) : TP_NO_MEMORY(error);
+  tp_status status = out.samples && out.depth ? get_ready(&out, error) : TP_NO_MEMORY(error);
   session->hardware.confirm = NULL;
   if (status == TP_OK) status = go_round(&out, model, error);
   session->hardware = asking;
@@ -380,6 +413,9 @@ tp_status tp_calibrate(const tp_calibration_run *request, tp_rig_calibration *mo
   tp_episode_free(&out.episode);
   tp_checker_close(&out.checker);
   tp_backend_close(out.backend);
+  for (int i = 0; out.depth && i < rig->depth_count * TP_CALIBRATION_POSES; i++)
+    tp_placed_frame_free(&out.depth[i / TP_CALIBRATION_POSES][i % TP_CALIBRATION_POSES]);
+  free(out.depth);
   free(out.samples);
   return status;
 }

@@ -11,7 +11,8 @@ enum { TP_VENTED_POSES = 32, TP_CALIBRATION_POSES = TP_VENTED_POSES + 12 };
 typedef struct {
   float joints[TP_MAX_JOINTS];
   tp_frame reading;  // of the tip sensor, or with none the tip in the base frame
-  tp_vec3 points[TP_MAX_BACKBONE_POINTS];  // of the backbone, in the mount's frame
+  float position_variance, angle_variance;  // of the single readings, on each axis
+  tp_vec3 points[TP_MAX_BACKBONE_POINTS];   // of the backbone, in the mount's frame
   bool sighted;
   float dot[2];  // pixels right of and below the picture's middle
 } tp_calibration_pose;

@@ -27,7 +27,7 @@ static void calibrate(const char *name, int seed) {
   request.safety.empty_world = true;
   expect_ok(tp_rig_session_open(&session, (tp_emulation){&robot, .seed = seed}, &error));
   expect_ok(tp_calibrate(&request, &model, &error));
-  const tp_rig_frames truth = tp_emulator_frames(session.emulator);
+  const tp_rig_frames truth = tp_emulator_true_rig(session.emulator)->frames;
   expect_between(tp_distance(truth.source.origin, session.rig.frames.source.origin), 0.005, 1);
   expect_same_frame(&model.frames.source, &truth.source, 0.001, 0.003);
   expect_same_frame(&model.frames.sensor, &truth.sensor, 0.0015, 0.01);

@@ -41,7 +41,7 @@ static void expect_new_returns_to_count(tp_planner *planner, const tp_evidence *
   tp_checker *checker = tp_planner_checker(planner);
   tp_vec3 midway = tp_tip_at(arm, plan->configs + plan->frame_count / 2 * arm->dof);
   tp_error error;
-  expect_ok(tp_planner_add_view(planner, &(tp_cloud){&midway, .count = 1}, &error));
+  expect_ok(tp_planner_add_view(planner, &(tp_cloud){&midway, .count = 1}, NULL, &error));
   assert_int_equal(tp_check_plan(checker, plan, &error), TP_UNSAFE);
   assert_string_equal(error.reason, "collision");
   expect_ok(tp_planner_see(planner, evidence, &(tp_goal){.point = kGoal}, arm->home, NULL, &error));

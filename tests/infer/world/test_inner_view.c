@@ -22,7 +22,7 @@ static tp_place_state behind_plate(float heading, bool inner) {
   expect_ok(tp_map_place_robot(&map, arm->home, &error));
   const tp_vec3 behind = tp_along(middle, way, 0.1F);
   assert_int_equal(tp_map_state_at(&map, behind), TP_PLACE_CELL);
-  expect_ok((inner ? tp_map_add_inner_view : tp_map_add_view)(&map, &image, &error));
+  expect_ok((inner ? tp_map_add_inner_view : tp_map_add_rays)(&map, &image, NULL, &error));
   assert_int_equal(tp_map_state_at(&map, tp_along(middle, way, -0.05F)), TP_PLACE_FREE);
   const tp_place_state state = tp_map_state_at(&map, behind);
   tp_map_free(&map);

@@ -1,0 +1,196 @@
+#include "host/vision/cell_watch.h"
+
+#include <stdlib.h>
+
+static const float kLargestVoxel = 0.02F;  // m
+static const float kLeastDoubt = 0.005F;   // m, added to a camera's own
+static const float kGreatestDoubt = 0.2F;  // m; a camera is blind where it is less sure
+// A thing is taken to go on this far behind what is seen of it, unless another camera sees there. m
+static const float kThickness = 0.3F;
+enum { LEAST_NEIGHBOURS = 2 };  // as a wire's pixels have
+
+static float voxel_size(const tp_checker *checker) {
+  return tp_min(kLargestVoxel, tp_tip_radius(&checker->robot->arm));
+}
+
+// NULL when memory has run out.
+static tp_watched_voxel *voxel_at(tp_cell_watch *watch, tp_vec3 point) {
+  int number = 0;
+  tp_voxels_assign(&watch->voxels, &point, 1, &number);
+  if (watch->voxels.failed) return NULL;
+  if (number == watch->capacity) {
+    const size_t capacity = 2 * (size_t)watch->capacity + 4096;
+    void *watched = realloc(watch->watched, capacity * sizeof *watch->watched);
+    if (watched) watch->watched = watched;
+    void *intruders = realloc(watch->intruders, capacity * sizeof *watch->intruders);
+    if (intruders) watch->intruders = intruders;
+    watch->voxels.failed = !watched || !intruders;
+    if (watch->voxels.failed) return NULL;
+    watch->capacity = (int)capacity;
+  }
+  if (number == watch->watched_count)
+    watch->watched[watch->watched_count++] = (tp_watched_voxel){INFINITY, .hidden_with = -1};
+  return &watch->watched[number];
+}
+
+// What no view has shown may hold any surface. Behind the return is asked first, as the likeliest.
+static bool is_by_hidden_space(const tp_map *map, const tp_placed_frame *frame, tp_vec3 point,
+                               float doubt) {
+  const tp_frame ray = tp_frame_across(point, tp_unit(tp_sub(point, frame->pose.origin)));
+  static const tp_vec3 probes[] = {{0, 0, 0.5F}, {0, 0, 1},  {0, 0, 0}, {0, 0, -1},
+                                   {1, 0, 0},    {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}};
+  for (size_t i = 0; i < sizeof probes / sizeof *probes; i++) {
+    if (tp_map_state_at(map, tp_transform(&ray, tp_scale(probes[i], doubt))) == TP_PLACE_HIDDEN)
+      return true;
+  }
+  return false;
+}
+
+static float solid_gap(tp_checker *checker, tp_vec3 point, float limit) {
+  const tp_arm *arm = &checker->robot->arm;
+  for (int i = 0; i < arm->furniture_count; i++)
+    limit = tp_min(limit, tp_furniture_distance(&arm->furniture[i], point));
+  return limit > 0 ? tp_min(tp_workspace_surface(&checker->space, point, limit).distance, limit)
+                   : 0;
+}
+
+// Nearly all returns are of known things, and their voxels remember that.
+static bool is_unexplained(tp_cell_watch *watch, const tp_placed_frame *frame, int pixel,
+                           tp_checker *checker) {
+  const tp_map *map = &checker->map;
+  const tp_vec3 point = frame->returns.points[pixel];
+  const float doubt = kLeastDoubt + tp_frame_doubt(frame, frame->depths[pixel]);
+  if (doubt > kGreatestDoubt || point.z < map->settings.floor + doubt ||
+      tp_norm(point) > map->settings.reach + doubt)
+    return false;
+  tp_watched_voxel *voxel = voxel_at(watch, point);
+  if (!voxel || voxel->gap < doubt || voxel->hidden_with == map->images.count ||
+      tp_frame_shows_arm(frame, pixel))
+    return false;
+  const float gap = solid_gap(checker, point, doubt);
+  if (gap < doubt) {
+    voxel->gap = gap;
+    return false;
+  }
+  if (!is_by_hidden_space(map, frame, point, doubt)) return true;
+  voxel->hidden_with = map->images.count;
+  return false;
+}
+
+static int count_neighbours(const tp_placed_frame *frame, int pixel) {
+  const int width = frame->lens.width, column = pixel % width;
+  int count = -1;
+  for (int k = 0; k < 9; k++) {
+    const int across = column + k % 3 - 1, other = pixel + (k / 3 - 1) * width + k % 3 - 1;
+    count += across >= 0 && across < width && other >= 0 && other < frame->returns.count &&
+             frame->intrudes[other];
+  }
+  return count;
+}
+
+static void find_intruders(tp_cell_watch *watch, tp_placed_frame *frame, int camera,
+                           tp_checker *checker) {
+  for (int i = 0; i < frame->returns.count; i++)
+    frame->intrudes[i] = frame->depths[i] > 0 && is_unexplained(watch, frame, i, checker);
+  for (int i = 0; i < frame->returns.count; i++) {
+    if (!frame->intrudes[i] || count_neighbours(frame, i) < LEAST_NEIGHBOURS) continue;
+    const tp_vec3 point = frame->returns.points[i];
+    tp_watched_voxel *voxel = voxel_at(watch, point);
+    if (!voxel || voxel->intrudes) continue;
+    voxel->intrudes = true;
+    watch->intruders[watch->intruder_count++] = (tp_intruding_return){
+        point, tp_unit(tp_sub(point, frame->pose.origin)),
+        2 * tp_frame_side_error(frame, frame->depths[i]) + frame->depths[i] / frame->lens.fx,
+        (int)(voxel - watch->watched), camera};
+  }
+}
+
+static void forget_departed(tp_cell_watch *watch, const tp_placed_frame *frame) {
+  int kept = 0;
+  for (int i = 0; i < watch->intruder_count; i++) {
+    const tp_intruding_return intruder = watch->intruders[i];
+    const bool stays = !tp_frame_sees_through(frame, intruder.place);
+    watch->watched[intruder.voxel].intrudes = stays;
+    if (stays) watch->intruders[kept++] = intruder;
+  }
+  watch->intruder_count = kept;
+}
+
+static bool another_sees_through(const tp_depth_rig *vision, int camera, tp_vec3 point) {
+  for (int i = 0; i < vision->rig->depth_count; i++) {
+    if (i != camera && tp_frame_sees_through(&vision->frames[i], point)) return true;
+  }
+  return false;
+}
+
+// One point for each voxel that it has been offered.
+typedef struct {
+  tp_voxels voxels;
+  tp_vec3 *points;
+  int count, capacity;
+} point_set;
+
+static void offer(point_set *set, tp_vec3 point) {
+  if (set->voxels.failed || tp_voxels_keep_first(&set->voxels, &point, 1, &point) == 0) return;
+  if (set->count == set->capacity) {
+    void *grown = realloc(set->points, sizeof point * (set->capacity = 2 * set->capacity + 1024));
+    set->voxels.failed = !grown;
+    if (!grown) return;
+    set->points = grown;
+  }
+  set->points[set->count++] = point;
+}
+
+// Each intruder with what it hides, widened by its doubt. Where the arm stands is left free.
+static tp_status lay_solids(tp_cell_watch *watch, const tp_depth_rig *vision,
+                            const tp_checker *checker, tp_error *error) {
+  const float size = voxel_size(checker), room = checker->margin + size / 2;
+  const tp_placed_frame *latest = vision->frames;
+  for (int i = 1; i < vision->rig->depth_count; i++)
+    latest = vision->frames[i].time > latest->time ? &vision->frames[i] : latest;
+  point_set core = {.voxels = tp_voxels_make(size)}, solids = {.voxels = tp_voxels_make(size)};
+  for (int i = 0; i < watch->intruder_count; i++) {
+    const tp_intruding_return *intruder = &watch->intruders[i];
+    for (int step = 0; (float)step * size <= kThickness; step++) {
+      const tp_vec3 point = tp_along(intruder->place, intruder->ray, (float)step * size);
+      const int before = core.count;
+      if (step == 0 || !another_sees_through(vision, intruder->camera, point)) offer(&core, point);
+      for (int k = 0; k < TP_VOXEL_BLOCK && core.count > before; k++) {
+        const int x = k % 3 - 1, y = k / 3 % 3 - 1, z = k / 9 - 1;
+        const tp_vec3 beside = tp_along(point, tp_unit(tp_vec((float)x, (float)y, (float)z)),
+                                        size / 2 + intruder->spread);
+        if (tp_body_distance(&latest->body, beside, room) >= room) offer(&solids, beside);
+      }
+    }
+  }
+  const bool failed = core.voxels.failed || solids.voxels.failed;
+  tp_voxels_free(&core.voxels);
+  tp_voxels_free(&solids.voxels);
+  free(core.points);
+  free(watch->solids);
+  watch->solids = solids.points;
+  watch->solid_count = solids.count;
+  return failed ? TP_NO_MEMORY(error) : TP_OK;
+}
+
+tp_status tp_cell_watch_update(tp_cell_watch *watch, tp_depth_rig *vision, tp_checker *checker,
+                               tp_error *error) {
+  if (watch->voxels.per_metre == 0) watch->voxels = tp_voxels_make(voxel_size(checker));
+  for (int i = 0; i < vision->rig->depth_count; i++) {
+    if (vision->is_new[i]) forget_departed(watch, &vision->frames[i]);
+  }
+  for (int i = 0; i < vision->rig->depth_count; i++) {
+    if (vision->is_new[i]) find_intruders(watch, &vision->frames[i], i, checker);
+  }
+  if (watch->voxels.failed) return TP_NO_MEMORY(error);
+  return watch->intruder_count + watch->solid_count > 0 ? lay_solids(watch, vision, checker, error)
+                                                        : TP_OK;
+}
+
+void tp_cell_watch_free(tp_cell_watch *watch) {
+  tp_voxels_free(&watch->voxels);
+  free(watch->watched);
+  free(watch->intruders);
+  free(watch->solids);
+  *watch = (tp_cell_watch){0};
+}
