@@ -56,8 +56,8 @@ add_subdirectory(drivers/g1)
 tp_layer(rig tp_train PkgConfig::CMINPACK)
 tp_layer(viz tp_host tp_envs)
 tp_layer(eval tp_rig tp_viz)
-tp_layer(api tp_eval)
 tp_layer(cable tp_eval)
+tp_layer(api tp_cable)
 
 # The tests use the layers' own functions too, so all are exported. Only include/ is an interface.
 set(layers tp_cable tp_api tp_eval tp_rig tp_train tp_drivers tp_envs tp_host tp_infer tp_kernels tp_core)

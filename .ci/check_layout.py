@@ -18,7 +18,7 @@ MAY_USE = {
     "rig": "core kernels infer host envs drivers train rig",
     "viz": "core kernels infer host envs viz",
     "eval": "core kernels infer host envs train rig viz eval",
-    "api": "core kernels infer host envs train rig eval api",
+    "api": "core kernels infer host envs train rig eval cable api",
     "cable": "core kernels infer host envs drivers train viz eval cable",
     "cli": "core kernels infer host envs drivers train rig viz eval api cable cli",
 }

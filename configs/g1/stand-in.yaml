@@ -14,9 +14,9 @@ frozen:
   - {name: left_wrist_pitch_joint, at: 0}
   - {name: left_wrist_yaw_joint, at: 0}
   - {name: right_hand_thumb_0_joint, at: -0.35}
-  - {name: right_hand_thumb_1_joint, at: -0.8}
-  - {name: right_hand_thumb_2_joint, at: -0.1}
-  - {name: right_hand_index_0_joint, at: 0.5}
-  - {name: right_hand_index_1_joint, at: 0.65}
+  - {name: right_hand_thumb_1_joint, at: -0.6}
+  - {name: right_hand_thumb_2_joint, at: -0.55}
+  - {name: right_hand_index_0_joint, at: 0.15}
+  - {name: right_hand_index_1_joint, at: 1.2}
   - {name: right_hand_middle_0_joint, at: 1.5}
   - {name: right_hand_middle_1_joint, at: 1.5}

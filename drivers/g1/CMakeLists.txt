@@ -15,5 +15,7 @@ add_library(threadplan_g1 MODULE bus.c driver.c robot_end.c ${CMAKE_CURRENT_BINA
 target_include_directories(threadplan_g1 SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(threadplan_g1 PRIVATE PkgConfig::DDS m)
 target_compile_options(threadplan_g1 PRIVATE $<$<BOOL:${TP_WERROR}>:-Werror>)
+# With this, a program that has opened it by its path finds it again by its name.
+target_link_options(threadplan_g1 PRIVATE LINKER:-soname,libthreadplan_g1.so)
 set_target_properties(threadplan_g1 PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(g1_if_found threadplan_g1)

@@ -1,6 +1,7 @@
 #include "drivers/g1/bus.h"
 
 #include <net/if.h>
+#include <stdatomic.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,12 +20,15 @@ static void drop_message(void *self, const dds_log_data_t *message) {
 
 // On loopback there is no multicast, so participants are sought at its own address. A private bus
 // seeks none, and its tag turns away any that should find it.
-static void write_settings(const tp_g1_address *address, char *settings, size_t size) {
+static void write_settings(const tp_g1_address *address, dds_domainid_t domain, char *settings,
+                           size_t size) {
   const bool loopback = !address->interface || strcmp(address->interface, "lo") == 0;
-  char discovery[128] = "";
+  char discovery[160] = "";
   if (!address->interface) {
     snprintf(discovery, sizeof discovery,
-             "<ParticipantIndex>none</ParticipantIndex><Tag>thread-%ld</Tag>", (long)getpid());
+             "<ExternalDomainId>0</ExternalDomainId><ParticipantIndex>none</ParticipantIndex>"
+             "<Tag>thread-%ld-%u</Tag>",
+             (long)getpid(), domain);
   } else if (loopback) {
     snprintf(
         discovery, sizeof discovery,
@@ -44,10 +48,12 @@ tp_status g1_join(const tp_g1_address *address, tp_g1_bus **joined, tp_error *er
     return TP_REJECT(error, "there is no network interface '%s'", name);
   snprintf(bus->interface, sizeof bus->interface, "%s", name);
   bus->number = address->domain;
+  static atomic_uint next_private = 1000;  // above any domain of a network
+  const dds_domainid_t domain =
+      address->interface ? (dds_domainid_t)address->domain : next_private++;
   char settings[512];
-  write_settings(address, settings, sizeof settings);
+  write_settings(address, domain, settings, sizeof settings);
   dds_set_log_sink(drop_message, NULL);
-  const dds_domainid_t domain = (dds_domainid_t)address->domain;
   TP_TRY(check(bus->domain = dds_create_domain(domain, settings), name, error));
   return check(bus->participant = dds_create_participant(domain, NULL, NULL), name, error);
 }
