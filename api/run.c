@@ -302,7 +302,8 @@ static tp_status drive_rig(tp_context *context, job *work, tp_error *error) {
   if (status != TP_OK) outcome->cause = *error;
   // After a fault the devices are left alone, unless a vented arm may now lie on a rim.
   const tp_rig *rig = &context->session.rig;
-  context->session.rest_is_known &= status == TP_OK || (rig->limits.vents && !rig->has_own_driver);
+  context->session.rest_is_known &=
+      status == TP_OK || (rig->limits.vents && !tp_driver_is_whole(rig));
   if (work->episode.frame_count < 2) {
     api_report_unseen(&context->listener, &outcome->report.unseen);
     return status;

@@ -19,7 +19,8 @@ typedef struct {
   double stale_after;
   double patience, wait;  // s, that a reply may take, and that a control step waits for it
   const tp_arm_protocol *protocol;
-  tp_rigid_arm *arm;
+  tp_rigid_arm *arm;  // or NULL, and then a user's driver moves the joints
+  tp_driver own;
   tp_regulators regulators;
   tp_polhemus tracker;
   tp_shape_sensor shape;
@@ -92,9 +93,13 @@ static tp_status refresh(devices *all, tp_rig_part first, tp_rig_part last, doub
 
 static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   devices *all = self;
-  TP_TRY(
-      refresh(all, TP_PART_ARM, all->is_rigid ? TP_PART_ARM : TP_PART_SENSOR, &state->time, error));
-  memcpy(state->joints, all->arm->joints, sizeof all->arm->joints);
+  const tp_rig_part last = all->is_rigid ? TP_PART_ARM : TP_PART_SENSOR;
+  double oldest = 0;
+  TP_TRY(refresh(all, all->arm ? TP_PART_ARM : TP_PART_REGULATORS, last, &oldest, error));
+  if (all->arm) memcpy(state->joints, all->arm->joints, sizeof all->arm->joints);
+  if (!all->arm) TP_TRY(all->own.read(all->own.self, state, error));
+  // A time from the future is kept for the guard to refuse.
+  if (all->arm || (oldest < state->time && state->time <= tp_now(all->clock))) state->time = oldest;
   state->tip = all->tracker.pose;
   memcpy(state->shape, all->shape.shape, (size_t)all->shape.count * sizeof *state->shape);
   return TP_OK;
@@ -104,8 +109,9 @@ static tp_status read_state(void *self, tp_state *state, tp_error *error) {
 static tp_status send_command(void *self, const tp_command *command, tp_error *error) {
   devices *all = self;
   tp_error soft_error;
-  const tp_status rigid = all->protocol->send(all->arm, command->joints, error);
-  if (!all->arm->engaged || all->is_rigid) return rigid;
+  const tp_status rigid = all->arm ? all->protocol->send(all->arm, command->joints, error)
+                                   : all->own.send(all->own.self, command, error);
+  if ((all->arm && !all->arm->engaged) || all->is_rigid) return rigid;
   const tp_status soft = tp_regulators_set(&all->regulators, command->soft, &soft_error);
   if (rigid == TP_OK && soft != TP_OK) *error = soft_error;
   return rigid != TP_OK ? rigid : soft;
@@ -113,9 +119,15 @@ static tp_status send_command(void *self, const tp_command *command, tp_error *e
 
 static void stop(void *self) {
   devices *all = self;
-  all->protocol->stop(all->arm);
+  if (all->arm) all->protocol->stop(all->arm);
+  if (!all->arm) all->own.stop(all->own.self);
   if (all->regulators.pending) tp_regulators_drain(&all->regulators, &(tp_error){0});
   all->resting = true;
+}
+
+static tp_status look(void *self, tp_cloud *image, tp_error *error) {
+  const devices *all = self;
+  return all->own.look(all->own.self, image, error);
 }
 
 static void vent(void *self) {
@@ -137,6 +149,7 @@ static void close_all(void *self) {
     all->protocol->stop(all->arm);
     tp_link_close(&all->arm->link);
   }
+  if (all->own.close) all->own.close(all->own.self);
   tp_regulators_close(&all->regulators);
   tp_link_close(&all->tracker.link);
   tp_link_close(&all->shape.link);
@@ -195,12 +208,12 @@ static tp_status open_own(const tp_rig *rig, tp_driver *driver, tp_error *error)
   } else {
     return TP_REJECT(error, "the rig's driver is supplied by a program, and none was given");
   }
-  if (driver->read && driver->send && driver->stop && (driver->vent || !rig->limits.vents))
-    return TP_OK;
+  const bool vents = rig->limits.vents && tp_driver_is_whole(rig);
+  if (driver->read && driver->send && driver->stop && (driver->vent || !vents)) return TP_OK;
   if (driver->close) driver->close(driver->self);
   *driver = (tp_driver){0};
   return TP_REJECT(error, "the rig's driver must have read, send and stop%s",
-                   rig->limits.vents ? ", and for this safe state vent" : "");
+                   vents ? ", and for this safe state vent" : "");
 }
 
 tp_status tp_devices_open(const tp_rig *rig, const tp_arm *arm, tp_clock clock, tp_driver *driver,
@@ -208,22 +221,25 @@ tp_status tp_devices_open(const tp_rig *rig, const tp_arm *arm, tp_clock clock, 
   *driver = (tp_driver){0};
   if (rig->driver && (!rig->has_own_driver || rig->library[0]))
     return TP_REJECT(error, "to supply a driver, the rig file needs `driver: {supplied: true}`");
-  if (rig->has_own_driver) return open_own(rig, driver, error);
+  if (tp_driver_is_whole(rig)) return open_own(rig, driver, error);
   devices *all = make_devices(rig, clock);
   if (!all) return TP_NO_MEMORY(error);
   all->wait = arm->period < kShortestWaitingPeriod ? 0 : fmin(all->patience, arm->period / 2);
-  for (int part = 0; part < PART_COUNT && tp_rig_has_part(rig, part); part++) {
-    const tp_status status = open_part(all, rig, arm, part, error);
+  for (int part = 0; part < PART_COUNT && (part == TP_PART_ARM || !all->is_rigid); part++) {
+    const tp_status status = tp_rig_has_part(rig, part) ? open_part(all, rig, arm, part, error)
+                                                        : open_own(rig, &all->own, error);
     if (status == TP_OK) continue;
     close_all(all);
     return status;
   }
-  *driver = (tp_driver){all, read_state, send_command, stop, .vent = vent, .close = close_all};
+  *driver = (tp_driver){all,  read_state, send_command, stop, all->own.look ? look : NULL,
+                        vent, close_all};
   return TP_OK;
 }
 
 float tp_devices_speed_share(const tp_driver *driver) {
-  return driver->read == read_state ? ((const devices *)driver->self)->arm->speed_share : 1;
+  const devices *all = driver->self;
+  return driver->read == read_state && all->arm ? all->arm->speed_share : 1;
 }
 
 const float *tp_devices_pressures(const tp_driver *driver) {

@@ -111,7 +111,8 @@ static tp_status examine(cli_call *call, tp_context *context, bool clears, tp_er
   verdict all = {TP_OK, error};
   tp_error cause = {0};
   char finding[TP_FINDING_SIZE] = "", name[TP_HINT_SIZE];
-  for (int part = 0; part <= TP_PART_SENSOR && tp_rig_has_part(&session->rig, part); part++) {
+  for (int part = 0; part <= TP_PART_SENSOR; part++) {
+    if (!tp_rig_has_part(&session->rig, part)) continue;
     record(call, &all, tp_word_at(tp_rig_part_names(&session->rig), part, name),
            tp_devices_examine(&session->rig, &context->robot.arm, session->clock, part, finding,
                               &cause),

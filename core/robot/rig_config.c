@@ -61,11 +61,11 @@ static void read_shape_sensor(tp_yaml_node node, tp_rig *rig) {
   const bool gives_points = rig->soft.sensing == TP_SENSES_POINTS;
   char keys[TP_HINT_SIZE];
   snprintf(keys, sizeof keys, "kind%s%s", gives_points ? " count" : "",
-           rig->has_own_driver ? "" : " host port");
+           tp_driver_is_whole(rig) ? "" : " host port");
   tp_yaml_keys(node, keys);
   if (gives_points)
     rig->soft.points = tp_yaml_int(tp_yaml_get(node, "count"), 3, TP_MAX_BACKBONE_POINTS);
-  if (!rig->has_own_driver) rig->sensor.address = tp_rig_read_host(node, 0);
+  if (!tp_driver_is_whole(rig)) rig->sensor.address = tp_rig_read_host(node, 0);
 }
 
 static void read_sensor(tp_yaml_node node, tp_rig_sensor *sensor) {
@@ -106,7 +106,7 @@ static void read_frames(tp_yaml_node node, tp_rig *rig) {
   const tp_yaml_node source = tp_yaml_get(node, "source");
   const bool gives_points = rig->soft.sensing == TP_SENSES_POINTS;
   rig->has_tip_frames = rig->soft.sensing == TP_SENSES_TIP &&
-                        (rig->has_own_driver ? tp_yaml_present(source) : rig->has_sensor);
+                        (tp_driver_is_whole(rig) ? tp_yaml_present(source) : rig->has_sensor);
   if (tp_yaml_present(node))
     tp_yaml_keys(node, gives_points          ? "shape camera"
                        : rig->has_tip_frames ? "source sensor camera"
@@ -130,7 +130,7 @@ static void read_limits(tp_yaml_node node, tp_rig *rig) {
     tp_yaml_keys(node,
                  "pressure speed joint_error tip_error corridor stale_after patience safe_state");
   const tp_yaml_node pressure = tp_yaml_get(node, "pressure");
-  if (!rig->soft.takes_shapes && rig->has_own_driver) {
+  if (!rig->soft.takes_shapes && tp_driver_is_whole(rig)) {
     limits->pressure = tp_yaml_float_or(pressure, 1, 2000, 0);
   } else if (!rig->soft.takes_shapes && rig->has_regulators) {
     limits->pressure = tp_yaml_float(pressure, 1, rig->regulators.full_pressure);
@@ -147,7 +147,7 @@ static void read_limits(tp_yaml_node node, tp_rig *rig) {
   limits->patience = tp_yaml_float_or(tp_yaml_get(node, "patience"), 0, 3600, 5);
   const tp_yaml_node safe_state = tp_yaml_get(node, "safe_state");
   limits->vents = tp_yaml_present(safe_state) && tp_yaml_choice(safe_state, "hold vent") == 1;
-  if (limits->vents && !rig->has_own_driver && limits->pressure == 0)
+  if (limits->vents && !tp_driver_is_whole(rig) && limits->pressure == 0)
     tp_yaml_reject(safe_state, "this rig has no chambers to vent");
 }
 
@@ -232,14 +232,16 @@ static bool gives_other(tp_yaml_node root, const char *usual, const char *other)
   return tp_yaml_present(node);
 }
 
-static void read_shipped_devices(tp_yaml_node root, const char *file, tp_rig *rig) {
-  read_arm(tp_yaml_get(root, "arm"), file, &rig->arm);
+static void read_soft_devices(tp_yaml_node root, tp_rig *rig) {
   const bool tendons = rig->soft.takes_shapes = gives_other(root, "regulators", "tendons");
   const tp_yaml_node regulators = tp_yaml_get(root, tendons ? "tendons" : "regulators");
   rig->has_regulators = tp_yaml_present(regulators);
   if (rig->has_regulators) read_regulators(regulators, tendons, &rig->regulators);
+  if (gives_other(root, "tip_sensor", "shape_sensor"))
+    read_shape_sensor(tp_yaml_get(root, "shape_sensor"), rig);
   const tp_yaml_node tip_sensor = tp_yaml_get(root, "tip_sensor");
-  rig->has_sensor = tp_yaml_present(tip_sensor) || rig->soft.sensing != TP_SENSES_TIP;
+  rig->has_sensor = tp_yaml_present(tip_sensor) ||
+                    (rig->soft.sensing != TP_SENSES_TIP && !tp_driver_is_whole(rig));
   if (tp_yaml_present(tip_sensor)) read_sensor(tip_sensor, &rig->sensor);
   if (rig->has_regulators && !rig->has_sensor)
     tp_yaml_reject(tip_sensor, "is missing, and so is `shape_sensor`");
@@ -248,21 +250,15 @@ static void read_shipped_devices(tp_yaml_node root, const char *file, tp_rig *ri
 }
 
 static void read_devices(tp_yaml_node root, const char *file, tp_rig *rig) {
-  const tp_yaml_node driver = tp_yaml_get(root, "driver");
-  rig->has_own_driver = tp_yaml_present(driver);
-  if (gives_other(root, "tip_sensor", "shape_sensor"))
-    read_shape_sensor(tp_yaml_get(root, "shape_sensor"), rig);
-  if (!rig->has_own_driver) {
-    read_shipped_devices(root, file, rig);
-    return;
-  }
-  static const char *const replaced[] = {"arm", "regulators", "tendons", "tip_sensor", "emulator"};
-  for (size_t i = 0; i < sizeof replaced / sizeof *replaced; i++) {
-    const tp_yaml_node other = tp_yaml_get(root, replaced[i]);
-    if (tp_yaml_present(other)) tp_yaml_reject(other, "cannot stand beside `driver`");
-  }
-  const tp_yaml_node takes = tp_yaml_get(driver, "takes");
-  rig->soft.takes_shapes = tp_yaml_present(takes) && tp_yaml_choice(takes, TP_COMMAND_KINDS) == 1;
+  const tp_yaml_node driver = tp_yaml_get(root, "driver"), takes = tp_yaml_get(driver, "takes");
+  rig->has_own_driver = gives_other(root, "arm", "driver");
+  if (!rig->has_own_driver) read_arm(tp_yaml_get(root, "arm"), file, &rig->arm);
+  read_soft_devices(root, rig);
+  if (!rig->has_own_driver) return;
+  gives_other(root, "driver", "emulator");
+  if (tp_yaml_present(takes) && rig->has_regulators)
+    tp_yaml_reject(takes, "the shipped driver commands this soft arm, so leave it out");
+  if (tp_yaml_present(takes)) rig->soft.takes_shapes = tp_yaml_choice(takes, TP_COMMAND_KINDS) == 1;
   const bool supplied = tp_yaml_bool_or(tp_yaml_get(driver, "supplied"), false);
   tp_yaml_keys(driver, supplied ? "supplied takes" : "library argument supplied takes");
   if (supplied) return;

@@ -162,8 +162,8 @@ typedef struct {
 // Its paths are absolute.
 typedef struct {
   char robot[TP_PATH_SIZE], calibration[TP_PATH_SIZE];
-  // A user's driver stands in for the arm, the regulators and the tip sensor. It is in a library,
-  // or if that is empty the program sets `driver`.
+  // A user's driver stands in for the arm, and for the soft arm's devices unless the rig has
+  // those. It is in a library, or if that is empty the program sets `driver`.
   bool has_own_driver;
   const tp_driver *driver;
   char library[TP_PATH_SIZE], argument[TP_ADDRESS_SIZE];
@@ -197,9 +197,13 @@ tp_status tp_rig_write(const char *path, const tp_rig *rig, tp_error *error);
 // Whether a shipped driver serves that part.
 static inline bool tp_rig_has_part(const tp_rig *rig, tp_rig_part part) {
   if (part == TP_PART_DEPTH) return rig->depth_count > 0;
-  return !rig->has_own_driver && (part == TP_PART_ARM          ? true
-                                  : part == TP_PART_REGULATORS ? rig->has_regulators
-                                                               : rig->has_sensor);
+  if (part == TP_PART_ARM) return !rig->has_own_driver;
+  return part == TP_PART_REGULATORS ? rig->has_regulators : rig->has_sensor;
+}
+
+// Whether a user's driver stands in for every part.
+static inline bool tp_driver_is_whole(const tp_rig *rig) {
+  return rig->has_own_driver && !rig->has_regulators;
 }
 
 static inline bool tp_rig_calibrates_depth(const tp_rig *rig) {

@@ -2,6 +2,7 @@
 #ifndef HOST_CONTROL_CONTROL_H_
 #define HOST_CONTROL_CONTROL_H_
 
+#include "core/records/camera_log.h"
 #include "core/records/episode_log.h"
 #include "core/robot/rig_config.h"
 #include "host/control/agent.h"
@@ -58,6 +59,7 @@ typedef struct {
   // Each of these may be NULL.
   tp_learnt *learnt;  // carried from run to run, so that the tip does not sag
   tp_journal *journal;
+  tp_camera_log *camera_log;
   tp_experience *experience;
   struct tp_sim *sim;  // whose `truth` is recorded in place of what is sensed
   void (*truth)(const struct tp_sim *sim, tp_state *state);

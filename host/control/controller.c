@@ -47,6 +47,7 @@ static tp_status sense(tp_controller *run, tp_error *error) {
   if (control->truth) control->truth(control->sim, &recorded);
   recorded.time = run->state.time - run->started;
   TP_TRY(tp_episode_add_frame(run->episode, &run->command, &recorded, error));
+  tp_camera_log_step(control->camera_log, run->episode->frame_count - 1);
   return control->journal ? tp_journal_frame(control->journal, &run->command, &recorded, error)
                           : TP_OK;
 }
@@ -446,6 +447,7 @@ tp_status tp_controller_open(const tp_control *control, tp_episode *episode, tp_
   TP_TRY(open_observer(run, error));
   if (control->looks && (!plans || tp_planner_settings_of(planner)->kind != TP_PLANNER_PAPER))
     tp_supervisor_open_eyes(&run->supervisor, run->control.driver, control->vision);
+  run->supervisor.lookout.log = control->camera_log;
   run->supervisor.patience = hardware && !control->keeps_time ? hardware->limits.patience : 0;
   if (control->time_limit == 0) run->control.time_limit = 2 * TP_MAX_PLAN_TIME;
   if (control->learnt) tp_tracker_restore(&run->tracker, control->learnt);

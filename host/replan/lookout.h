@@ -2,6 +2,7 @@
 #ifndef HOST_REPLAN_LOOKOUT_H_
 #define HOST_REPLAN_LOOKOUT_H_
 
+#include "core/records/camera_log.h"
 #include "host/vision/cell_watch.h"
 #include "infer/planning/planner.h"
 
@@ -9,9 +10,10 @@
 #define TP_LOOK_PERIOD 0.2
 #define TP_WATCH_PERIOD 0.05
 
-// Start from the first.
+// Start from the first two, which may be NULL.
 typedef struct {
-  tp_depth_rig *vision;  // or NULL
+  tp_depth_rig *vision;
+  tp_camera_log *log;
   tp_cell_watch watch;
   double viewed_at;  // on the rig's clock
 } tp_lookout;
