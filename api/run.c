@@ -129,6 +129,11 @@ static tp_error judge(const tp_context *context, job *work) {
   return verdict.fault;
 }
 
+// Only a file needs the cameras' images.
+static tp_camera_log *camera_log_of(job *work) {
+  return work->output[0] ? &work->replay.cameras : NULL;
+}
+
 // The record of a run is worth more than its pictures, so it does not fail for want of them.
 static void gather_replay(tp_context *context, job *work) {
   const tp_episode *episode = &work->episode;
@@ -208,7 +213,8 @@ static tp_status simulate(tp_context *context, job *work, tp_error *error) {
                               plan,
                               &work->goal,
                               .withdraws = work->withdraws,
-                              .dynamics = context->dynamics};
+                              .dynamics = context->dynamics,
+                              camera_log_of(work)};
   const tp_status status =
       plan ? tp_roll_out(&rollout, &work->episode, &work->outcome, error)
            : api_roll_out(context, rollout, &work->episode, &work->outcome, error);
@@ -296,6 +302,7 @@ static tp_status drive_rig(tp_context *context, job *work, tp_error *error) {
   control.checker = api_checker(context);
   control.journal = &work->journal;
   control.experience = &work->experience;
+  control.camera_log = camera_log_of(work);
   tp_outcome *outcome = &work->outcome;
   const tp_status status = tp_control_run(&control, &work->episode, &outcome->report, error);
   outcome->cut_short = status != TP_OK;

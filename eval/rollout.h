@@ -21,6 +21,7 @@ typedef struct {
   tp_experience *experience;  // or NULL
   bool withdraws;             // see tp_control
   tp_dynamics dynamics;       // of an episode that is not on a rig
+  tp_camera_log *camera_log;  // or NULL
 } tp_rollout;
 
 // From the true tip to that of the plan then followed, over every control step; NaN with no plan. m

@@ -103,6 +103,49 @@ def test_an_episode_can_be_explored(browser, thread):
     assert page["#play"].text == "Pause"
 
 
+def test_the_camera_and_the_map_are_seen_as_they_were_at_each_moment(browser, thread):
+    (thread.folder / "scene.yaml").write_text(
+        "walls: [{distance: 0.8, holes: [{y: 0.1, z: 0.35, diameter: 0.07}]}, {distance: 1.1}]\n"
+        "goal: [0.9, 0.1, 0.35]\n"
+    )
+    thread("run", "scene.yaml", "-o", "episode.h5")
+    with h5py.File(thread.folder / "episode.h5") as file:
+        images = {name: data[()] for name, data in file["images"].items()}
+        hidden, returns, tips = (
+            file["map/hidden"][()],
+            file["map/returns"][()],
+            file["backbone"][:, -1],
+        )
+    np.testing.assert_allclose(images["pose"][:, 3], tips[images["frame"].astype(int)], atol=0.002)
+    # Through the hole the camera sees only the second wall, and the floor.
+    (*axes, origin), depths = images["pose"][-1], images["depth"][-1]
+    rows, columns = (np.mgrid[:60, :80] - np.array([29.5, 39.5])[:, None, None]) / images["focal"][
+        -1
+    ]
+    points = origin + depths[..., None] * (np.stack([columns, rows, 0 * rows + 1], axis=-1) @ axes)
+    assert np.all(np.abs(points[..., 0] - 1.1) < 0.01)
+    # Between the walls, a place stays hidden until the tip has it in sight through the hole.
+    between = hidden[np.abs(hidden[:, 0] - 0.95) < 0.1]
+    freed = between[between[:, 4] < len(tips)]
+    eyes = tips[freed[:, 4].astype(int)]
+    share = np.maximum((0.81 - eyes[:, :1]) / (freed[:, :1] - eyes[:, :1]), 0)
+    crossings = (eyes + share * (freed[:, :3] - eyes))[:, 1:] - [0.1, 0.35]
+    assert np.all(between[:, 3] == 0) and 100 < len(freed) < len(between) / 2
+    assert np.all(np.linalg.norm(crossings, axis=1) < 0.037)
+    assert np.all(np.abs(returns[:, :1] - [0.81, 1.1]).min(axis=1) < 0.02)
+
+    page = Page(browser, thread, "episode.h5")
+    assert f"{depths.min():.2f} to {depths.max():.2f} m" in page["figcaption"].text
+    at_end, picture = (
+        (page.area("Seen"), page.area("Hidden")),
+        page["figure canvas"].screenshot_as_png,
+    )
+    page["#slider"].send_keys(webdriver.Keys.HOME)
+    assert page["figcaption"].text.startswith("Depth at 0.0 s")
+    assert page["figure canvas"].screenshot_as_png != picture
+    assert page.area("Seen") < at_end[0] / 2 and page.area("Hidden") > at_end[1]
+
+
 def test_two_runs_share_a_clock_and_their_joints_are_plotted(browser, thread):
     thread("run", "--family", "size", "--no-camera", "-o", "a.h5")
     thread("run", "--family", "position", "--no-camera", "--seed", 3, "-o", "b.h5")
