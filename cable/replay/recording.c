@@ -6,7 +6,7 @@
 #include "core/util/text.h"
 
 static const tp_vec3 kEye = {0.06F, -0.6F, 0.36F}, kTarget = {0.06F, 0, 0.02F};  // m
-static const float kFocal = 1.25F;                                               // of the width
+static const float kFocal = 1.1F;                                                // of the width
 
 const char *const tp_step_picture_names[TP_STEP_PICTURES] = {
     "Camera", "Planner: board", "Before the last skill", "As it let go", "Now"};

@@ -87,6 +87,13 @@ tp_status tp_g1_require_posture(const tp_g1_limb *arm, tp_error *error) {
   return TP_OK;
 }
 
+tp_status tp_g1_require_true_model(const tp_robot *robot, const char *interface, tp_error *error) {
+  if (strcmp(robot->name, "g1-stand-in") != 0 || strcmp(interface, "lo") == 0) return TP_OK;
+  return TP_REJECT(error,
+                   "the stand-in cannot check a real G1's motion; give a robot file with the "
+                   "maker's model, as docs/g1.md describes");
+}
+
 tp_status tp_g1_planner_open(const tp_robot *robot, tp_safety safety, tp_backend **backend,
                              tp_planner **planner, tp_error *error) {
   const tp_planner_settings settings = {TP_PLANNER_SEARCH, .timeout = TP_MAX_TIMEOUT, safety};

@@ -37,6 +37,10 @@ tp_status tp_g1_limb_jog(tp_g1_limb *limb, const float *from, const float *to, t
 // with TP_UNSAFE if, as last read, they are not.
 tp_status tp_g1_require_posture(const tp_g1_limb *arm, tp_error *error);
 
+// The shipped stand-in has neither the robot's shapes nor its legs, so it is refused for any
+// interface but loopback.
+tp_status tp_g1_require_true_model(const tp_robot *robot, const char *interface, tp_error *error);
+
 // A search with no model of diffusion, on the CPU, that is bounded by its attempts and not by time.
 // Close the two even if this fails.
 tp_status tp_g1_planner_open(const tp_robot *robot, tp_safety safety, tp_backend **backend,

@@ -121,6 +121,8 @@ tp_status tp_g1_session_open(tp_g1_session *session, const char *rig_name, tp_er
   tp_g1_limb *arm = &session->arm, *hand = &session->hand;
   TP_TRY(tp_g1_rig_read(rig_name, &session->rig, error));
   TP_TRY(tp_robot_load(session->rig.robot, &session->robot, error));
+  if (!tp_g1_rig_is_emulated(&session->rig))
+    TP_TRY(tp_g1_require_true_model(&session->robot, session->rig.interface, error));
   hand->part.hand = true;
   TP_TRY(read_hand_poses(session, error));
   session->planner = (tp_pinch_planner){&session->rig, .robot = &session->robot};

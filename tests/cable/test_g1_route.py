@@ -59,6 +59,9 @@ def test_a_real_rig_moves_only_once_all_is_in_order(thread):
     (folder / "shoot").write_text(f'#!/bin/sh\ncp "{folder}"/*.png "$1"\n')
     (folder / "shoot").chmod(0o755)
     camera = {"pose": [0, 0, 0.6, 1, 0, 0, 0], "info": "lens.yaml", "command": "shoot"}
+    elsewhere = write_rig(folder, emulated=None, interface="absent0", camera=camera)
+    for command in elsewhere, ("g1", "--interface", "absent0", "--robot", STAND_IN):
+        assert "stand-in cannot check" in thread.json(*command, code=2)["message"]
     route = write_rig(folder, emulated=None, interface="lo", domain=DOMAIN, camera=camera)
     g1 = ("g1", "--interface", "lo", "--domain", DOMAIN)
     serve = [thread.path, "g1", "--emulate", "--robot", STAND_IN, "--domain", str(DOMAIN)]

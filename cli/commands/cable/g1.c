@@ -127,6 +127,7 @@ static tp_status begin(cli_call *call, job *work, tp_error *error) {
     limb->part.model = &work->robot;
   }
   if (work->emulates) work->address.interface = "lo";
+  TP_TRY(tp_g1_require_true_model(&work->robot, work->address.interface, error));
   limb->signal = cli_catch(CLI_STOPPING_SIGNALS);
   TP_TRY(tp_g1_load(&limb->module, error));
   TP_TRY(limb->module->join(&work->address, &limb->bus, error));
