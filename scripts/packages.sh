@@ -1,27 +1,25 @@
 #!/usr/bin/env bash
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
-read_flags 'As root: builds the packages from HEAD, installs and tries each, and removes them.' "$@"
+read_flags 'As root: tries the .deb, find_package and the git URL from HEAD, and removes them.' "$@"
 
 install_build_packages
 install_packages git file dpkg-dev
 work=$(mktemp -d)
 trap 'dpkg --purge threadplan >&2; rm -rf "$work"' EXIT
 git clone --quiet . "$work/checkout"
-cp -r examples/find_package "$work"
+cp -r examples/find_package tests/install/use_package.py "$work"
 cd "$work"
 
-say 'Building the .deb and the wheel, and installing from the git URL'
+say 'Building the .deb, and installing from the git URL'
 (cd checkout && scripts/build.sh && cd build && cpack >&2 && mv ./*.deb ../..)
-python3 -m venv from-wheel
-python3 -m venv from-git
-from-wheel/bin/pip wheel --quiet --no-deps ./checkout
-from-git/bin/pip install --quiet "git+file://$work/checkout"
+python3 -m venv venv
+venv/bin/pip install --quiet "git+file://$work/checkout"
 rm -rf checkout
 
 say 'The .deb, and a C program that finds it'
 apt-get install -y -qq ./threadplan_*.deb >&2
-thread run --family tight
+thread demo
 thread scan --family position -o scan
 cmake -S find_package -B program --log-level=WARNING
 cmake --build program
@@ -29,15 +27,7 @@ program/plan scan plan.h5
 thread check plan.h5 scan
 dpkg --purge threadplan >&2
 
-from-wheel/bin/pip install --quiet ./threadplan-*.whl
-for python in from-wheel from-git; do
-  say "Python $python"
-  "$python/bin/python" -c '
-import threadplan
-planner = threadplan.Planner()
-planner.set_cloud("scan")
-planner.save(planner.plan(planner.holes()[0].goal), "python.h5")'
-  "$python/bin/thread" check python.h5 scan
-  "$python/bin/thread" run --family tight
-done
+say 'The Python package'
+venv/bin/thread demo
+venv/bin/python use_package.py
 say 'Every package works'

@@ -99,6 +99,27 @@ fetch_mujoco() {
   rm -rf "$1/wheel"
 }
 
+# shellcheck disable=SC2034 # the other scripts use it
+conda_libraries=(cairo expat giflib libcurl libjpeg-turbo liblzf libpng libtiff popt yaml zlib)
+
+# conda_prefix FOLDER PACKAGE...
+# Installs packages of conda-forge, and three small libraries of Debian's beside them.
+conda_prefix() {
+  local prefix=$1 package
+  [[ -f $prefix/ready && $(<"$prefix/ready") == "$*" ]] && return
+  say "Packages to install in $prefix: ${*:2}"
+  rm -rf "$prefix"
+  micromamba create --quiet --yes --no-pyc --prefix "$prefix" --channel conda-forge "${@:2}" >&2
+  mkdir "$prefix/debian"
+  (cd "$prefix/debian" && apt-get download -qq libcjson{1,-dev} libcminpack{1,-dev} libmodbus{5,-dev} >&2)
+  for package in "$prefix"/debian/*.deb; do dpkg --extract "$package" "$prefix/debian"; done
+  cp -a "$prefix"/debian/usr/include/* "$prefix/include"
+  cp -a "$prefix"/debian/usr/lib/*-linux-gnu/* "$prefix/lib"
+  sed -i -E "s|/lib/[a-z0-9_]+-linux-gnu|/lib|; s|=/usr|=$prefix|" \
+    "$prefix"/lib/pkgconfig/{libcjson,cminpack,libmodbus}.pc
+  echo "$*" >"$prefix/ready"
+}
+
 # configure FOLDER [CMAKE_FLAG...]
 configure() {
   local folder=$1
