@@ -35,6 +35,7 @@ class Newest:
 
     def __init__(self, node: Node, topic: str, kinds: set[str]) -> None:
         self.topic = node.resolve_topic_name(topic)
+        self.count = 0  # of the messages so far
         self._node, self._kinds = node, kinds
         self._subscription: Any = None
         self._offered: tuple[str, bool, bool] | None = None
@@ -59,6 +60,7 @@ class Newest:
 
         def keep(data: bytes) -> None:
             self._last = kind, data
+            self.count += 1
 
         self._subscription = self._node.create_subscription(
             _type_of(kind), self.topic, keep, qos, raw=True
@@ -96,10 +98,11 @@ class Cell:
         )
         node.create_timer(UPKEEP_PERIOD, self._keep_up)
 
-    def watch(self, topic: str) -> None:
+    def watch(self, topic: str) -> tuple[Newest, Newest]:
+        """Returns the topic's messages, and those of its CameraInfo."""
         images = Newest(self._node, topic, sensors.TYPES)
         camera = Newest(self._node, camera_topic(images.topic), {sensors.CAMERA_INFO})
-        self._sensors.setdefault(topic, (images, camera))
+        return self._sensors.setdefault(topic, (images, camera))
 
     def _clock(self) -> int:
         return int(self._node.get_clock().now().nanoseconds)

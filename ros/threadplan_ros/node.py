@@ -27,6 +27,7 @@ import threadplan as tp
 
 from . import outputs
 from .arm import ControlledArm
+from .camera import TopicCamera
 from .cell import Cell, latched
 from .sensor_messages import CLOUD, MessageError
 from .settings import read_settings
@@ -45,6 +46,7 @@ class Job:
     rig: tp.Rig | None = None
     stopped: bool = False
     has_moved: bool = False
+    calibrates: bool = False
     answered: threading.Event = field(default_factory=threading.Event)
     refusal: tp.ThreadError | None = None  # of a plan that the scene had overtaken
 
@@ -72,6 +74,10 @@ class PlannerNode(Node):
         self.cell = Cell(self, self.settings.base_frame, self.settings.max_age)
         for topic in self.settings.topics:
             self.cell.watch(topic)
+        self.cameras = [
+            TopicCamera(self.cell, topic, self.settings.rectified)
+            for topic in self.settings.cameras
+        ]
         self.driver = None
         if controller := self.settings.controller:
             self.driver = ControlledArm(self, self.cell, self.planner.robot, controller)
@@ -188,7 +194,8 @@ class PlannerNode(Node):
     def _confirm(self, job: Job, plan: tp.Plan) -> bool:
         self._offer(job, plan)
         job.answered.wait()
-        if not job.stopped and self.settings.topics:
+        # The check needs a calibration, so the motion that makes one cannot have it.
+        if not job.stopped and self.settings.topics and not job.calibrates:
             self._check_again(job, plan)
         agreed = not job.stopped and not job.refusal
         job.has_moved |= agreed
@@ -254,7 +261,9 @@ class PlannerNode(Node):
         )
 
     def _rig_for(self, job: Job) -> tp.Rig:
-        job.rig = tp.Rig(self.planner, lambda plan: self._confirm(job, plan), self.driver)
+        job.rig = tp.Rig(
+            self.planner, lambda plan: self._confirm(job, plan), self.driver, self.cameras
+        )
         return job.rig
 
     def _pursue(self, job: Job, message: Any) -> None:
@@ -271,6 +280,7 @@ class PlannerNode(Node):
             self._offer(job, self.planner.plan(goal, start=start, seed=seed))
 
     def _calibrate(self, job: Job) -> None:
+        job.calibrates = True
         self._load_scene(self.planner, self.settings.files)
         self._rig_for(job).calibrate()
         self._tell(job, "done", "the rig is calibrated")

@@ -41,7 +41,8 @@ def _grid(message: Any, code: str, offset: int, strides: tuple[int, int]) -> Any
     return np.ndarray(shape, stored, message.data, offset, strides).astype(code)
 
 
-def _depths(image: Any) -> Any:
+def depths(image: Any) -> Any:
+    """[height, width], as the image stores them."""
     if image.encoding not in DEPTH_TYPES:
         raise MessageError(f"its encoding is {image.encoding}; depths are 16UC1 or 32FC1")
     code = DEPTH_TYPES[image.encoding]
@@ -78,7 +79,7 @@ def as_file(kind: str, message: Any) -> tuple[str, bytes]:
     if kind == COMPRESSED:
         return ".png", _png(message)
     content = io.BytesIO()
-    np.save(content, _points(message) if kind == CLOUD else _depths(message))
+    np.save(content, _points(message) if kind == CLOUD else depths(message))
     return ".npy", content.getvalue()
 
 

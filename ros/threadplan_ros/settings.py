@@ -29,6 +29,7 @@ class Settings:
     rectified: str = ""
     from_sensor: bool = False
     controller: str = ""
+    cameras: list[str] = field(default_factory=list)
     episodes: str = "."
     planner: dict[str, Any] = field(default_factory=dict)  # the arguments of a Planner
 
@@ -77,6 +78,10 @@ def read_settings(parameters: dict[str, Any]) -> Settings:
         raise _reject(f"orientation must be one of {', '.join(ORIENTATIONS)}")
     if not 0 < settings.max_age < math.inf:
         raise _reject("max_age must be a number of seconds above 0")
-    if settings.controller and "rig" not in settings.planner:
-        raise _reject("a controller is driven only under a rig's guards, so give `rig` too")
+    if settings.rectified not in ("", "yes", "no"):
+        raise _reject("rectified must be true or false")
+    if (settings.controller or settings.cameras) and "rig" not in settings.planner:
+        raise _reject("a controller and cameras are parts of a rig, so give `rig` too")
+    if settings.cameras and settings.units:
+        raise _reject("a rig's cameras must have ROS's own units, so leave out `units`")
     return settings

@@ -116,7 +116,13 @@ def test_a_misspelt_parameter_ends_the_node(program, tmp_path, capfd):
 
 
 def rigid_rig(folder, **changes):
-    limits = {"speed": 0.25, "stale_after": 1, "joint_error": 0.5, "tip_error": 0.2}
+    limits = {
+        "speed": 0.25,
+        "stale_after": 1,
+        "joint_error": 0.5,
+        "tip_error": 0.2,
+        "patience": 0.5,
+    }
     own = {"arm": None, "emulator": None, "driver": {"supplied": True}}
     rig = rigs.write(folder, "ur5-rigid", limits, **own | changes)
     return {"rig": rig, "controller": "/arm", "method": "no-prior", "max_age": 3}
@@ -139,8 +145,11 @@ def test_an_arm_moves_only_when_told_and_stops_when_a_topic_is_lost(program, lab
     box, shoulder = (near - 0.03, near + 0.03), ((-0.03, -0.03, 0), (0.03, 0.03, 0.1))
     lab.transform("base_link", "optical", above, static=True)
     lab.camera("/top", "optical", views.cast(above, [shoulder]))
-    topics = {"topics": ["/top/image_rect_raw"]}
-    with ros_lab.running_node(program, tmp_path, **rigid_rig(tmp_path), **topics) as process:
+    camera = {"kind": "supplied", "mount": "base", "at": above[:3].tolist(), "rpy": [np.pi, 0, 0]}
+    camera |= {"position_error": 0.001, "angle_error": 0.001, "noise": 0.001, "stale_after": 1}
+    settings = rigid_rig(tmp_path, depth_cameras=[camera])
+    settings["topics"] = settings["cameras"] = "/top/image_rect_raw"
+    with ros_lab.running_node(program, tmp_path, **settings) as process:
         lab.wait_for_listeners(process)
         assert not lab.call("execute") and lab.ask(near)["state"] == "planned"
         since = len(lab.statuses)
@@ -164,8 +173,26 @@ def test_an_arm_moves_only_when_told_and_stops_when_a_topic_is_lost(program, lab
         assert (status["state"], status["reason"]) == ("stopped", "stale_reading")
         assert np.linalg.norm(arm.backbone(rests(lab))[-1] - far) > 0.05
 
-        # On a signal it brakes through its topics before it ends.
         lab.gives_joints = True
+        time.sleep(0.5)
+        assert lab.ask(far)["state"] == "planned"
+        status = lab.execute(lambda: lab.sources.pop("/top"))
+        assert (status["state"], status["reason"]) == ("stopped", "stale_reading")
+        assert "camera" in status["message"]
+        assert np.linalg.norm(arm.backbone(rests(lab))[-1] - far) > 0.05
+
+        # Something comes to stand at the goal while the arm is on its way there.
+        lab.camera("/top", "optical", views.cast(above))
+        time.sleep(0.5)
+        assert lab.ask(near)["state"] == "planned"
+        sent = len(lab.controller.commands)
+        status = lab.execute(lambda: lab.camera("/top", "optical", views.cast(above, [box])))
+        assert (status["state"], status["reason"]) == ("stopped", "blocked")
+        tips = arm.backbone(lab.controller.commands[sent:])[:, -1]
+        assert np.linalg.norm(tips - near, axis=1).min() > 0.06
+
+        # On a signal it brakes through its topics before it ends.
+        lab.camera("/top", "optical", views.cast(above))
         time.sleep(0.5)
         assert lab.ask(far)["state"] == "planned"
         sent = len(lab.controller.commands)
@@ -174,3 +201,26 @@ def test_an_arm_moves_only_when_told_and_stops_when_a_topic_is_lost(program, lab
         assert np.linalg.norm(arm.backbone(rests(lab))[-1] - far) > 0.05
         speeds = np.abs(np.diff(lab.controller.commands[sent:-1], axis=0)).max(axis=1) / 0.05
         assert speeds.max() > 0.12 and speeds[-1] < 0.05
+
+
+def test_a_controllers_arm_carries_a_soft_arm_on_the_shipped_drivers(program, lab, thread):
+    snake = tp.Planner("ur5-snake8", method="no-prior")
+    goal = snake.backbone(snake.robot.home)[-1] + [-0.03, 0.08, 0]
+    lab.controller.points = [snake.robot.home[:6]]
+    with rigs.served(thread, "ur5-snake8") as served:
+        rig = {key: value for key, value in served.items() if key not in ("arm", "emulator")}
+        (thread.folder / "own.yaml").write_text(
+            yaml.safe_dump(rig | {"driver": {"supplied": True}})
+        )
+        with h5py.File(rig["calibration"], "r+") as file:
+            file.attrs["emulated"] = 0
+        settings = {"rig": "own.yaml", "controller": "/arm", "method": "no-prior", "max_age": 3}
+        with ros_lab.running_node(program, thread.folder, empty_world=True, **settings) as process:
+            lab.wait_for_listeners(process)
+            assert lab.ask(goal)["state"] == "planned"
+            status = lab.execute()
+    assert status["state"] == "done"
+    with h5py.File(thread.folder / status["episode"]) as file:
+        np.testing.assert_allclose(file["backbone"][-1, -1], goal, atol=0.005)
+        np.testing.assert_allclose(file["joints"][-1], rests(lab), atol=0.002)
+        assert np.ptp(file["joints"], axis=0).max() > 0.02

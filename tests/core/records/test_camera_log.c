@@ -7,6 +7,7 @@ enum { COLUMNS = 2 * TP_LOGGED_COLUMNS, ROWS = 2 * TP_LOGGED_ROWS, PIXELS = COLU
 static const float kFocal = 100, kLeft = 0.5F, kRight = 2;  // pixels, and the two halves' depths
 
 static void a_look_gives_its_cameras_pose_and_image(void **state) {
+  (void)state;
   static tp_vec3 points[PIXELS];
   const tp_frame camera = tp_frame_turned(tp_vec(1, 2, 3), tp_vec(0.4F, -1.1F, 2));
   for (int i = 0; i < PIXELS; i++) {
@@ -31,6 +32,7 @@ static void a_look_gives_its_cameras_pose_and_image(void **state) {
 }
 
 static void a_long_run_keeps_each_camera_throughout(void **state) {
+  (void)state;
   enum { FRAMES = 5000, CAMERAS = 2, LONGEST_GAP = 3 * FRAMES * CAMERAS / TP_MAX_LOGGED_IMAGES };
   const tp_camera_model lens = tp_ideal_lens(COLUMNS, ROWS, kFocal);
   const tp_frame pose = tp_frame_identity();
