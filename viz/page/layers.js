@@ -88,7 +88,7 @@ function makeLayers(data, size, mark) {
           shape('TRIANGLES', COLOURS.meshes, corners, {at: ({links}) => ({place: links[link]})}));
   const capsules = meshes.length ? arm.splice(0, 2) : [];
   for (const part of capsules) part.colour = COLOURS.capsules;
-  const tipRadius = (parts.findLast(({kind}) => kind >= 2) ?? parts.at(-1)).radius;
+  const tipRadius = parts.findLast(({kind}) => kind !== 1).radius;
   const pyramids = ({time}) =>
       imagesAt(data.images, time).flatMap((image) => (image ? pyramid(image, 2 * tipRadius) : []));
   const ball = (place, radius) => (place?.length ? capsule(place, place, radius) : []);
