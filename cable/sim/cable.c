@@ -6,7 +6,7 @@ enum { TICK_STEPS = 16, FRAME_TICKS = 5, STILL_TICKS = 3, MATERIAL_STREAM = 0x3A
 static const float kTick = TICK_STEPS * TP_ROD_STEP;
 static const float kStill = 0.01F, kAbsurd = 30;  // m/s, of tp_rod_speed
 static const float kPadSpring = 700, kPadDamping = 0.08F, kPadTwist = 0.01F;  // N/m, N s/m, N m
-static const float kSlipForce = 1;                                            // N
+static const float kSlipForce = 1.5F;                                            // N
 static const float kPadReach = 0.007F, kSeating = 0.0004F;  // m; the second in a tick
 static const float kGive = 0.001F;                          // m, of a fingertip
 
@@ -18,7 +18,7 @@ static void draw_material(tp_cable *cable, uint64_t seed) {
   const float friction = tp_random_uniform(&random, 0.4F, 0.8F);
   const float curl = stiff ? tp_random_uniform(&random, -2, 2) : 0;
   tp_rod_lay(&cable->rod, &cable->board,
-             (tp_material){bending, 0.7F * bending, stiff ? 25 : INFINITY, friction}, curl);
+             (tp_material){bending, 0.7F * bending, stiff ? 15 : INFINITY, friction}, curl);
 }
 
 static void store(tp_cable *cable) {

@@ -13,24 +13,37 @@ static tp_status perform(tp_board_simulator *simulator, const tp_pinch *pinch, t
   return robot.release(robot.self, error);
 }
 
-// A scene that suits `skill`: at the first clip, or just pulled to the second. One in five has been
-// flattened too, which leaves slack behind the front.
-static tp_status set_scene(tp_board_simulator *simulator, tp_skill skill, tp_random *random,
-                           int *clip, tp_error *error) {
+// A scene that suits `skill`: at the first clip, or just pulled to the second. One in four has had
+// a push at random, as a wrong skill would give it, and one in five has then been flattened.
+static tp_status draw_scene(tp_board_simulator *simulator, tp_skill skill, tp_random *random,
+                            int *clip, tp_error *error) {
   const bool stiff = skill != TP_INSERT_FLEXIBLE, flattens = tp_random_below(random, 5) == 0;
+  const tp_board *truth = &simulator->cable.board;
   *clip = tp_random_below(random, 3) > 0;
   tp_board board = tp_board_lay(random, stiff, flattens);
   if (stiff && tp_random_below(random, 3) == 0) board.clips[0].base = TP_CLIP_BASE;
   board.clips[*clip].base = skill == TP_INSERT_LIFT ? TP_CLIP_BASE : 0;
   if (*clip > 0) tp_board_thread_first(&board);
   TP_TRY(tp_board_simulator_start(simulator, &board, tp_random_bits(random), error));
-  const tp_pinch pull = tp_pull_pinch(&simulator->cable.board, *clip);
-  tp_status status = perform(simulator, &pull, error);
-  if (status == TP_OK && flattens) {
-    const tp_pinch flatten = tp_flatten_pinch(&simulator->cable.board, *clip);
-    status = perform(simulator, &flatten, error);
+  tp_pinch pinch = tp_pull_pinch(truth, *clip);
+  TP_TRY(perform(simulator, &pinch, error));
+  if (tp_random_below(random, 4) == 0) {
+    float action[TP_SLIDING_ACTIONS];
+    for (int i = 0; i < TP_SLIDING_ACTIONS; i++) action[i] = tp_random_uniform(random, -1, 1);
+    pinch = tp_insertion_pinch(truth, *clip, false, action);
+    TP_TRY(perform(simulator, &pinch, error));
   }
-  return status == TP_UNSAFE ? set_scene(simulator, skill, random, clip, error) : status;
+  pinch = tp_flatten_pinch(truth, *clip);
+  return flattens ? perform(simulator, &pinch, error) : TP_OK;
+}
+
+static tp_status set_scene(tp_board_simulator *simulator, tp_skill skill, tp_random *random,
+                           int *clip, tp_error *error) {
+  for (;;) {
+    const tp_status status = draw_scene(simulator, skill, random, clip, error);
+    if (status == TP_OK ? !tp_is_routed(&simulator->cable.board, *clip) : status != TP_UNSAFE)
+      return status;
+  }
 }
 
 static tp_status try_once(tp_board_simulator *simulator, tp_eyes *eyes, const tp_skills *skills,
@@ -67,9 +80,9 @@ tp_status tp_insertion_try(tp_board_simulator *simulator, tp_eyes *eyes, const t
 
 tp_learning_settings tp_insertion_learning(void) {
   tp_learning_settings settings = tp_learning_defaults();
-  settings.steps = 40000;
+  settings.steps = 10000;
   settings.warm_up = 1000;
-  settings.updates = ENVS;
+  settings.updates = 2 * ENVS;
   settings.sac.batch = 128;
   settings.sac.discount = 0.8F;
   settings.sac.learning_rate = settings.sac.actor_learning_rate = 1e-3F;
