@@ -10,7 +10,7 @@
 
 enum { MAX_NODES = 8192, MIN_ROOF_POINTS = 12 };
 static const float kVoxel = 0.002F, kRoofBand = 0.0025F, kHighest = 0.1F;  // m
-static const float kRoofReach = 0.02F;  // m, from a roof's middle to past its corners
+static const float kRoofReach = 0.032F;  // m, across a roof from corner to corner
 
 tp_status tp_eyes_open(const char *segmenter, tp_eyes *eyes, tp_error *error) {
   TP_TRY(tp_segmenter_load(segmenter, &eyes->segmenter, error));
@@ -115,14 +115,21 @@ static bool find_clip(const tp_eyes *eyes, int count, tp_clip *clip) {
   double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
   for (const tp_vec3 *at = eyes->points; at < eyes->points + count; at++) {
     if (fabsf(at->z - middle.z) > kRoofBand || tp_distance(*at, middle) > kRoofReach) continue;
+    eyes->points[(int)n] = *at;
     n++, x += at->x, y += at->y;
     xx += (double)at->x * at->x, xy += (double)at->x * at->y, yy += (double)at->y * at->y;
   }
   if (n < MIN_ROOF_POINTS) return false;
   x /= n, y /= n;
   const float yaw = (float)atan2(-2 * (xy / n - x * y), (yy / n - y * y) - (xx / n - x * x)) / 2;
-  const tp_vec3 mouth =
-      tp_along(tp_vec((float)x, (float)y, 0), tp_heading(yaw), -TP_CHANNEL_LENGTH / 2);
+  // Between its edges, since the mean leans towards the walls that the camera sees.
+  tp_vec3 mouth = tp_scale(tp_heading(yaw), -TP_CHANNEL_LENGTH / 2);
+  for (int i = 0; i < 2; i++) {
+    const tp_vec3 axis = tp_heading(yaw + TP_PI / 2 * (float)i);
+    mouth = tp_along(
+        mouth, axis,
+        (quantile_along(eyes, (int)n, axis, 0.03) + quantile_along(eyes, (int)n, axis, 0.97)) / 2);
+  }
   const bool raised = middle.z > TP_CHANNEL_HEIGHT + TP_CLIP_WALL + TP_CLIP_BASE / 2;
   *clip = (tp_clip){mouth.x, mouth.y, yaw, raised ? TP_CLIP_BASE : 0};
   return true;

@@ -5,8 +5,8 @@
 enum { MAX_PIECES = 24, MAX_CORNERS = 192, MAX_NEAR = 256, MIN_SUPPORT = 4, TURNS = 5, FAN = 6 };
 static const float kStride = 0.006F, kWindow = 0.0045F, kCovered = 0.0065F;  // m
 static const float kTurn = 15 * TP_DEGREE;  // between the directions that a stride tries
-static const float kLongestGap = 0.07F;     // m, that a clip or the hand hides
-static const float kTurnCost = 0.02F, kDearest = 0.09F;  // m for a squared radian, and m
+static const float kLongestGap = 0.09F;     // m, that a clip or the hand hides
+static const float kTurnCost = 0.02F, kDearest = 0.11F;  // m for a squared radian, and m
 static const float kTipInset = 0.0033F;  // m, from the last point of a round end to its centre
 
 typedef struct {

@@ -1,5 +1,8 @@
 #include "cable/planner/views.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static const float kTilt = 0.5F, kEyeDistance = 4;              // rad, m
 static const float kZoomedWidth = 0.16F, kGlobalWidth = 0.64F;  // m
 
@@ -34,4 +37,29 @@ tp_status tp_views_allocate(int width, tp_picture views[TP_ROUTE_VIEWS], tp_erro
 
 void tp_views_free(tp_picture views[TP_ROUTE_VIEWS]) {
   for (int i = 0; i < TP_ROUTE_VIEWS; i++) tp_picture_free(&views[i]);
+}
+
+static char *data_url(const uint8_t *bytes, size_t size) {
+  static const char start[] = "data:image/png;base64,",
+                    digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  char *url = malloc(sizeof start + 4 * (size / 3 + 1));
+  if (!url) return NULL;
+  char *at = stpcpy(url, start);
+  for (size_t i = 0; i < size; i += 3) {
+    uint32_t bits = 0;
+    for (size_t k = 0; k < 3; k++) bits = bits << 8U | (i + k < size ? bytes[i + k] : 0U);
+    for (size_t k = 0; k < 4; k++)
+      *at++ = (char)(i + k <= size ? digits[bits >> (18 - 6 * k) & 63U] : '=');
+  }
+  *at = '\0';
+  return url;
+}
+
+tp_status tp_picture_url(const tp_picture *picture, char **url, tp_error *error) {
+  uint8_t *png = NULL;
+  size_t size = 0;
+  TP_TRY(tp_picture_encode(picture, &png, &size, error));
+  *url = data_url(png, size);
+  free(png);
+  return *url ? TP_OK : TP_NO_MEMORY(error);
 }

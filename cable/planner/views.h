@@ -30,4 +30,7 @@ void tp_route_render(const tp_snapshot *snapshot, tp_route_view view, uint64_t l
 tp_status tp_views_allocate(int width, tp_picture views[TP_ROUTE_VIEWS], tp_error *error);
 void tp_views_free(tp_picture views[TP_ROUTE_VIEWS]);
 
+// A data URL of it as a PNG, for the caller to free.
+tp_status tp_picture_url(const tp_picture *picture, char **url, tp_error *error);
+
 #endif

@@ -13,23 +13,6 @@
 enum { LONGEST_REPLY = 1 << 20, QUOTED = 200, BAD_REQUEST = 400, BUSY = 429, SERVER_FAILED = 500 };
 static const double kFirstPause = 0.25;  // s
 
-// For the caller to free.
-static char *data_url(const uint8_t *bytes, size_t size) {
-  static const char start[] = "data:image/png;base64,",
-                    digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  char *url = malloc(sizeof start + 4 * (size / 3 + 1));
-  if (!url) return NULL;
-  char *at = stpcpy(url, start);
-  for (size_t i = 0; i < size; i += 3) {
-    uint32_t bits = 0;
-    for (size_t k = 0; k < 3; k++) bits = bits << 8U | (i + k < size ? bytes[i + k] : 0U);
-    for (size_t k = 0; k < 4; k++)
-      *at++ = (char)(i + k <= size ? digits[bits >> (18 - 6 * k) & 63U] : '=');
-  }
-  *at = '\0';
-  return url;
-}
-
 static cJSON *add_object(cJSON *list, const char *key, const char *value) {
   cJSON *object = cJSON_CreateObject();
   cJSON_AddItemToArray(list, object);
@@ -38,16 +21,11 @@ static cJSON *add_object(cJSON *list, const char *key, const char *value) {
 }
 
 static tp_status add_image(cJSON *parts, const tp_picture *view, tp_error *error) {
-  uint8_t *png = NULL;
-  size_t size = 0;
-  TP_TRY(tp_picture_encode(view, &png, &size, error));
-  char *url = data_url(png, size);
-  const bool added =
-      url &&
-      cJSON_AddStringToObject(
-          cJSON_AddObjectToObject(add_object(parts, "type", "image_url"), "image_url"), "url", url);
+  char *url = NULL;
+  TP_TRY(tp_picture_url(view, &url, error));
+  const bool added = cJSON_AddStringToObject(
+      cJSON_AddObjectToObject(add_object(parts, "type", "image_url"), "image_url"), "url", url);
   free(url);
-  free(png);
   return added ? TP_OK : TP_NO_MEMORY(error);
 }
 

@@ -35,27 +35,27 @@ static float within(tp_random *random, float most) {
   return tp_random_uniform(random, -most, most);
 }
 
-static void lay_clips(tp_random *random, tp_board *board) {
+// False if a clip strays from the lane.
+static bool lay_clips(tp_random *random, tp_board *board) {
   tp_vec3 place = tp_vec(0, within(random, 0.03F), 0);
   float way = within(random, 15 * TP_DEGREE);
   for (int i = 0; i < TP_CLIPS; i++) {
     const tp_clip clip = {place.x, place.y, .yaw = way + within(random, 15 * TP_DEGREE)};
-    const float spacing = tp_random_uniform(random, kSpacing[0], kSpacing[1]);
-    way = tp_clamp(clip.yaw + within(random, 20 * TP_DEGREE), asinf((-kLane - place.y) / spacing),
-                   asinf((kLane - place.y) / spacing));
-    way = tp_clamp(way, -25 * TP_DEGREE, 25 * TP_DEGREE);
-    place = tp_along(place, tp_heading(way), spacing);
+    if (fabsf(place.y) > kLane) return false;
+    way = tp_clamp(clip.yaw + within(random, 20 * TP_DEGREE), -25 * TP_DEGREE, 25 * TP_DEGREE);
+    place = tp_along(place, tp_heading(way), tp_random_uniform(random, kSpacing[0], kSpacing[1]));
     board->clips[i] = clip;
     const int swapped = tp_random_below(random, i + 1);
     board->colours[i] = board->colours[swapped];
     board->colours[swapped] = i;
   }
+  return true;
 }
 
 // A stiff cable springs out of most of its curl as it settles.
 tp_board tp_board_lay(tp_random *random, bool stiff, bool badly_bent) {
   tp_board board = {.stiff = stiff};
-  lay_clips(random, &board);
+  while (!lay_clips(random, &board)) continue;
   const tp_frame first = tp_clip_frame(board.clips);
   const float side = tp_random_below(random, 2) ? 1 : -1;
   const float curl = side * TP_DEGREE *

@@ -6,7 +6,7 @@ enum { TICK_STEPS = 16, FRAME_TICKS = 5, STILL_TICKS = 3, MATERIAL_STREAM = 0x3A
 static const float kTick = TICK_STEPS * TP_ROD_STEP;
 static const float kStill = 0.01F, kAbsurd = 30;  // m/s, of tp_rod_speed
 static const float kPadSpring = 700, kPadDamping = 0.08F, kPadTwist = 0.01F;  // N/m, N s/m, N m
-static const float kSlipForce = 1.5F;                                            // N
+static const float kSlipForce = 1.5F;                                         // N
 static const float kPadReach = 0.007F, kSeating = 0.0004F;  // m; the second in a tick
 static const float kGive = 0.001F;                          // m, of a fingertip
 
@@ -90,6 +90,7 @@ static void step_rod(tp_cable *cable, const tp_frame *from, float from_closure) 
     tp_contacts_push(contacts, rod);
     tp_rod_step(rod);
   }
+  cable->load = load;
   if (hypotf(load.x, load.y) > kSlipForce) cable->held = -1;
 }
 
@@ -107,6 +108,7 @@ static tp_status tick(tp_cable *cable, const tp_frame *hand, float closure, tp_e
     return TP_FAIL(error, TP_UNSAFE, "collision", "the hand struck %s",
                    lowest < -kGive ? "the board" : "a clip");
   if (closure < 1) cable->held = -1;
+  cable->load = tp_vec(0, 0, 0);
   const bool still = cable->still_ticks >= STILL_TICKS && cable->held < 0;
   float top = 0;
   for (int i = 0; i < TP_ROD_NODES; i++) top = tp_max(top, cable->rod.at.z[i]);

@@ -13,6 +13,7 @@ struct tp_cable {
   tp_board board;  // the truth, as of the last call or frame
   tp_frame hand;
   float closure;  // see tp_hand_parts
+  tp_vec3 load;   // N, with which the fingers pull the cable that they hold, over the last tick
   int ticks;      // of 8 ms, so far
   // Is called every TP_CABLE_FRAME, or is NULL.
   void (*watch)(void *self, const tp_cable *cable);

@@ -1,10 +1,10 @@
 #include "cable/sim/simulator.h"
 
 enum { HAND_STREAM = 0x4A9D };
-static const float kSpeed = 0.15F, kTurnSpeed = 3;                // m/s and rad/s, on average
-static const float kTick = 0.008F, kFingerTime = 0.064F;          // s
+static const float kSpeed = 0.15F, kTurnSpeed = 3;                 // m/s and rad/s, on average
+static const float kTick = 0.008F, kFingerTime = 0.064F;           // s
 static const float kPlaceError = 0.0015F, kTurnError = TP_DEGREE;  // deviations, in a pinch
-static const float kRetreat = 0.04F;                              // m
+static const float kRetreat = 0.04F;                               // m
 
 static bool is_in_reach(tp_vec3 point) {
   return point.x > -0.2F && point.x < 0.32F && fabsf(point.y) < 0.12F && point.z < 0.08F;

@@ -1,9 +1,10 @@
 #include "cable/skills/insertion.h"
 
 enum { ENVS = 16, TRIAL_STREAM = 0x1A5E };
-static const float kStepCost = 0.4F, kLengthWorth = 10,
+static const float kStepCost = 0.25F, kLengthWorth = 4,
                    kProgressWorth = 10;  // the last two a metre
 
+static const float kKinkCost = 1;  // for each radian: a kink hinders at every later clip
 static const float kNoise = 0.0005F, kClipNoise = 0.0004F, kClipTurnNoise = 0.03F;  // m, m, rad
 
 static tp_status perform(tp_board_simulator *simulator, const tp_pinch *pinch, tp_error *error) {
@@ -13,7 +14,7 @@ static tp_status perform(tp_board_simulator *simulator, const tp_pinch *pinch, t
   return robot.release(robot.self, error);
 }
 
-// A scene that suits `skill`: at the first clip, or just pulled to the second. One in four has had
+// A scene that suits `skill`: at the first clip, or just pulled to a later one. One in four has had
 // a push at random, as a wrong skill would give it, and one in five has then been flattened.
 static tp_status draw_scene(tp_board_simulator *simulator, tp_skill skill, tp_random *random,
                             int *clip, tp_error *error) {
@@ -21,6 +22,10 @@ static tp_status draw_scene(tp_board_simulator *simulator, tp_skill skill, tp_ra
   const tp_board *truth = &simulator->cable.board;
   *clip = tp_random_below(random, 3) > 0;
   tp_board board = tp_board_lay(random, stiff, flattens);
+  if (*clip > 0 && tp_random_below(random, 2)) {  // the last two clips, with the first moved away
+    board.clips[0] = board.clips[1], board.clips[1] = board.clips[2];
+    board.clips[2].x += 0.13F;
+  }
   if (stiff && tp_random_below(random, 3) == 0) board.clips[0].base = TP_CLIP_BASE;
   board.clips[*clip].base = skill == TP_INSERT_LIFT ? TP_CLIP_BASE : 0;
   if (*clip > 0) tp_board_thread_first(&board);
@@ -80,7 +85,7 @@ tp_status tp_insertion_try(tp_board_simulator *simulator, tp_eyes *eyes, const t
 
 tp_learning_settings tp_insertion_learning(void) {
   tp_learning_settings settings = tp_learning_defaults();
-  settings.steps = 10000;
+  settings.steps = 16000;
   settings.warm_up = 1000;
   settings.updates = 2 * ENVS;
   settings.sac.batch = 128;
@@ -122,10 +127,17 @@ static float progress(const tp_insertion *task, float *length) {
   return engaged ? kProgressWorth * (tp_min(*length, TP_SURE_LENGTH) + 2 * TP_CHANNEL_LENGTH) : 0;
 }
 
+static float kinks(const tp_insertion *task) {
+  const tp_rod *rod = &task->simulator.cable.rod;
+  float sum = 0;
+  for (int i = 0; i < TP_ROD_LINKS - 1; i++) sum += hypotf(rod->set[0][i], rod->set[1][i]);
+  return sum;
+}
+
 tp_status tp_insertion_step(tp_insertion *task, const float *action, tp_random *random,
                             tp_env_step *taken, tp_error *error) {
   float length = 0;
-  const float before = progress(task, &length);
+  const float before = progress(task, &length) - kKinkCost * kinks(task);
   const tp_pinch pinch =
       tp_insertion_pinch(&task->sensed, task->clip, task->skill == TP_INSERT_LIFT, action);
   const tp_status status = perform(&task->simulator, &pinch, error);
@@ -134,7 +146,7 @@ tp_status tp_insertion_step(tp_insertion *task, const float *action, tp_random *
     return TP_OK;
   }
   sense(task, random);
-  const float gained = progress(task, &length) - before;
+  const float gained = progress(task, &length) - kKinkCost * kinks(task) - before;
   taken->success = length >= TP_SURE_LENGTH;
   taken->reward = gained - kStepCost + (taken->success ? 1 + kLengthWorth * length : 0);
   taken->ending = taken->success                       ? TP_TERMINATED

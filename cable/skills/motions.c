@@ -63,6 +63,12 @@ static float between(float action, float low, float high) {
   return low + (high - low) * (tp_clamp(action, -1, 1) + 1) / 2;
 }
 
+// How much of the cable lies past the clip before this one. A pinch behind that could not steer it.
+static float free_length(const tp_board *sensed, int clip) {
+  float past = 0;
+  return clip > 0 && tp_is_engaged(sensed, clip - 1, &past) ? past : INFINITY;
+}
+
 // The front is the head, or once that is inside, the place where the cable enters. The aim is right
 // if the cable ahead of the pinch keeps its shape, as a flexible one does not.
 tp_pinch tp_insertion_pinch(const tp_board *sensed, int clip, bool lifts, const float *action) {
@@ -71,9 +77,10 @@ tp_pinch tp_insertion_pinch(const tp_board *sensed, int clip, bool lifts, const 
   float past = 0;
   const float fed = tp_is_engaged(sensed, clip, &past) ? past + TP_CHANNEL_LENGTH : 0;
   const tp_vec3 front = tp_untransform(&frame, tp_point_along(sensed, fed));
-  float distance = fed + between(action[0], 0.03F, 0.12F);
+  const float most = tp_min(fed + 0.13F, free_length(sensed, clip));
+  float distance = tp_min(fed + between(action[0], 0.02F, 0.1F), most);
   tp_pinch pinch;
-  if (!grasp(sensed, fed + 0.015F, fed + 0.13F, &distance, &pinch)) return pinch;
+  if (!grasp(sensed, fed + 0.012F, most, &distance, &pinch)) return pinch;
   const tp_grip grip = last_in(target, &pinch);
   const tp_vec3 chord = tp_sub(front, grip.at);
   // A head in the channel is hidden, and so is seen at the mouth.
@@ -102,7 +109,9 @@ tp_pinch tp_insertion_pinch(const tp_board *sensed, int clip, bool lifts, const 
 tp_pinch tp_pull_pinch(const tp_board *sensed, int clip) {
   float distance = 0.006F;
   tp_pinch pinch = {0};
-  if (clip == 0 || !grasp(sensed, 0.002F, 0.05F, &distance, &pinch)) return pinch;
+  if (clip == 0 ||
+      !grasp(sensed, 0.002F, tp_min(0.1F, free_length(sensed, clip)), &distance, &pinch))
+    return pinch;
   const tp_frame frame = tp_clip_frame(&sensed->clips[clip]),
                  last = tp_clip_frame(&sensed->clips[clip - 1]);
   const tp_vec3 head = tp_vec(-0.025F, 0, TP_PINCH_HEIGHT);
@@ -113,11 +122,12 @@ tp_pinch tp_pull_pinch(const tp_board *sensed, int clip) {
 
 // What lies ahead of the pinch trails behind it, and so ends up pointing at the clip.
 tp_pinch tp_flatten_pinch(const tp_board *sensed, int clip) {
-  float distance = 0.05F;
+  float distance = 0.03F;
   tp_pinch pinch;
-  if (!grasp(sensed, 0.02F, 0.15F, &distance, &pinch)) return pinch;
+  if (!grasp(sensed, 0.015F, tp_min(0.15F, free_length(sensed, clip)), &distance, &pinch))
+    return pinch;
   const tp_grip grip = last_in(&sensed->clips[clip], &pinch);
-  const float raised = TP_PINCH_HEIGHT + 0.01F, near = -0.025F;
+  const float raised = TP_PINCH_HEIGHT + 0.01F, near = -kStandOff - tp_min(distance, 0.04F);
   if (grip.at.x > near)
     carry_to(sensed, clip, (tp_grip){{near, grip.at.y, raised}, grip.yaw, 0}, &pinch);
   carry_to(sensed, clip, (tp_grip){{near, 0, raised}, grip.yaw / 3, 0}, &pinch);

@@ -65,3 +65,37 @@ tp_status tp_study_routing(const tp_workers *workers, tp_route_trials trials, tp
   free(all.rows);
   return status;
 }
+
+static tp_status mark_decisions(tp_router router, const tp_rollouts *rollouts,
+                                const tp_picture *views, tp_open_loop_row *rows, tp_error *error) {
+  for (const tp_turn *turn = rollouts->turns; turn < rollouts->turns + rollouts->count; turn++) {
+    if (turn->label == TP_DROPPED) continue;
+    tp_router_views(router, &turn->snapshot, (uint64_t)turn->episode, views);
+    const tp_situation now = {turn->hint, .views = views, .colours = turn->snapshot.colours};
+    int decision = TP_ROUTE_DONE;
+    TP_TRY(router.decide(router.self, &now, &decision, error));
+    tp_open_loop_row *row = &rows[turn->episode % TP_SETTINGS];
+    const bool done_agrees = (decision == TP_ROUTE_DONE) == (turn->label == TP_ROUTE_DONE);
+    row->decisions++;
+    row->done += done_agrees;
+    row->clip += decision / TP_SKILLS == turn->label / TP_SKILLS;
+    row->skill += done_agrees && decision % TP_SKILLS == turn->label % TP_SKILLS;
+    row->exact += decision == turn->label;
+  }
+  return TP_OK;
+}
+
+tp_status tp_study_open_loop(const tp_workers *workers, const tp_rollouts *rollouts,
+                             tp_open_loop_row rows[TP_SETTINGS], tp_error *error) {
+  tp_worker *worker = calloc(1, sizeof *worker);
+  if (!worker) return TP_NO_MEMORY(error);
+  for (int i = 0; i < TP_SETTINGS; i++) rows[i] = (tp_open_loop_row){0};
+  tp_picture views[TP_ROUTE_VIEWS] = {0};
+  tp_status status = tp_worker_open(workers, worker, error);
+  if (status == TP_OK) status = tp_views_allocate(worker->router.view_width, views, error);
+  if (status == TP_OK) status = mark_decisions(worker->router, rollouts, views, rows, error);
+  tp_views_free(views);
+  tp_worker_close(worker);
+  free(worker);
+  return status;
+}

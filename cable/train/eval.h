@@ -1,8 +1,8 @@
-// The rows of the source's two tables, from consecutive seeds.
+// The rows of the source's three tables.
 #ifndef CABLE_TRAIN_EVAL_H_
 #define CABLE_TRAIN_EVAL_H_
 
-#include "cable/train/workers.h"
+#include "cable/train/rollouts.h"
 
 typedef struct {
   int episodes;
@@ -19,6 +19,15 @@ typedef struct {
   double decisions;  // the mean
 } tp_routing_row;
 
+// Counts of decisions: all, and those whose fields the planner got right. Where the label is that
+// the route is done, the clip and the skill are right if that is.
+typedef struct {
+  int decisions, done, clip, skill, exact;
+} tp_open_loop_row;
+
+// Shows the workers' vision network each labelled decision of the rollouts, with no simulation.
+tp_status tp_study_open_loop(const tp_workers *workers, const tp_rollouts *rollouts,
+                             tp_open_loop_row rows[TP_SETTINGS], tp_error *error);
 tp_status tp_study_insertion(const tp_workers *workers, tp_route_trials trials, tp_skill scene,
                              tp_skill policy, tp_insertion_row *row, tp_error *error);
 // A NULL router takes the workers' vision network. Any other must bear being used by several

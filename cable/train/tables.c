@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "cable/train/blind.h"
 #include "core/util/text.h"
 #include "eval/benchmark.h"
 
@@ -11,8 +12,12 @@ enum {
   QUICK_ROLLOUTS = 12,
   QUICK_STEPS = 10,
   ORACLE = 3,
-  SYMBOLIC
+  SYMBOLIC,
+  BLIND,
+  BLIND_IN_ORDER,
+  KINDS
 };
+static const tp_blind_search kSearch = {48, 4, 6}, kQuickSearch = {1, 1, 2};
 
 static const struct {
   const char *scene_name, *policy_name;
@@ -38,7 +43,13 @@ static const struct {
     {"no-failure-data", {"", "56.1, 79.3, 1.26", "72.0, 84.4, 2.03"}},
     {"oracle", {"", "", ""}},
     {"symbolic", {"", "50.0, 72.2, 1.13", "60.0, 76.4, 1.81"}},
+    {"blind", {"", "", ""}},
+    {"blind-told-the-order", {"", "", ""}},
 };
+
+// Its zero-shot GPT's: done, clip, skill and all three.
+static const char *const kSourceOpenLoop[TP_SETTINGS] = {"100, 86, 79, 79", "100, 96, 56, 56",
+                                                         "93, 94, 48, 48"};
 
 typedef tp_routing_study study;
 
@@ -109,18 +120,43 @@ static tp_status provide_ablation(study *all, tp_labelling labelling, tp_vision 
   return tp_vision_load(path, vision, error);
 }
 
-static tp_status tabulate_router(study *all, int kind, tp_vision *vision, tp_error *error) {
+// What the rows of routing leave for the tables after them.
+typedef struct {
+  tp_rollouts held_out;
+  tp_script scripts[TP_SETTINGS];
+  tp_open_loop_row open_loop[ORACLE][TP_SETTINGS];
+  cJSON *rows[KINDS][TP_SETTINGS];  // NULL for a planner that is left out
+  const tp_blind_search *search;
+} findings;
+
+static const char *setting_name(int setting, char name[TP_HINT_SIZE]) {
+  return tp_word_at(TP_SETTING_NAMES, setting, name);
+}
+
+static tp_status search_setting(void *self, int setting, tp_worker *worker, tp_error *error) {
+  findings *found = self;
+  return tp_search_blind(worker, setting, *found->search, &found->scripts[setting], error);
+}
+
+static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findings *found,
+                                 tp_error *error) {
   if (kind == TP_RELABELLED) TP_TRY(tp_vision_load(NULL, vision, error));
   if (kind > TP_RELABELLED && kind < ORACLE) TP_TRY(provide_ablation(all, kind, vision, error));
-  const tp_router privileged = kind == ORACLE ? tp_oracle_router(false) : tp_symbolic_router();
   tp_workers workers = all->workers;
   workers.vision = kind < ORACLE ? vision : NULL;
+  if (kind < ORACLE)
+    TP_TRY(tp_study_open_loop(&workers, &found->held_out, found->open_loop[kind], error));
+  if (kind == BLIND) TP_TRY(tp_workers_run(&workers, TP_SETTINGS, search_setting, found, error));
   for (int setting = 0; setting < TP_SETTINGS; setting++) {
+    found->scripts[setting].by_colour = kind == BLIND;
+    const tp_router other = kind == ORACLE     ? tp_oracle_router(false)
+                            : kind == SYMBOLIC ? tp_symbolic_router()
+                                               : tp_blind_router(&found->scripts[setting]);
     tp_routing_row result;
-    TP_TRY(tp_study_routing(&workers, all->trials, setting, workers.vision ? NULL : &privileged,
-                            &result, error));
-    cJSON *row =
-        begin_row(all, all->routing, tp_word_at(TP_SETTING_NAMES, setting, (char[TP_HINT_SIZE]){0}),
+    TP_TRY(tp_study_routing(&workers, all->trials, setting, workers.vision ? NULL : &other, &result,
+                            error));
+    cJSON *row = found->rows[kind][setting] =
+        begin_row(all, all->routing, setting_name(setting, (char[TP_HINT_SIZE]){0}),
                   kRouters[kind].name, result.successes);
     add_cell(all, row, "clips", (double)result.routed_clips / (TP_CLIPS * all->trials.episodes),
              100);
@@ -132,7 +168,45 @@ static tp_status tabulate_router(study *all, int kind, tp_vision *vision, tp_err
   return TP_OK;
 }
 
-static tp_status tabulate(study *all, tp_error *error) {
+static void list_scripts(const study *all, const findings *found) {
+  fputs("\nThe blind lists, with a semicolon between clips:\n", all->text);
+  for (int setting = 0; setting < TP_SETTINGS; setting++) {
+    const tp_script *script = &found->scripts[setting];
+    cJSON_AddItemToObject(found->rows[BLIND][setting], "list",
+                          cJSON_CreateIntArray(script->decisions, script->count));
+    fprintf(all->text, "\n- %s:", setting_name(setting, (char[TP_HINT_SIZE]){0}));
+    for (int i = 0; i < script->count; i++) {
+      const tp_skill skill = script->decisions[i] % TP_SKILLS;
+      fprintf(all->text, "%s %s", i == 0 ? "" : skill == TP_PULL ? ";" : ",", tp_skill_name(skill));
+    }
+  }
+  fputs("\n", all->text);
+}
+
+static void tabulate_open_loop(const study *all, const findings *found) {
+  fputs(
+      "\n## Decisions in open loop\n\n| Setting | Planner | Decisions | Done % | Clip % | Skill % "
+      "| "
+      "All three % | The source's zero-shot GPT |\n|---|---|---|---|---|---|---|---|\n",
+      all->text);
+  for (int kind = 0; kind < ORACLE; kind++) {
+    for (int setting = 0; setting < TP_SETTINGS && found->rows[kind][setting]; setting++) {
+      const tp_open_loop_row *counts = &found->open_loop[kind][setting];
+      cJSON *row = cJSON_AddObjectToObject(found->rows[kind][setting], "open_loop");
+      const double total = counts->decisions;
+      cJSON_AddNumberToObject(row, "decisions", total);
+      fprintf(all->text, "| %s | %s | %d |", setting_name(setting, (char[TP_HINT_SIZE]){0}),
+              kRouters[kind].name, counts->decisions);
+      add_cell(all, row, "done", counts->done / total, 100);
+      add_cell(all, row, "clip", counts->clip / total, 100);
+      add_cell(all, row, "skill", counts->skill / total, 100);
+      add_cell(all, row, "exact", counts->exact / total, 100);
+      fprintf(all->text, " %s |\n", kind == TP_RELABELLED ? kSourceOpenLoop[setting] : "");
+    }
+  }
+}
+
+static tp_status tabulate(study *all, findings *found, tp_error *error) {
   fprintf(
       all->text,
       "# Cable routing\n\n%d episodes a row, from seed %llu%s. The source's simulator, sizes and "
@@ -144,20 +218,28 @@ static tp_status tabulate(study *all, tp_error *error) {
       "\n## Routing\n\n| Setting | Planner | Success % | Clips % | FI* | Decisions | The source's "
       "|\n|---|---|---|---|---|---|---|\n",
       all->text);
-  for (int kind = 0; kind <= SYMBOLIC; kind++) {
-    if (!all->folder && kind > TP_RELABELLED && kind < ORACLE) continue;
+  // Their seeds lie far from those of the rollouts that routers are trained on.
+  TP_TRY(tp_rollouts_collect(&all->workers, all->trials.episodes + TP_SETTINGS - 1,
+                             TP_FIRST_SCORING_SEED + all->trials.first_seed, &found->held_out,
+                             error));
+  for (int kind = 0; kind < KINDS; kind++) {
+    if (!all->folder && kind != TP_RELABELLED && kind != ORACLE && kind != SYMBOLIC) continue;
     tp_vision vision = {0};
-    const tp_status status = tabulate_router(all, kind, &vision, error);
+    const tp_status status = tabulate_router(all, kind, &vision, found, error);
     tp_vision_free(&vision);
     TP_TRY(status);
   }
+  if (all->folder) list_scripts(all, found);
+  tabulate_open_loop(all, found);
   return TP_OK;
 }
 
 tp_status tp_routing_tables(study *all, tp_error *error) {
   if (all->trials.episodes == 0)
     all->trials.episodes = all->quick ? QUICK_EPISODES : DEFAULT_EPISODES;
-  const tp_status status = tabulate(all, error);
+  findings found = {.search = all->quick ? &kQuickSearch : &kSearch};
+  const tp_status status = tabulate(all, &found, error);
+  free(found.held_out.turns);
   free(all->rollouts.turns);
   return status;
 }

@@ -1,4 +1,4 @@
-// The two tables of "THREAD: Task-Specific Hierarchical Reasoning for Adaptive DLO Routing".
+// The tables of "THREAD: Task-Specific Hierarchical Reasoning for Adaptive DLO Routing".
 #ifndef CABLE_TRAIN_TABLES_H_
 #define CABLE_TRAIN_TABLES_H_
 
@@ -9,7 +9,8 @@
 
 typedef struct {
   const char
-      *folder;  // for the ablations' routers, which are trained unless they are there; or NULL
+      *folder;  // for the ablations' routers, which are trained unless they are there. With NULL,
+                // they and the blind lists are left out
   bool quick;
   tp_workers workers;
   tp_route_trials trials;  // 0 episodes takes the default

@@ -1,5 +1,5 @@
 #include "cable/skills/insertion.h"
-#include "cable/train/workers.h"
+#include "cable/train/blind.h"
 #include "tests/support/expect.h"
 
 static tp_error error;
@@ -173,6 +173,24 @@ static void a_route_is_the_same_with_no_truth_to_read(void **state) {
   assert_memory_equal(routing.snapshots, unscored.snapshots, sizeof routing.snapshots);
 }
 
+static int count_routed(const tp_script *script, int boards) {
+  int routed = 0;
+  for (int seed = 0; seed < boards; seed++) {
+    routing = (tp_routing){TP_STIFFNESS_HIDDEN, .seed = (uint64_t)seed};
+    expect_ok(tp_route_cable(&worker, tp_blind_router(script), &routing, &error));
+    routed += !routing.ending.reason;
+  }
+  return routed;
+}
+
+static void the_search_finds_a_list_for_a_board_that_it_knows(void **state) {
+  (void)state;
+  tp_script script;
+  expect_ok(
+      tp_search_blind(&worker, TP_STIFFNESS_HIDDEN, (tp_blind_search){1, 1, 3}, &script, &error));
+  assert_int_equal(count_routed(&script, 1), 1);
+}
+
 static int open_worker(void **state) {
   (void)state;
   return tp_worker_open(&(tp_workers){.device = TP_DEVICE_CPU}, &worker, &error);
@@ -213,6 +231,7 @@ int main(void) {
       cmocka_unit_test(the_fingers_push_the_cable_and_strike_what_is_fixed),
       cmocka_unit_test(divergence_and_a_pose_out_of_reach_fail_the_episode),
       cmocka_unit_test(a_route_is_the_same_with_no_truth_to_read),
+      cmocka_unit_test(the_search_finds_a_list_for_a_board_that_it_knows),
       cmocka_unit_test(a_view_shows_each_thing_where_it_is),
   };
   return cmocka_run_group_tests(tests, open_worker, close_worker);
