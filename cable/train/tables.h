@@ -8,9 +8,8 @@
 #include "cable/train/vit_train.h"
 
 typedef struct {
-  const char
-      *folder;  // for the ablations' routers, which are trained unless they are there. With NULL,
-                // they and the blind lists are left out
+  const char *folder;  // for the ablations' routers, which are trained unless they are there. With
+                       // NULL, they and the blind lists are left out
   bool quick;
   tp_workers workers;
   tp_route_trials trials;  // 0 episodes takes the default

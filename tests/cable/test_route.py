@@ -1,4 +1,5 @@
 import json
+import tarfile
 
 import h5py
 import numpy as np
@@ -19,6 +20,10 @@ def test_the_tables_repeat_on_any_threads_and_a_mismatch_does_worse(thread):
     flags = ("bench", "tables", "--routing", "--episodes", 4, "--seed", 0, "--threads")
     one, two = thread.json(*flags, 1), thread.json(*flags, 2)
     assert (one["insertion"], one["routing"]) == (two["insertion"], two["routing"])
+    for row in one["routing"][:3]:
+        marks = row["open_loop"]
+        assert marks["decisions"] >= 10
+        assert 0.7 <= marks["exact"] <= min(marks["done"], marks["clip"], marks["skill"]) <= 1
     success = [row["success"] for row in one["insertion"]]
     assert success[0] > success[1] and success[4] > success[5] and success[7] > success[6]
 
@@ -73,6 +78,27 @@ def test_training_learns_and_exports(thread):
     assert "label[1]" in thread.json("rollouts", "rollouts.h5", "-o", "copy.h5", code=2)["message"]
 
 
+def test_a_segmenter_trains_and_is_described(thread):
+    thread("train", "segmenter", "--steps", 2, "-o", "segmenter.h5")
+    facts = {"format": "thread.segmenter", "parameters": 3462, "trained_steps": 2}
+    assert facts.items() <= thread.json("info", "segmenter.h5").items()
+
+
+def test_released_routers_and_rollouts_are_still_used(thread, root):
+    with tarfile.open(root / "tests" / "data" / "written-by-0.1.0.tar.xz") as archive:
+        for name in ("router.h5", "rollouts.h5"):
+            (thread.folder / name).write_bytes(archive.extractfile(name).read())
+    assert thread.json("route", "--model", "router.h5", code=3)["decisions"]
+    thread("rollouts", "rollouts.h5", "-o", "again.h5")
+    with (
+        h5py.File(thread.folder / "rollouts.h5") as old,
+        h5py.File(thread.folder / "again.h5") as new,
+    ):
+        for name in old:
+            np.testing.assert_array_equal(new[name], old[name])
+        assert (new["colours"][:] == [0, 1, 2]).all()
+
+
 def test_a_skill_trains_alike_on_any_threads(thread):
     for threads in (1, 2):
         thread(
@@ -95,7 +121,7 @@ def test_a_skill_trains_alike_on_any_threads(thread):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_mask_and_a_depth_image_give_the_board(thread, seed):
+def test_a_mask_or_a_colour_image_and_a_depth_image_give_the_board(thread, seed):
     """From 0.6 m straight above, as heights over a grid."""
     random = np.random.default_rng(seed)
     wave = random.uniform(0.01, 0.03), random.uniform(12, 20), random.uniform(0, 6)
@@ -141,6 +167,16 @@ def test_a_mask_and_a_depth_image_give_the_board(thread, seed):
     along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(line, axis=0), axis=1))]
     true = np.c_[line[np.searchsorted(along, 0.015 * np.arange(11))], np.full(11, 0.004)]
     np.testing.assert_allclose(result["particles"][:11], true, atol=0.003)
+    palette = np.array([[225, 215, 190], [60, 50, 90], [200, 50, 45], [40, 150, 70], [50, 90, 210]])
+    colour = palette[mask] + random.normal(0, 4, (*mask.shape, 3))
+    Image.fromarray(colour.astype(np.uint8)).save(thread.folder / "colour.png")
+    segmented = thread.json("cable", "colour.png", *command[2:])
+    assert segmented["labels"] == result["labels"] == [2, 3, 4]
+    assert (abs(segmented["clips"] - clips) < [0.001, 0.001, 0.05, 1e-6]).all()
+    np.testing.assert_allclose(segmented["particles"][:11], true, atol=0.003)
+    Image.fromarray(np.array([0, 1, 4, 2, 3], np.uint8)[mask]).save(thread.folder / "mask.png")
+    shuffled = thread.json(*command)
+    assert (shuffled["labels"], shuffled["clips"]) == ([4, 2, 3], result["clips"])
     Image.fromarray(mask * (mask != 3)).save(thread.folder / "mask.png")
     assert "clip 2" in thread.json(*command, code=3)["message"]
 
