@@ -1,7 +1,7 @@
 #include "cable/sim/board.h"
 
 enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5 };
-static const float kSpacing[2] = {0.11F, 0.14F}, kBadShare = 0.25F;
+static const float kSpacing[2] = {0.08F, 0.13F}, kBadShare = 0.25F;
 static const float kLane = 0.05F;  // m to each side, within which the clips lie
 
 tp_vec3 tp_point_along(const tp_board *board, float distance) {

@@ -7,7 +7,7 @@
 
 #define TP_ROLLOUTS_FORMAT "thread.rollouts"
 
-enum { TP_DROPPED = -1, TP_MAX_ROLLOUTS = 100000, TP_DEFAULT_ROLLOUTS = 4500 };
+enum { TP_DROPPED = -1, TP_MAX_ROLLOUTS = 100000, TP_DEFAULT_ROLLOUTS = 3000 };
 
 #define TP_LABELLING_NAMES "relabelled oracle no-failures"
 typedef enum {

@@ -40,7 +40,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   const cli_option options[] = {
       {"ROLLOUTS.h5", .input = &work.from},
       {"--output", "ROLLOUTS.h5", "the rollouts to write", .output = &work.output},
-      {"--count", "N", "episodes (default: 4500)", .integer = &work.episodes, .low = 1,
+      {"--count", "N", "episodes (default: 3000)", .integer = &work.episodes, .low = 1,
        .high = TP_MAX_ROLLOUTS},
       CLI_SKILLS_OPTION(&work.workers),
       {"--export", "FOLDER", "write a data set for TRL and LLaMA-Factory", .text = &work.export},
