@@ -24,8 +24,8 @@ def test_the_tables_repeat_on_any_threads_and_a_mismatch_does_worse(thread):
         marks = row["open_loop"]
         assert marks["decisions"] >= 10
         assert 0.7 <= marks["exact"] <= min(marks["done"], marks["clip"], marks["skill"]) <= 1
-    success = [row["success"] for row in one["insertion"]]
-    assert success[0] > success[1] and success[4] > success[5] and success[7] > success[6]
+    steps = [row["steps"] for row in one["insertion"]]
+    assert steps[0] < steps[1] and steps[4] < steps[5] and steps[7] < steps[6]
 
 
 def test_relabelling_follows_its_rules(thread):
