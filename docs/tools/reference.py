@@ -17,6 +17,8 @@ DECLARED = re.compile(
 MODULES = {
     "benchmark": "score_method, score_planner, score_policy, table, Row",
     "environment": "ThreadEnv, ThreadVectorEnv",
+    "routing": "Board, Observation, Score, decision, describe",
+    "routing_environment": "RoutingEnv, InsertionEnv",
     "network": "Network, shipped_models",
     "pytorch": "Model",
     "onnx": "export",
