@@ -19,8 +19,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 add_compile_definitions(_XOPEN_SOURCE=700 TP_VERSION="${PROJECT_VERSION}")
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-math-errno;-fno-trapping-math;-fno-semantic-interposition>")
-# As GCC does for ISO C. Fused multiply-adds would make results differ from machine to machine.
-add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-ffp-contract=off>)
+# As in GCC: multiply-adds stay apart, so that machines agree, a struct's last fields may be left
+# out beside named ones, and `&` joins conditions in loops that must not branch.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:C,Clang>:-ffp-contract=off;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical>")
 if(TP_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")

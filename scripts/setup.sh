@@ -72,9 +72,10 @@ install_build_packages() {
   lint_packages=(git shellcheck clang-format-14 clang-tidy-14 libomp-14-dev libnanoflann-dev)
 }
 
+# Compiling every module in advance would take longer than compiling those that are used.
 pip_install() {
   .deps/venv/bin/python -m pip --version &>/dev/null || python3 -m venv --clear .deps/venv
-  .deps/venv/bin/python -m pip install --quiet --disable-pip-version-check "$@" >&2
+  .deps/venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
 }
 
 # install_python_packages REQUIREMENTS_FILE
@@ -93,7 +94,7 @@ fetch_mujoco() {
   say "Unpacking the wheel of MuJoCo $mujoco_version in $1/mujoco"
   rm -rf "$1/wheel" "$1"/mujoco*
   # Only its C library is used, so the version of our own Python does not matter.
-  pip_install --no-deps --no-compile --only-binary :all: --python-version 3.12 "${@:2}" \
+  pip_install --no-deps --only-binary :all: --python-version 3.12 "${@:2}" \
     --target "$1/wheel" "mujoco==$mujoco_version"
   mv "$1"/wheel/mujoco* "$1"
   rm -rf "$1/wheel"

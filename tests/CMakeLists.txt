@@ -41,7 +41,8 @@ add_library(tendon_driver MODULE drivers/tendon_driver.c)
 find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO_DEFAULT_PATH
   DOC "A Python with the packages of tests/requirements.txt")
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
-set(python_environment THREAD_BUILD=${PROJECT_BINARY_DIR})
+# The packages are installed with no bytecode, so the first test to use a module must keep it.
+set(python_environment THREAD_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=)
 if(TP_SANITIZE)
   # ASan's dlopen does not search its caller's run path.
   list(APPEND python_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}
