@@ -7,6 +7,7 @@ static const float kStride = 0.006F, kWindow = 0.0045F, kCovered = 0.0065F;  // 
 static const float kTurn = 15 * TP_DEGREE;  // between the directions that a stride tries
 static const float kLongestGap = 0.09F;     // m, that a clip or the hand hides
 static const float kTurnCost = 0.02F, kDearest = 0.11F;  // m for a squared radian, and m
+static const float kSpeckCost = 0.06F;   // m: a speck may be a stray label, so it is joined last
 static const float kTipInset = 0.0033F;  // m, from the last point of a round end to its centre
 
 typedef struct {
@@ -169,8 +170,8 @@ static bool join_best(piece *pieces, int *count) {
       const piece *one = &pieces[a / 2], *other = &pieces[b / 2];
       const float gap = tp_distance(end_of(one, a % 2, 0), end_of(other, b % 2, 0));
       const tp_vec3 way = tp_sub(end_of(other, b % 2, 1), end_of(one, a % 2, 1));
-      const float cost =
-          gap + turn_cost(one, a % 2, way) + turn_cost(other, b % 2, tp_scale(way, -1));
+      float cost = gap + turn_cost(one, a % 2, way) + turn_cost(other, b % 2, tp_scale(way, -1));
+      if (one->count < 2 || other->count < 2) cost += kSpeckCost;
       if (gap < kLongestGap && cost < least && one->count + other->count <= MAX_CORNERS)
         least = cost, best[0] = a, best[1] = b;
     }

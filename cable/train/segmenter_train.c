@@ -7,6 +7,7 @@
 #include "train/common/optimiser.h"
 
 enum { SHOT_STREAM = 0x5E6, POOL = 1 << 16, PIXELS_A_SHOT = 128, FIRST_SHOTS = 64 };
+enum { LEVEL = 4, LEVELS = 256 / LEVEL };  // of brightness, in a lamp's curves
 static const float kLearningRate = 5e-3F, kWarmUp = 0.03F;
 
 typedef struct {
@@ -46,11 +47,28 @@ static void arrange(workshop *shop) {
   shop->camera.shot.pose = tp_camera_aimed(tp_vec(0.08F + x, y, 0.5F + z), tp_vec(0.08F, 0, 0));
 }
 
-// Each channel gets a gain of its own, as under another lamp.
-static void relight(workshop *shop, float *features, tp_vec3 gain) {
-  for (int tap = 0; tap < TP_PIXEL_TAPS; tap++, features += 4) {
-    for (int i = 0; i < 3; i++) features[i] = tp_min((features[i] + 2) * (&gain.x)[i] - 2, 2);
-    features[3] = tp_max(0, features[3] + within(shop, 0.08F));
+// As under another lamp and with other materials: the board takes any colour, and each thing gets a
+// contrast of its own, which can all but blacken the sides that face away.
+static void relight(workshop *shop) {
+  const float light = tp_random_uniform(&shop->random, 0.6F, 1.3F);
+  uint8_t curves[TP_MASK_LABELS][3][LEVELS];
+  for (int label = 0; label < TP_MASK_LABELS; label++) {
+    const float contrast =
+        expf(tp_random_uniform(&shop->random, -0.3F, label == TP_MASK_CABLE ? 0.3F : 0.9F));
+    const bool is_clip = label >= TP_MASK_FIRST_CLIP && label < TP_MASK_HAND;
+    for (int i = 0; i < 3; i++) {
+      const float gain = label == TP_MASK_BOARD ? tp_random_uniform(&shop->random, 0.15F, 1.1F)
+                                                : light * (1 + within(shop, 0.12F));
+      const float full = is_clip ? (float)tp_clip_colours[label - TP_MASK_FIRST_CLIP][i] : 150;
+      for (int level = 0; level < LEVELS; level++)
+        curves[label][i][level] = (uint8_t)tp_min(
+            UINT8_MAX, gain * full * powf(LEVEL * ((float)level + 0.5F) / full, contrast));
+    }
+  }
+  const tp_picture *colour = &shop->camera.shot.colour;
+  for (int pixel = 0; pixel < colour->width * colour->height; pixel++) {
+    uint8_t *rgb = colour->rgb + 3 * pixel;
+    for (int i = 0; i < 3; i++) rgb[i] = curves[shop->camera.labels[pixel]][i][rgb[i] / LEVEL];
   }
 }
 
@@ -58,16 +76,17 @@ static tp_status add_shot(workshop *shop, tp_error *error) {
   const tp_shot *shot = &shop->camera.shot;
   arrange(shop);
   tp_board_camera_shoot(&shop->camera, &shop->cable, NULL, 0, tp_random_bits(&shop->random));
+  if (tp_random_below(&shop->random, 4)) relight(shop);
   TP_TRY(tp_eyes_lift(&shop->eyes, shot, error));
-  const float light = tp_random_uniform(&shop->random, 0.6F, 1.2F);
-  tp_vec3 gain;
-  for (int i = 0; i < 3; i++) (&gain.x)[i] = light * (1 + within(shop, 0.1F));
+  const float blur = tp_random_uniform(&shop->random, 0, 0.15F);  // more noise on the heights
   for (int taken = 0; taken < PIXELS_A_SHOT;) {
     const int pixel = tp_random_below(&shop->random, shop->eyes.rays.count);
     if (!tp_is_raised(shop->eyes.heights[pixel])) continue;
     const int row = shop->stored++ % POOL;
-    tp_pixel_features((tp_relief){shot, shop->eyes.heights}, pixel, shop->features[row]);
-    relight(shop, shop->features[row], gain);
+    float *features = shop->features[row];
+    tp_pixel_features((tp_relief){shot, shop->eyes.heights}, pixel, features);
+    for (int i = 3; i < TP_PIXEL_FEATURES; i += 4)
+      features[i] = tp_max(0, features[i] + within(shop, blur));
     shop->labels[row] = shop->camera.labels[pixel];
     taken++;
   }

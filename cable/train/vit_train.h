@@ -7,7 +7,7 @@
 #include "train/common/optimiser.h"
 #include "train/common/train_loop.h"
 
-enum { TP_DEFAULT_VISION_STEPS = 12000 };
+enum { TP_DEFAULT_VISION_STEPS = 4000 };
 
 // Start from the first five. It must not move.
 typedef struct {

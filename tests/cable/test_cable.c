@@ -173,6 +173,37 @@ static void a_route_is_the_same_with_no_truth_to_read(void **state) {
   assert_memory_equal(routing.snapshots, unscored.snapshots, sizeof routing.snapshots);
 }
 
+// The oracle routes the first clip, and then the given skill is run there again and again.
+static void route_first_and_repeat(uint64_t seed, tp_skill skill, int times) {
+  const tp_router oracle = tp_oracle_router(false);
+  routing = (tp_routing){TP_STIFFNESS_GIVEN, .seed = seed};
+  expect_ok(tp_worker_lay(&worker, &routing, &error));
+  expect_ok(tp_route_begin(&worker.stage, &routing, &error));
+  while (routing.routed == 0 && !routing.ended) {
+    int decision = 0;
+    const tp_situation now = {.count = routing.count, routing.decisions, .truth = &routing.board};
+    expect_ok(oracle.decide(oracle.self, &now, &decision, &error));
+    expect_ok(tp_route_act(&worker.stage, decision, &routing, &error));
+  }
+  assert_int_equal(routing.routed, 1);
+  for (int i = 0; i < times && !routing.ended; i++)
+    expect_ok(tp_route_act(&worker.stage, (int)skill, &routing, &error));
+}
+
+static void needless_skills_undo_or_overshoot_a_routed_clip(void **state) {
+  (void)state;
+  int dragged_out = 0, overshot = 0;
+  for (uint64_t seed = 0; seed < 8; seed++) {
+    route_first_and_repeat(seed, TP_FLATTEN, 2);
+    dragged_out += routing.routed == 0;
+    route_first_and_repeat(seed, TP_INSERT_STIFF, 3);
+    float length = 0;
+    overshot += tp_is_engaged(&routing.board, 0, &length) && length > 0.07F;
+  }
+  print_message("of 8: %d dragged out, and %d overshot\n", dragged_out, overshot);
+  assert_true(dragged_out >= 1 && overshot >= 5);
+}
+
 static int count_routed(const tp_script *script, int boards) {
   int routed = 0;
   for (int seed = 0; seed < boards; seed++) {
@@ -231,6 +262,7 @@ int main(void) {
       cmocka_unit_test(the_fingers_push_the_cable_and_strike_what_is_fixed),
       cmocka_unit_test(divergence_and_a_pose_out_of_reach_fail_the_episode),
       cmocka_unit_test(a_route_is_the_same_with_no_truth_to_read),
+      cmocka_unit_test(needless_skills_undo_or_overshoot_a_routed_clip),
       cmocka_unit_test(the_search_finds_a_list_for_a_board_that_it_knows),
       cmocka_unit_test(a_view_shows_each_thing_where_it_is),
   };

@@ -13,7 +13,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   const cli_option options[] = {
       {"--rollouts", "ROLLOUTS.h5", "from 'thread rollouts'", .input = &path, .required = true},
       CLI_TRAINING_OPTIONS(&training),
-      {"--steps", "N", "of 64 examples (default: 12000)", .integer = &settings.steps, .low = 1,
+      {"--steps", "N", "of 64 examples (default: 4000)", .integer = &settings.steps, .low = 1,
        .high = 1e9},
       {"--labels", "NAME", "relabelled (default), or as ablations oracle or no-failures",
        .text = &labels},
