@@ -56,6 +56,9 @@ typedef struct {
   tp_status (*open)(tp_g1_bus *bus, const tp_g1_part *part, tp_driver *driver, tp_error *error);
   // As of an arm's latest reading. `motor` is one of the body's.
   float (*angle)(const void *driver_self, int motor);
+  // An arm that is `loaded` keeps its torques' trim as it is. Otherwise the trim would take up the
+  // load, and throw the hand forward when that let go.
+  void (*bear)(void *driver_self, bool loaded);
   // Over two seconds, hands the arms back to the robot's own controller, which will move them.
   tp_status (*release)(void *driver_self, tp_error *error);
 

@@ -23,8 +23,8 @@ static const char kStrip[] =
     "    strip.append(figure);\n"
     "    return canvas;\n"
     "  });\n"
-    "  const decode = (png) => createImageBitmap(\n"
-    "      new Blob([Uint8Array.from(png.match(/../g), (byte) => parseInt(byte, 16))]));\n"
+    "  const bytes = (url) => Uint8Array.from(atob(url.split(',')[1]), (c) => c.charCodeAt(0));\n"
+    "  const decode = (url) => createImageBitmap(new Blob([bytes(url)]));\n"
     "  let wanted = null;\n"
     "  const show = async () => {\n"
     "    const step = Math.max(stepOfFrame[document.getElementById('slider').value], 0);\n"
@@ -91,18 +91,6 @@ static void put_frames(const tp_route_recording *recording, const tp_routing *ro
   fputs("],", stream);
 }
 
-// As a PNG in hexadecimal.
-static tp_status put_picture(const tp_picture *picture, FILE *stream, tp_error *error) {
-  uint8_t *png = NULL;
-  size_t size = 0;
-  TP_TRY(tp_picture_encode(picture, &png, &size, error));
-  fputc('"', stream);
-  for (size_t i = 0; i < size; i++) fprintf(stream, "%02x", png[i]);
-  fputs("\",", stream);
-  free(png);
-  return TP_OK;
-}
-
 static tp_status put_pictures(const tp_route_recording *recording, FILE *stream, tp_error *error) {
   fprintf(stream, "%snames:[", kStrip);
   for (int i = 0; i < TP_STEP_PICTURES; i++) fprintf(stream, "'%s',", tp_step_picture_names[i]);
@@ -113,8 +101,12 @@ static tp_status put_pictures(const tp_route_recording *recording, FILE *stream,
   for (int step = 0; step < recording->step_count; step++) {
     const tp_picture *pictures = recording->steps[step].pictures;
     fputs("\n[", stream);
-    for (int i = 0; i < TP_STEP_PICTURES && pictures[i].rgb; i++)
-      TP_TRY(put_picture(&pictures[i], stream, error));
+    for (int i = 0; i < TP_STEP_PICTURES && pictures[i].rgb; i++) {
+      char *url = NULL;
+      TP_TRY(tp_picture_url(&pictures[i], &url, error));
+      fprintf(stream, "'%s',", url);
+      free(url);
+    }
     fputs("],", stream);
   }
   fputs("]});\n</script>\n", stream);

@@ -69,6 +69,7 @@ static tp_status step(void *self, tp_error *error) {
   const float closure = closure_of(emulated);
   TP_TRY(judge(emulated, joints, closure, error));
   const tp_frame hand = hand_on_board(emulated, joints);
+  emulated->body.push = tp_rotate(&emulated->rig->board, tp_scale(emulated->cable.load, -1));
   return tp_cable_advance(&emulated->cable, &hand, closure, (float)(TICKS_PER_STEP * TP_G1_TICK),
                           error);
 }

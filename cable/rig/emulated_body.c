@@ -72,6 +72,7 @@ tp_status tp_emulated_g1_reset(tp_emulated_g1 *body, uint64_t seed, tp_error *er
   body->module->take(body->bus, &body->orders);
   body->orders = (tp_g1_orders){0};
   body->push = (tp_vec3){0};
+  body->ticks = 0, body->time = 0;
   body->random = tp_random_stream(seed, BODY_STREAM);
   return body->status = tp_mujoco_guard(stand, body, error);
 }

@@ -37,7 +37,7 @@ typedef struct {
 // Close it even if this fails.
 tp_status tp_emulated_g1_open(tp_emulated_g1 *body, tp_error *error);
 void tp_emulated_g1_close(tp_emulated_g1 *body);
-// Stands it at its posture as a newly drawn robot, with nothing commanded. Its time goes on.
+// Stands it at its posture as a newly drawn robot, with nothing commanded. Its time begins again.
 tp_status tp_emulated_g1_reset(tp_emulated_g1 *body, uint64_t seed, tp_error *error);
 // Takes in the commands, runs until `time`, and then publishes its state.
 void tp_emulated_g1_run(tp_emulated_g1 *body, double time);

@@ -19,6 +19,8 @@ static const float kPlaceTolerance = 0.0003F, kTurnTolerance = 0.005F;  // m and
 static const float kJointRoom = 0.02F;     // rad that is kept from a limit, for the arm to stray by
 static const float kElbowSpread = 0.9F;    // rad, of each joint about the working pose
 static const float kTravelMargin = 0.01F;  // m
+// The arm springs forward and down by about 2 mm when a hard-pushed cable slips from the fingers.
+static const float kLowestCarry = TP_PINCH_HEIGHT + 0.0015F;
 static const float kTallest = TP_CLIP_BASE + TP_CHANNEL_HEIGHT + TP_CLIP_WALL;
 
 static tp_solid solid_of(tp_box box) {
@@ -119,8 +121,11 @@ static tp_status follow_pinch(cursor *at, const tp_pinch *pinch, tp_error *error
   for (int leg = 0; leg < TP_LEGS; leg++) tp_plan_free(&legs[leg]);
   TP_TRY(solve(at, above(pinch->waypoints[0]), error));
   TP_TRY(extend(at, pinch->waypoints[0], &legs[TP_LEG_DESCENT], error));
-  for (const tp_grip *to = pinch->waypoints + (pinch->count > 1); to <= last; to++)
-    TP_TRY(extend(at, *to, &legs[TP_LEG_CARRY], error));
+  for (const tp_grip *to = pinch->waypoints + (pinch->count > 1); to <= last; to++) {
+    tp_grip carried = *to;
+    carried.at.z = tp_max(carried.at.z, kLowestCarry);
+    TP_TRY(extend(at, carried, &legs[TP_LEG_CARRY], error));
+  }
   return extend(at, above(*last), &legs[TP_LEG_ASCENT], error);
 }
 

@@ -28,6 +28,11 @@ static tp_status move_fingers(tp_g1_session *session, const float *to, tp_error 
   return explain(session, status, error);
 }
 
+static void hold(tp_g1_session *session, bool holds) {
+  session->holds = holds;
+  session->arm.module->bear(session->arm.guard.inner.self, holds);
+}
+
 // The rest of the body is looked at each time, since the robot's own controller may move it.
 static tp_status sense_start(tp_g1_session *session, float *start, tp_error *error) {
   TP_TRY(explain(session, tp_g1_limb_start(&session->arm, start, error), error));
@@ -59,15 +64,15 @@ static tp_status carry(void *self, const tp_pinch *pinch, tp_error *error) {
   TP_TRY(follow(session, TP_LEG_APPROACH, error));
   TP_TRY(follow(session, TP_LEG_DESCENT, error));
   TP_TRY(move_fingers(session, session->rig.closed_hand, error));
-  session->holds = true;
+  hold(session, true);
   return follow(session, TP_LEG_CARRY, error);
 }
 
 static tp_status release(void *self, tp_error *error) {
   tp_g1_session *session = self;
   if (!session->holds) return TP_OK;
-  session->holds = false;
   TP_TRY(move_fingers(session, session->open_hand, error));
+  hold(session, false);
   TP_TRY(follow(session, TP_LEG_ASCENT, error));
   return follow(session, TP_LEG_RETURN, error);
 }

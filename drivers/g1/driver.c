@@ -29,7 +29,7 @@ typedef struct {
   g1_hand_state hand;
   double heard_at, sent_at;
   g1_command command;
-  bool engaged;
+  bool engaged, loaded;
   float first_trims[G1_SHARE], trims[G1_SHARE];
 } g1;
 
@@ -82,6 +82,10 @@ static float read_angle(const void *self, int motor) {
   return ((const g1 *)self)->body.motors[motor].angle;
 }
 
+static void bear(void *self, bool loaded) {
+  ((g1 *)self)->loaded = loaded;
+}
+
 static void aim(g1_motor_command *motor, float angle, const motor_kind *kind) {
   motor->angle = angle;
   motor->stiffness = kind->stiffness;
@@ -131,6 +135,7 @@ static void take_over(g1 *robot, const float *joints) {
 // A moving joint trails its target, and the damper cancels that part of the spring. A reading that
 // was there before the last command says nothing of it.
 static void trim(g1 *robot) {
+  if (robot->loaded) return;
   const float passed = tp_clamp((float)(robot->heard_at - robot->sent_at), 0, kLongestTrimStep);
   for (int j = TP_G1_WAIST; j < G1_SHARE; j++) {
     const g1_motor_command *order = &robot->command.motors[j];
@@ -227,5 +232,5 @@ static tp_status open_driver(tp_g1_bus *bus, const tp_g1_part *part, tp_driver *
   return status;
 }
 
-const tp_g1_module tp_g1 = {g1_join, g1_leave, open_driver,    read_angle,
+const tp_g1_module tp_g1 = {g1_join, g1_leave, open_driver,    read_angle,      bear,
                             release, g1_serve, g1_take_orders, g1_give_readings};

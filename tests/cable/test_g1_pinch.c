@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cable/rig/session.h"
+#include "core/robot/kinematics.h"
 #include "tests/support/expect.h"
 
 static tp_error error;
@@ -34,7 +35,7 @@ static void the_arm_carries_the_cable_and_goes_home(void **state) {
   const tp_grip from = {tp_point_along(&cable->board, 0.05F), 0, 0},
                 to = {{-0.06F, 0.03F, 0.02F}, 0.4F, 0};
   carry((tp_grip){{from.at.x, from.at.y, TP_PINCH_HEIGHT}, 0, 0}, to);
-  expect_between(tp_distance(cable->hand.origin, to.at), 0, 0.002);
+  expect_between(tp_distance(cable->hand.origin, to.at), 0, 0.003);  // by friction
   expect_near(tp_yaw_of(cable->hand.x), to.yaw, 0.02);
   expect_between(tp_distance(tp_point_along(&cable->board, 0.05F), to.at), 0, 0.004);
   expect_ok(tp_g1_manipulator(&session).release(&session, &error));
@@ -44,17 +45,39 @@ static void the_arm_carries_the_cable_and_goes_home(void **state) {
   expect_near(tp_point_along(&cable->board, 0.05F).z, TP_CABLE_RADIUS, 0.002);
 }
 
+static void a_load_that_lets_go_does_not_throw_the_hand(void **state) {
+  (void)state;
+  tp_emulated_g1 *body = &session.emulated->body;
+  const tp_grip grip = {{-0.09F, 0.05F, 0.02F}, 0, 0};
+  carry(grip, grip);
+  body->watch = NULL;  // which would set the push
+  const float *end = tp_plan_end(&session.planner.legs[TP_LEG_CARRY], TP_G1_JOINTS);
+  float joints[TP_MAX_DOF] = {0}, ahead[2];
+  for (int i = 0; i < 2; i++) {
+    body->push = tp_scale(session.rig.board.x, i ? 0 : -1.5F);
+    if (i == 0) expect_ok(tp_g1_limb_jog(&session.arm, end, end, &error));
+    tp_sleep(tp_emulated_g1_clock(body), 1);
+    tp_emulated_g1_joints(body, joints);
+    ahead[i] =
+        tp_untransform(&session.rig.board, tp_tip_at(&session.robot.arm, joints)).x - grip.at.x;
+  }
+  expect_between(ahead[0], -0.015, -0.004);
+  expect_near(ahead[1], 0, 0.002);
+}
+
 // Each begins well, so only planning the whole pinch keeps the arm from setting off.
 static void a_pinch_that_cannot_be_finished_moves_nothing(void **state) {
   (void)state;
   const tp_grip start = {{-0.09F, 0, TP_PINCH_HEIGHT}, 0, 0};
-  const tp_vec3 ends[] = {{0.06F, 0, TP_PINCH_HEIGHT}, {-0.09F, 0, 0.002F}, {-0.09F, 0.5F, 0.01F}};
+  const tp_vec3 ends[] = {{0.06F, 0, TP_PINCH_HEIGHT}, {-0.09F, 0.5F, 0.01F}};
   const tp_vec3 before = session.emulated->cable.hand.origin;
-  for (int i = 0; i < 3; i++) {
+  for (int i = 0; i < 2; i++) {
     carry(start, (tp_grip){.at = ends[i]});
     assert_int_equal(session.declined, i + 1);
-    assert_int_equal(strcmp(session.refusal.reason, "goal_out_of_reach") == 0, i == 2);
+    assert_int_equal(strcmp(session.refusal.reason, "goal_out_of_reach") == 0, i == 1);
   }
+  carry((tp_grip){.at = {-0.09F, 0, 0.003F}}, start);  // within the margin of the board
+  assert_int_equal(session.declined, 3);
   expect_between(tp_distance(session.emulated->cable.hand.origin, before), 0, 0.001);
 }
 
@@ -112,6 +135,7 @@ int main(void) {
   if (!dlopen(TP_BUILD_DIR "/libthreadplan_g1.so", RTLD_NOW)) return 77;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup(the_arm_carries_the_cable_and_goes_home, begin),
+      cmocka_unit_test_setup(a_load_that_lets_go_does_not_throw_the_hand, begin),
       cmocka_unit_test_setup(a_pinch_that_cannot_be_finished_moves_nothing, begin),
       cmocka_unit_test_setup(a_wrist_that_cannot_turn_so_far_turns_less, begin),
       cmocka_unit_test_setup(the_emulator_sees_each_kind_of_fault, begin),
