@@ -25,7 +25,7 @@ typedef struct {
 
 // Row by row, so that no working space is needed. The lens has no distortion, and is at most
 // TP_MAX_BOARD_WIDTH wide. `depths` and `labels` are [height, width], or NULL.
-void tp_board_render(const tp_board_scene *scene, const tp_camera_model *lens, const tp_frame *pose,
+void tp_board_render(const tp_board_scene *given, const tp_camera_model *lens, const tp_frame *pose,
                      uint8_t *rgb, float *depths, uint8_t *labels);
 
 // A simulated colour and depth camera, with noise.

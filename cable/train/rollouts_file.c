@@ -35,8 +35,10 @@ static tp_h5_shape shape_of(const column *one, int count) {
 
 static void write_colours(tp_h5 *file, const tp_rollouts *rollouts) {
   float *values = tp_h5_allocate(file, (size_t)rollouts->count, sizeof(float[TP_CLIPS]));
-  for (int i = 0; values && i < TP_CLIPS * rollouts->count; i++)
-    values[i] = (float)rollouts->turns[i / TP_CLIPS].snapshot.colours[i % TP_CLIPS];
+  for (int turn = 0; values && turn < rollouts->count; turn++) {
+    for (int i = 0; i < TP_CLIPS; i++)
+      values[TP_CLIPS * turn + i] = (float)rollouts->turns[turn].snapshot.colours[i];
+  }
   tp_h5_write_floats(file, "colours", TP_H5_SHAPE(rollouts->count, TP_CLIPS), values);
   free(values);
 }
