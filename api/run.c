@@ -150,6 +150,18 @@ static void gather_replay(tp_context *context, job *work) {
                              episode->frame_count, replay, &(tp_error){0});
 }
 
+// The place stays solid in the context's scene, for its later plans.
+static tp_status mark_touch(tp_context *context, const tp_touch *touch, tp_error *error) {
+  tp_triangle mark[TP_TOUCH_TRIANGLES];
+  if (touch->frame == 0) return TP_OK;
+  tp_touch_mark(&context->robot.arm, touch, mark);
+  const tp_box box = tp_box_around((const tp_vec3 *)mark, 3 * TP_TOUCH_TRIANGLES);
+  api_report_list(&context->listener, "touched", &touch->place, 3, "%.4f");
+  api_report_list(&context->listener, "keep_out", &box, 6, "%.4f");
+  context->mapped = false;
+  return tp_mesh_append(&context->evidence.mesh, mark, TP_TOUCH_TRIANGLES, error);
+}
+
 // Writes and reports the episode. With no simulated scene, nothing is known of collisions.
 static tp_status conclude(tp_context *context, job *work, tp_error *error) {
   const tp_listener *to = &context->listener;
@@ -167,6 +179,7 @@ static tp_status conclude(tp_context *context, job *work, tp_error *error) {
                              error));
   }
   tp_journal_close(&work->journal, true);
+  TP_TRY(mark_touch(context, &outcome->touch, error));
   api_report_flag(to, "success", episode->success);
   api_report_number(to, "tip_distance", episode->tip_distance, "%.4f m");
   if (judged) {
@@ -304,6 +317,7 @@ static tp_status drive_rig(tp_context *context, job *work, tp_error *error) {
   control.experience = &work->experience;
   control.camera_log = camera_log_of(work);
   tp_outcome *outcome = &work->outcome;
+  control.touch = &outcome->touch;
   const tp_status status = tp_control_run(&control, &work->episode, &outcome->report, error);
   outcome->cut_short = status != TP_OK;
   if (status != TP_OK) outcome->cause = *error;

@@ -55,7 +55,7 @@ struct cli_call {
   HEADING("Route cables") \
   X(route) X(cable) X(g1) X(rollouts) X(train_skill) X(train_router) X(train_segmenter) \
   HEADING("Measure") \
-  X(bench_tables) X(bench_speed) X(bench_sac) X(bench_prior) X(bench_tracking) \
+  X(bench_tables) X(bench_speed) X(bench_sac) X(bench_prior) X(bench_tracking) X(bench_rig) \
   X(bench_confidence) X(bench_holes) X(bench_seams) X(bench_inspection)
 // clang-format on
 #define CLI_DECLARE(name) extern const cli_command cli_##name;

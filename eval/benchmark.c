@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
   const tp_benchmark *benchmark;
   worker *workers;
-  tp_trial *trials;
+  tp_scene_job *job;
+  void *self;
 } shared_state;
 
 static tp_trial_ending ending_of(const tp_outcome *outcome, int steps) {
@@ -72,8 +73,18 @@ static void close_worker(worker *own) {
   tp_rig_calibration_free(&own->calibration);
 }
 
-static tp_status try_scene(const tp_benchmark *benchmark, worker *own, int job,
-                           tp_experience *experience, tp_trial *trial, tp_error *error) {
+static tp_status score_scene(void *trials, int job, tp_rollout rollout, tp_error *error) {
+  tp_episode episode = {0};
+  tp_outcome outcome;
+  const tp_status status = tp_roll_out(&rollout, &episode, &outcome, error);
+  if (status == TP_OK) ((tp_trial *)trials)[job] = trial_of(&rollout, &episode, &outcome);
+  tp_episode_free(&episode);
+  return status;
+}
+
+static tp_status try_scene(const shared_state *all, worker *own, int job, tp_experience *experience,
+                           tp_error *error) {
+  const tp_benchmark *benchmark = all->benchmark;
   tp_status status = TP_OK;
   if (!own->backend) {
 #pragma omp critical(tp_model_files)
@@ -91,24 +102,19 @@ static tp_status try_scene(const tp_benchmark *benchmark, worker *own, int job,
                               .experience = experience,
                               .dynamics = benchmark->dynamics};
   TP_TRY(tp_scene_sample(benchmark->family, rollout.seed, &benchmark->robot->arm, &scene, error));
-  tp_episode episode = {0};
-  tp_outcome outcome;
-  status = tp_roll_out(&rollout, &episode, &outcome, error);
-  if (status == TP_OK) *trial = trial_of(&rollout, &episode, &outcome);
-  tp_episode_free(&episode);
-  return status;
+  return all->job(all->self, job, rollout, error);
 }
 
 static tp_status run_trial(void *self, int job, int worker_number, tp_error *error) {
   const shared_state *all = self;
-  return try_scene(all->benchmark, &all->workers[worker_number], job, NULL, &all->trials[job],
-                   error);
+  return try_scene(all, &all->workers[worker_number], job, NULL, error);
 }
 
 static tp_status adapt(const tp_benchmark *benchmark, worker *own, tp_experience *experience,
                        const char *path, tp_error *error) {
   tp_policy *policy = &own->agent.residual.policy;
-  TP_TRY(try_scene(benchmark, own, 0, experience, &(tp_trial){0}, error));
+  TP_TRY(try_scene(&(shared_state){benchmark, own, score_scene, &(tp_trial){0}}, own, 0, experience,
+                   error));
   TP_TRY(tp_adapt_residual(experience, benchmark->robot, own->calibration.lag,
                            benchmark->first_seed, policy, error));
   return tp_policy_save(path, policy, error);
@@ -126,8 +132,9 @@ tp_status tp_benchmark_adapt(const tp_benchmark *benchmark, const char *path, tp
   return status;
 }
 
-tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_error *error) {
-  shared_state all = {benchmark, calloc((size_t)benchmark->threads, sizeof(worker)), trials};
+tp_status tp_benchmark_each(const tp_benchmark *benchmark, tp_scene_job *job, void *self,
+                            tp_error *error) {
+  shared_state all = {benchmark, calloc((size_t)benchmark->threads, sizeof(worker)), job, self};
   if (!all.workers) return TP_NO_MEMORY(error);
   const tp_jobs jobs = {.count = benchmark->episodes,
                         .threads = benchmark->threads,
@@ -136,10 +143,15 @@ tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_e
                         .progress = benchmark->progress,
                         .ranks = benchmark->device.ranks};
   const tp_status status = tp_jobs_run(&jobs, error);
-  if (status == TP_OK) tp_ranks_merge(jobs.ranks, trials, jobs.count, sizeof *trials);
   for (int i = 0; i < benchmark->threads; i++) close_worker(&all.workers[i]);
   free(all.workers);
   return status;
+}
+
+tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_error *error) {
+  TP_TRY(tp_benchmark_each(benchmark, score_scene, trials, error));
+  tp_ranks_merge(benchmark->device.ranks, trials, benchmark->episodes, sizeof *trials);
+  return TP_OK;
 }
 
 bool tp_is_clean_success(const tp_trial *trial) {

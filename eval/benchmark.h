@@ -39,6 +39,10 @@ typedef struct {
   tp_tracking_error tracking;  // which a file of trials does not keep
 } tp_trial;
 
+// Hands each scene's rollout to `job`, on one of the threads of one of the ranks.
+typedef tp_status tp_scene_job(void *self, int number, tp_rollout rollout, tp_error *error);
+tp_status tp_benchmark_each(const tp_benchmark *benchmark, tp_scene_job *job, void *self,
+                            tp_error *error);
 // Fills trials [episodes]. The results do not depend on the number of threads or ranks.
 tp_status tp_benchmark_run(const tp_benchmark *benchmark, tp_trial *trials, tp_error *error);
 

@@ -54,6 +54,7 @@ static tp_status drive(const tp_rollout *rollout, tp_control control, const tp_e
   control.time_limit = tp_scene_time_limit(rollout->scene) +
                        (rollout->plan ? rollout->plan->frame_count * control.robot->arm.period : 0);
   control.experience = rollout->experience;
+  control.touch = &outcome->touch;
   control.camera_log = rollout->camera_log;
   tp_plan expert_plan = {0};
   tp_status status = TP_OK;

@@ -36,7 +36,8 @@ typedef struct {
   tp_plan_report report;
   bool cut_short;  // by a refusal to plan, a guard or a diverged simulation; never a success
   tp_error cause;  // if so
-  bool withdrew;   // from the goal to its start, with no collision on the whole way
+  tp_touch touch;
+  bool withdrew;  // from the goal to its start, with no collision on the whole way
 } tp_outcome;
 
 // An episode that goes badly is still TP_OK. The caller frees the zeroed `episode` either way.

@@ -106,7 +106,7 @@ endif()
 
 # Under the sanitizers these would take CI past its time, so scripts/soak.sh runs them that way.
 set(long_tests cable_route_py cli_faults_py cli_inspect_py cli_outputs_py cli_page_py cli_ranks_py
-  cli_rig_py cli_rough_py cli_scene_input_py cli_tables_py cli_tasks_py rig_calibration_poses)
+  cli_rig_py cli_rig_cameras_py cli_rough_py cli_scene_input_py cli_tables_py cli_tasks_py rig_calibration_poses)
 set_property(TEST ${long_tests} APPEND PROPERTY LABELS long)
 # Tests start in the order of their costs, so that short ones fill both cores at the end.
 set_property(TEST ${long_tests} PROPERTY COST 20)

@@ -127,8 +127,9 @@ static void read_errors(tp_yaml_node node, tp_rig_errors *errors) {
 static void read_limits(tp_yaml_node node, tp_rig *rig) {
   tp_rig_limits *limits = &rig->limits;
   if (tp_yaml_present(node))
-    tp_yaml_keys(node,
-                 "pressure speed joint_error tip_error corridor stale_after patience safe_state");
+    tp_yaml_keys(
+        node,
+        "pressure speed joint_error tip_error touch corridor stale_after patience safe_state");
   const tp_yaml_node pressure = tp_yaml_get(node, "pressure");
   if (!rig->soft.takes_shapes && tp_driver_is_whole(rig)) {
     limits->pressure = tp_yaml_float_or(pressure, 1, 2000, 0);
@@ -140,6 +141,7 @@ static void read_limits(tp_yaml_node node, tp_rig *rig) {
   limits->speed = tp_yaml_float_or(tp_yaml_get(node, "speed"), 0.05F, 1, 0.25F);
   limits->joint_error = tp_yaml_float_or(tp_yaml_get(node, "joint_error"), 0.001F, 0.5F, 0.04F);
   limits->tip_error = tp_yaml_float_or(tp_yaml_get(node, "tip_error"), 0.001F, 0.2F, 0.02F);
+  limits->touch = tp_yaml_float_or(tp_yaml_get(node, "touch"), 0.001F, 0.2F, 0);
   limits->corridor = tp_yaml_float_or(tp_yaml_get(node, "corridor"), 0.001F, 0.5F, 0.05F);
   // One reply may be lost, which leaves a reading nearly three periods old.
   limits->stale_after = tp_yaml_float_or(tp_yaml_get(node, "stale_after"), 0.06F, 2,

@@ -103,6 +103,7 @@ typedef struct {
   float joint_error, tip_error;  // from the plan
   float corridor;                // m, round a confirmed plan
   float stale_after;             // s
+  float touch;                   // m, by which the tip is held back in a touch; 0 takes the usual
   float patience;                // s, that the arm waits for something to leave its path
   bool vents;                    // after a fault; otherwise the pressures are held
 } tp_rig_limits;

@@ -101,6 +101,7 @@ tp_status tp_rig_write(const char *path, const tp_rig *rig, tp_error *error) {
           "  corridor: %g\n  stale_after: %g\n  patience: %g\n  safe_state: %s\n",
           limits->speed, limits->joint_error, limits->tip_error, limits->corridor,
           limits->stale_after, limits->patience, limits->vents ? "vent" : "hold");
+  if (limits->touch > 0) fprintf(stream, "  touch: %g\n", limits->touch);
   if (limits->pressure > 0) fprintf(stream, "  pressure: %g\n", limits->pressure);
   const tp_rig_emulator *emulator = &rig->emulator;
   if (emulator->present) {

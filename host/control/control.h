@@ -7,6 +7,7 @@
 #include "core/robot/rig_config.h"
 #include "host/control/agent.h"
 #include "host/control/teleop.h"
+#include "host/control/touch.h"
 #include "host/vision/depth_rig.h"
 
 // What a rig adds. Its time runs on by itself, and nothing on it moves unconfirmed.
@@ -59,6 +60,7 @@ typedef struct {
   // Each of these may be NULL.
   tp_learnt *learnt;  // carried from run to run, so that the tip does not sag
   tp_journal *journal;
+  tp_touch *touch;  // zeroed
   tp_camera_log *camera_log;
   tp_experience *experience;
   struct tp_sim *sim;  // whose `truth` is recorded in place of what is sensed

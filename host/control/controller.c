@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/control/correction.h"
 #include "host/control/departure.h"
 #include "host/control/stray_guard.h"
-#include "host/policy/observation.h"
 #include "host/replan/replan.h"
 #include "infer/check/limits.h"
 #include "infer/planning/retime.h"
@@ -14,6 +14,7 @@
 static const double kReplanPeriod = 1.6, kHardwareLead = 0.2;
 // A real arm trails its commands, and must catch up before it is told to stop. s
 static const double kHoldingTime = 0.1;
+static const float kRecoilRadii = 3;         // of the tip, by which it backs off from a touch
 static const double kOffsetHalfLife = 0.05;  // s, of a correction that cannot be checked
 static const double kOffsetMemory = 0.5;     // s, by when feedback has taken up a steady correction
 
@@ -27,10 +28,6 @@ static tp_rig_limits default_limits(const tp_arm *arm) {
 
 static const tp_arm *arm_of(const tp_controller *run) {
   return &run->control.robot->arm;
-}
-
-static bool is_due(const tp_controller *run, double period) {
-  return run->frame % tp_steps_in(arm_of(run), period) == 0;
 }
 
 static bool acts_by_policy(const tp_control *control) {
@@ -93,6 +90,7 @@ static tp_status take_plan(tp_controller *run, const tp_plan *plan, const tp_pla
   const bool settles = run->steps == 0 && (control->plan || tp_tip_hides_shape(arm_of(run)) ||
                                            run->tracker.tip_observer);
   run->frame = control->hardware ? -control->open_loop : settles ? -tp_lead_steps(arm_of(run)) : 0;
+  run->touch.count = 0;
   tp_tracker_begin(&run->tracker, plan, run->frame, &run->state);
   return record_plan(run, error);
 }
@@ -113,6 +111,11 @@ static tp_status set_off(tp_controller *run, const tp_plan *plan, tp_error *erro
   const tp_plan *whole = run->supervisor.way.configs ? &run->supervisor.way : plan;
   if (control->hardware)
     TP_TRY(tp_confirm_departure(control, whole, &run->corridor, &run->state, error));
+  // The answer may have taken minutes, and waiting for the cameras leaves the reading old.
+  if (run->supervisor.lookout.vision) {
+    TP_TRY(tp_supervisor_glance(&run->supervisor, error));
+    TP_TRY(tp_confirm_departure(control, whole, &run->corridor, &run->state, error));
+  }
   return leads_in ? take_plan(run, &run->lead_in, plan, error) : take_plan(run, plan, NULL, error);
 }
 
@@ -158,21 +161,6 @@ static tp_status turn_to_next_plan(tp_controller *run, bool *done, tp_error *err
   return more ? set_off(run, &run->supervisor.plan, error) : TP_OK;
 }
 
-// The planner's map, unless there is none or another thread has it.
-static tp_checker *checker_at_hand(const tp_controller *run) {
-  return tp_async_replanner_busy(&run->replanner) ? NULL : run->supervisor.checker;
-}
-
-static bool remembers(const tp_controller *run) {
-  const tp_agent *agent = run->control.agent;
-  return agent && agent->traits.residual && agent->residual.remembers;
-}
-
-static bool recurs(const tp_controller *run) {
-  const tp_agent *agent = run->control.agent;
-  return agent && agent->traits.residual && agent->residual.recurs;
-}
-
 // The paper's residual leaves the plan on purpose, and has a check of its own.
 static tp_status guard(const tp_controller *run, tp_error *error) {
   const tp_stray_guard guard = {run->control.robot,
@@ -180,95 +168,32 @@ static tp_status guard(const tp_controller *run, tp_error *error) {
                                 run->plan,
                                 (float)run->frame - run->tracker.joint_delay,
                                 .guards_soft = run->tracker.feedback && run->frame >= 0,
-                                .checker = checker_at_hand(run),
-                                .excused = remembers(run) ? 0 : tp_norm(run->offset)};
+                                .checker = tp_checker_at_hand(run),
+                                .excused = tp_policy_remembers(run) ? 0 : tp_norm(run->offset)};
   return tp_guard_stray(&guard, &run->state, error);
 }
 
-// Renews the clearances, and returns what the residual policy is to be told.
-static tp_raw_observation observe(tp_controller *run) {
-  const tp_raw_observation raw =
-      tp_observe_arm(arm_of(run), &run->state, run->control.goal.point, TP_STEP_MOVED);
-  tp_map *map = &run->supervisor.checker->map;
-  for (int k = 0; k < TP_OBSERVED_POINTS; k++)
-    tp_map_reveal(map, raw.points[k], raw.radii[k] + TP_MAX_CLEARANCE, false);
-  tp_measure_clearances(&map->blocks.returns.index, &raw, &run->measured);
-  return raw;
-}
-
-// `offset` and the tip's `miss` are in the policy's frame, and `unit` is what an action of 1 moves.
-static void gain_experience(const tp_controller *run, const float *observation, tp_vec3 offset,
-                            tp_vec3 miss, float unit) {
-  tp_experience *experience = run->control.experience;
-  const size_t width = (size_t)run->control.agent->residual.policy.shape.observations;
-  if (!experience || experience->count == TP_MAX_EXPERIENCE) return;
-  memcpy(experience->observations + width * experience->count, observation, width * sizeof(float));
-  experience->actions[experience->count] = tp_scale(offset, 1 / unit);
-  experience->errors[experience->count++] = tp_scale(miss, 1 / unit);
-}
-
-// Such a correction is meant to keep the arm on its plan, so it may use all the room down to the
-// margin. With no map at hand it stays within the margin, which the plan's own check covers.
-static tp_status correct_from_history(tp_controller *run, tp_error *error) {
-  const tp_control *control = &run->control;
-  const tp_residual *residual = &control->agent->residual;
-  const tp_history *history = &run->history;
-  if (!is_due(run, residual->policy.robot.arm.period)) return TP_OK;
-  tp_history_add(&run->history, &run->tracker, run->plan, run->frame, &run->state, run->offset);
-  TP_TRY(tp_residual_act(residual, history->observation, &run->offset, error));
-  run->offset = tp_rotate(&history->mount, run->offset);
-  if (checker_at_hand(run)) {
-    run->offset = tp_residual_check(checker_at_hand(run), &run->state, run->offset, 0);
-  } else if (run->supervisor.checker && tp_norm(run->offset) > run->plan->margin) {
-    run->offset = tp_scale(tp_unit(run->offset), run->plan->margin);
-  }
-  if (!control->experience) return TP_OK;
-  const tp_vec3 miss =
-      tp_sub(tp_backbone_tip(arm_of(run), run->state.backbone), history->wanted_tip.origin);
-  gain_experience(run, history->observation, tp_unrotate(&history->mount, run->offset),
-                  tp_unrotate(&history->mount, miss), TP_MAX_OFFSET);
-  return TP_OK;
-}
-
-// The filter goes on beside this policy, for the guards and for braking.
-static tp_status command_by_policy(tp_controller *run, tp_error *error) {
+// Fails at a touch, and leaves the way back from it as the plan to brake by.
+static tp_status feel(tp_controller *run, tp_error *error) {
   const tp_arm *arm = arm_of(run);
-  const tp_channels channels = tp_channels_of(arm);
-  const tp_reference reference = tp_tracker_reference(&run->tracker, run->plan);
-  const tp_frame reading = tp_tip_observer_reading(run->tip_observer);
-  tp_preview preview;
-  tp_recurrent_action action;
-  float miss[TP_MISS_VALUES], values[TP_SHORT_CHANNELS];
-  tp_preview_at(arm, run->control.tip_sensor, &reference, (float)run->frame, &preview);
-  tp_preview_miss(&preview, &reading, miss);
-  tp_recurrent_observe(&run->recurrent, &preview, arm->period, miss);
-  TP_TRY(tp_residual_run(&run->control.agent->residual, (const float *)&run->recurrent.seen,
-                         (float *)&action, error));
-  tp_recurrent_act(&run->recurrent, &preview, &action, values);
-  for (int i = 0; i < channels.count; i++)
-    run->tracker.rest_shape[channels.at[i] - arm->joint_count] = values[i];
-  run->tracker.is_given = true;
-  return TP_OK;
-}
-
-// Renews the paper's residual offset, as often as the policy did in its training.
-static tp_status correct(tp_controller *run, tp_raw_observation *raw, tp_error *error) {
-  const tp_agent *agent = run->control.agent;
-  if (!agent->traits.residual || remembers(run) || recurs(run) ||
-      !is_due(run, agent->residual.policy.robot.arm.period))
+  const float late =
+      run->tracker.joint_delay + (float)(run->control.tip_sensor.delay / arm->period);
+  const tp_touch_request request = {&run->tracker, run->plan, (float)run->frame - late,
+                                    tp_norm(run->offset)};
+  tp_touch touch = {.frame = run->steps};
+  // Until feedback has learnt the arm, its own first commands throw the tip about.
+  if (run->steps < tp_lead_steps(arm)) return TP_OK;
+  if (arm->segment_count == 0 || !run->tracker.feedback || run->control.teleop || run->next ||
+      run->frame < 0 || !tp_is_due(run, TP_TOUCH_PERIOD) ||
+      !tp_feel_touch(&run->touch, &request, &run->state, &touch))
     return TP_OK;
-  float observation[TP_RESIDUAL_OBSERVATIONS] = {0};
-  tp_residual_aim(arm_of(run), run->plan, run->frame, raw);
-  raw->effort = run->offset;
-  tp_observe_element(&(tp_observe_args){1, raw, &run->measured, observation}, 0);
-  TP_TRY(tp_residual_act(&agent->residual, observation, &run->offset, error));
-  if (run->tracker.feedback) run->offset = tp_scale(run->offset, TP_RESIDUAL_BESIDE_FEEDBACK);
-  if (!tp_planner_settings_of(agent->planner)->unchecked)
-    run->offset = tp_residual_check(run->supervisor.checker, &run->state, run->offset, TP_COMFORT);
-  gain_experience(run, observation, run->offset,
-                  tp_sub(raw->points[TP_OBSERVED_TIP], raw->planned[TP_OBSERVED_TIP]),
-                  TP_MAX_OFFSET * TP_RESIDUAL_BESIDE_FEEDBACK);
-  return TP_OK;
+  if (run->control.touch) *run->control.touch = touch;
+  TP_TRY(tp_recoil(arm, run->plan, run->frame, kRecoilRadii * tp_tip_radius(arm), &run->recoil,
+                   error));
+  return TP_FAIL(error, TP_UNSAFE, "touched",
+                 "stopped: the soft arm met something at (%.3f, %.3f, %.3f) that no camera had "
+                 "shown, and backed off",
+                 touch.place.x, touch.place.y, touch.place.z);
 }
 
 static tp_status take_replan(tp_controller *run, tp_error *error) {
@@ -279,6 +204,7 @@ static tp_status take_replan(tp_controller *run, tp_error *error) {
 
 static tp_status start_replan(tp_controller *run, bool watches, bool refreshes, tp_error *error) {
   tp_async_replanner *replanner = &run->replanner;
+  replanner->lead_in = run->next ? run->plan : NULL;
   replanner->watches = watches;
   replanner->refreshes = refreshes;
   if (!watches && !refreshes) return TP_OK;
@@ -292,27 +218,33 @@ static tp_status start_replan(tp_controller *run, bool watches, bool refreshes, 
   return tp_async_replanner_start(replanner, run->frame > 0 ? run->frame : 0, error);
 }
 
+static tp_status watch_lead_in(tp_controller *run, tp_error *error) {
+  if (!run->supervisor.lookout.vision || tp_async_replanner_busy(&run->replanner)) return TP_OK;
+  TP_TRY(take_replan(run, error));
+  return start_replan(run, tp_is_due(run, TP_WATCH_PERIOD), false, error);
+}
+
 // Looks and replans if that is due, and finds the residual offset, as far as the method does each.
 // While another thread has the planner's world, a correction cannot be checked, and fades.
 static tp_status adapt(tp_controller *run, tp_error *error) {
   const tp_control *control = &run->control;
   if (tp_async_replanner_busy(&run->replanner)) {
-    if (!remembers(run))
+    if (!tp_policy_remembers(run))
       run->offset = tp_scale(run->offset, (float)exp2(-arm_of(run)->period / kOffsetHalfLife));
     return TP_OK;
   }
   TP_TRY(take_replan(run, error));
-  tp_raw_observation raw = observe(run);
-  if (control->hardware) TP_TRY(correct(run, &raw, error));
+  tp_raw_observation raw = tp_observe_run(run);
+  if (control->hardware) TP_TRY(tp_correct_as_paper(run, &raw, error));
   const bool refreshes = !control->plan && control->agent->traits.replans &&
-                         !run->measured.threaded && is_due(run, kReplanPeriod);
+                         !run->measured.threaded && tp_is_due(run, kReplanPeriod);
   const bool watches = run->supervisor.lookout.vision
-                           ? is_due(run, TP_WATCH_PERIOD)
-                           : run->supervisor.driver.look && is_due(run, TP_LOOK_PERIOD);
+                           ? tp_is_due(run, TP_WATCH_PERIOD)
+                           : run->supervisor.driver.look && tp_is_due(run, TP_LOOK_PERIOD);
   TP_TRY(start_replan(run, watches, refreshes, error));
   if (control->hardware) return TP_OK;
   TP_TRY(take_replan(run, error));
-  return correct(run, &raw, error);
+  return tp_correct_as_paper(run, &raw, error);
 }
 
 // A baseline's policy has no plan to follow, to renew or to be guarded by.
@@ -346,14 +278,23 @@ static tp_status proceed(tp_controller *run, bool *done, tp_error *error) {
   if (acts_by_policy(control)) return step_by_policy(run, done, error);
   TP_TRY(run->steps == 0 ? begin(run, error) : turn_to_next_plan(run, done, error));
   if (*done) return TP_OK;
+  TP_TRY(feel(run, error));
   TP_TRY(guard(run, error));
   if (control->teleop && !run->next && run->frame >= 0)
     TP_TRY(tp_teleop_step(control->teleop, run->frame, &run->state, error));
-  if (remembers(run) && !run->next) TP_TRY(correct_from_history(run, error));
+  if (tp_policy_remembers(run) && !run->next) TP_TRY(tp_correct_from_history(run, error));
+  if (run->next) TP_TRY(watch_lead_in(run, error));
   if (control->agent && run->supervisor.checker && !run->next && run->frame >= 0)
     TP_TRY(adapt(run, error));
-  if (recurs(run) && run->tracker.tip_observer) TP_TRY(command_by_policy(run, error));
+  if (tp_policy_recurs(run) && run->tracker.tip_observer) TP_TRY(tp_command_by_policy(run, error));
   return advance(run, error);
+}
+
+static void brake_on_plan(tp_controller *run) {
+  const bool brakes =
+      run->plan && run->steps > 0 && !tp_tracker_finished(arm_of(run), run->plan, run->frame) &&
+      tp_brake(arm_of(run), run->plan, run->frame, &run->braking, &(tp_error){0}) == TP_OK;
+  run->plan = brakes ? &run->braking : NULL;
 }
 
 // With no feedback, since the readings may be what has failed. The latest residual offset was meant
@@ -365,10 +306,11 @@ static void start_braking(tp_controller *run, tp_status verdict, const tp_error 
   if (run->tip_observer) tp_tip_observer_distrust(run->tip_observer);
   run->offset = run->mean_offset;
   if (run->frame < 0) run->frame = 0;
-  const bool brakes =
-      run->plan && run->steps > 0 && !tp_tracker_finished(arm_of(run), run->plan, run->frame) &&
-      tp_brake(arm_of(run), run->plan, run->frame, &run->braking, &(tp_error){0}) == TP_OK;
-  run->plan = brakes ? &run->braking : NULL;
+  if (verdict == TP_UNSAFE && run->recoil.configs) {
+    run->plan = &run->recoil;
+  } else {
+    brake_on_plan(run);
+  }
 }
 
 // Whatever fails meanwhile, each command is sent. Returns whether one was left.
@@ -388,6 +330,9 @@ tp_status tp_controller_step(tp_controller *run, bool *done, tp_error *error) {
   if (run->verdict == TP_OK) {
     if (status == TP_OK) status = proceed(run, done, error);
     if (status != TP_OK) start_braking(run, status, error);
+  } else if (run->plan == &run->recoil && (run->deaf || guard(run, error) != TP_OK)) {
+    tp_error_prefix(&run->cause, "a second fault cut the backing off short");
+    brake_on_plan(run);
   }
   if (run->verdict == TP_OK ? !*done : brake(run)) return TP_OK;
   driver->stop(driver->self);
@@ -443,7 +388,9 @@ tp_status tp_controller_open(const tp_control *control, tp_episode *episode, tp_
                     hardware ? &run->corridor : NULL, hardware && !hardware->patient},
       .corridor = {arm, hardware ? hardware->limits.corridor : 0}};
   if (!hardware) run->control.driver = tp_monitored_driver(&run->monitor);
-  run->tracker.seeks_offset = remembers(run);
+  const tp_rig_limits *limits = &run->monitor.limits;
+  run->touch.least = limits->touch > 0 ? limits->touch : tp_usual_touch(arm, limits->speed);
+  run->tracker.seeks_offset = tp_policy_remembers(run);
   TP_TRY(open_observer(run, error));
   if (control->looks && (!plans || tp_planner_settings_of(planner)->kind != TP_PLANNER_PAPER))
     tp_supervisor_open_eyes(&run->supervisor, run->control.driver, control->vision);
@@ -464,6 +411,7 @@ void tp_controller_close(tp_controller *run) {
   tp_corridor_free(&run->corridor);
   tp_plan_free(&run->lead_in);
   tp_plan_free(&run->braking);
+  tp_plan_free(&run->recoil);
   free(run->tracker.observer);
   free(run->tip_observer);
   run->tracker.observer = NULL;

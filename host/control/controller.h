@@ -24,7 +24,8 @@ typedef struct {
   bool deaf;                   // a reading or a command has failed, so no more is read or recorded
   const tp_plan *plan, *next;  // that the arm is on, and that its lead-in leads to; or NULL
   int frame;                   // of the first, at which the state should be
-  tp_plan lead_in, braking;
+  tp_plan lead_in, braking, recoil;
+  tp_touch_sense touch;
   tp_clearances measured;
   tp_history history;
   tp_recurrent_state recurrent;
@@ -33,6 +34,16 @@ typedef struct {
   tp_status verdict;    // to be given once the arm has braked
   tp_error cause;
 } tp_controller;
+
+// Whether the present frame begins a period of so many seconds.
+static inline bool tp_is_due(const tp_controller *run, double period) {
+  return run->frame % tp_steps_in(&run->control.robot->arm, period) == 0;
+}
+
+// The planner's map, unless there is none or another thread has it.
+static inline tp_checker *tp_checker_at_hand(const tp_controller *run) {
+  return tp_async_replanner_busy(&run->replanner) ? NULL : run->supervisor.checker;
+}
 
 // Reads nothing and moves nothing. The zeroed `episode`, unless NULL, gains the frames and plans as
 // far as the run gets. Close the controller even if this fails.

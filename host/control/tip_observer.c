@@ -54,7 +54,10 @@ struct tp_tip_observer {
   int read_at;       // the step of the latest reading, or -1
   bool distrusts;
   tp_frame reading;
-  tp_vec3 misfit;  // from the filter's tip to that
+  tp_vec3 miss, misfit;  // from the filter's tip to that, before and after it was believed
+  // For the miss: each channel's effect on the tip, and their covariance.
+  tp_vec3 levers[N];
+  double doubts[N][N];
   // In a ring by step, the command that led to each. Its joints are the sensed ones, once known.
   tp_command commands[KEPT_STEPS];
   float joint_errors[TP_MAX_JOINTS];           // sensed less commanded
@@ -265,12 +268,16 @@ static void correct(tp_tip_observer *self, int step) {
   const tp_vec3 shift = tp_sub(self->reading.origin, tip->origin);
   const tp_vec3 turn = tp_rotate(tip, tp_frame_turn(tip, &self->reading));
   tp_pose_twists(arm, &pose, twists);
+  self->miss = shift;
+  for (int i = 0; i < self->channels.count; i++) {
+    self->levers[i] = tp_twist_velocity(&twists[self->channels.at[i]], tip->origin);
+    memcpy(self->doubts[i], self->covariance[SHAPE + i] + SHAPE, sizeof self->doubts[i]);
+  }
   for (int k = 0; k < 3; k++) {
     double moves[N] = {0}, turns[N] = {0};
     for (int i = 0; i < self->channels.count; i++) {
-      const tp_twist *twist = &twists[self->channels.at[i]];
-      moves[i] = tp_dot(tp_twist_velocity(twist, tip->origin), axes[k]);
-      turns[i] = tp_dot(twist->angular, axes[k]);
+      moves[i] = tp_dot(self->levers[i], axes[k]);
+      turns[i] = tp_dot(twists[self->channels.at[i]].angular, axes[k]);
     }
     measure(self, moves, from.shape, tp_dot(shift, axes[k]), self->sensor.position_noise);
     if (k < 2) measure(self, turns, from.shape, tp_dot(turn, axes[k]), self->sensor.angle_noise);
@@ -410,6 +417,20 @@ void tp_tip_observer_distrust(tp_tip_observer *self) {
 
 tp_frame tp_tip_observer_reading(const tp_tip_observer *self) {
   return self->reading;
+}
+
+tp_vec3 tp_tip_observer_miss(const tp_tip_observer *self) {
+  return self->miss;
+}
+
+float tp_tip_observer_surprise(const tp_tip_observer *self, tp_vec3 direction) {
+  double variance = (double)self->sensor.position_noise * self->sensor.position_noise;
+  for (int i = 0; i < N; i++) {
+    for (int j = 0; j < N; j++)
+      variance += self->doubts[i][j] * tp_dot(self->levers[i], direction) *
+                  tp_dot(self->levers[j], direction);
+  }
+  return tp_dot(self->miss, direction) / (float)sqrt(variance);
 }
 
 void tp_tip_observer_belief(tp_tip_observer *self, tp_tip_belief *belief) {

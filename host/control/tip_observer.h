@@ -52,5 +52,8 @@ typedef struct {
 void tp_tip_observer_belief(tp_tip_observer *self, tp_tip_belief *belief);
 // The latest reading of the tip, as late as it came.
 tp_frame tp_tip_observer_reading(const tp_tip_observer *self);
+// How far that lay from its forecast; and by how many deviations along a unit direction.
+tp_vec3 tp_tip_observer_miss(const tp_tip_observer *self);
+float tp_tip_observer_surprise(const tp_tip_observer *self, tp_vec3 direction);
 
 #endif

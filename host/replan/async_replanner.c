@@ -4,6 +4,8 @@
 
 static tp_status look_ahead(tp_async_replanner *job, tp_error *error) {
   tp_change *change = &job->change;
+  if (job->lead_in)
+    return tp_supervisor_watch_lead_in(job->supervisor, job->lead_in, job->frame, error);
   if (job->watches)
     TP_TRY(tp_supervisor_watch(job->supervisor, job->frame, job->lead, change, error));
   if (job->refreshes && !change->needed)

@@ -17,6 +17,7 @@ typedef struct {
   bool threaded;                // or it works in the caller's thread
 
   bool watches, refreshes;  // what to do next
+  const tp_plan *lead_in;   // or NULL; that is watched in place of the plan
   float drift[TP_MAX_DOF];
 
   int frame;

@@ -17,12 +17,7 @@ tp_status tp_check_rest(tp_checker *checker, const tp_plan *plan, int from, tp_e
 
 tp_status tp_plan_way_back(tp_checker *checker, const tp_plan *track, tp_plan *back,
                            tp_error *error) {
-  const int dof = checker->robot->arm.dof;
-  tp_plan_free(back);
-  TP_TRY(tp_plan_append(back, track, dof, error));
-  for (int frame = 0; frame < track->frame_count; frame++)
-    tp_plan_at(track, dof, (float)(track->frame_count - 1 - frame),
-               back->configs + (ptrdiff_t)frame * dof);
+  TP_TRY(tp_reverse(track, checker->robot->arm.dof, back, error));
   TP_TRY(tp_checker_add_track(checker, track->configs, track->frame_count, error));
   return tp_check_plan(checker, back, error);
 }

@@ -56,6 +56,32 @@ tp_status tp_resume(const tp_arm *arm, const tp_plan *paused, float from, tp_pla
   }
 }
 
+tp_status tp_reverse(const tp_plan *plan, int dof, tp_plan *back, tp_error *error) {
+  tp_plan_free(back);
+  TP_TRY(tp_plan_append(back, plan, dof, error));
+  for (int frame = 0; frame < plan->frame_count; frame++)
+    tp_plan_at(plan, dof, (float)(plan->frame_count - 1 - frame),
+               back->configs + (ptrdiff_t)frame * dof);
+  return TP_OK;
+}
+
+tp_status tp_recoil(const tp_arm *arm, const tp_plan *current, int kept, float distance,
+                    tp_plan *recoil, tp_error *error) {
+  TP_TRY(tp_brake(arm, current, kept, recoil, error));
+  const tp_vec3 met = tp_tip_at(arm, recoil->configs + (ptrdiff_t)kept * arm->dof);
+  int far = kept;
+  while (far > 0 &&
+         tp_distance(tp_tip_at(arm, recoil->configs + (ptrdiff_t)far * arm->dof), met) < distance)
+    far--;
+  tp_plan back = {0}, halted = {0};
+  tp_status status = tp_reverse(recoil, arm->dof, &back, error);
+  if (status == TP_OK) status = tp_brake(arm, &back, back.frame_count - 1 - far, &halted, error);
+  if (status == TP_OK) status = tp_plan_append(recoil, &halted, arm->dof, error);
+  tp_plan_free(&back);
+  tp_plan_free(&halted);
+  return status;
+}
+
 // `onward` starts at `stop` plus the drift, which is taken up while the old plan brakes.
 static tp_status blend(const tp_arm *arm, const tp_replan_request *request, const float *stop,
                        const tp_plan *onward, tp_plan *renewed, tp_error *error) {

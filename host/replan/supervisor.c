@@ -241,6 +241,25 @@ tp_status tp_supervisor_watch(tp_supervisor *supervisor, int frame, int lead, tp
   return replan(supervisor, (tp_replan_request){.urgent = true}, frame, lead, change, error);
 }
 
+tp_status tp_supervisor_glance(tp_supervisor *supervisor, tp_error *error) {
+  supervisor->driver.stop(supervisor->driver.self);
+  return look(supervisor, TP_LOOK_TO_WAIT, &(bool){false}, error);
+}
+
+tp_status tp_supervisor_watch_lead_in(tp_supervisor *supervisor, const tp_plan *lead_in, int frame,
+                                      tp_error *error) {
+  bool changed = false, intruded = false;
+  TP_TRY(look(supervisor, TP_LOOK_TO_WATCH, &changed, error));
+  if (!changed || lead_in->frame_count - frame < 2) return TP_OK;
+  const tp_status status = tp_check_rest(supervisor->checker, lead_in, frame, error);
+  if (status != TP_UNSAFE) return status;
+  TP_TRY(tp_blame_intruder(&supervisor->lookout, supervisor->checker, lead_in, frame, &intruded,
+                           error));
+  return intruded ? TP_FAIL(error, TP_UNSAFE, "blocked",
+                            "stopped: something came near the soft arm as it was being filled")
+                  : TP_OK;
+}
+
 tp_status tp_supervisor_refresh(tp_supervisor *supervisor, int frame, int lead, const float *drift,
                                 tp_change *change, tp_error *error) {
   tp_replan_request request = {0};
@@ -282,10 +301,9 @@ static tp_status wait_for_way(tp_supervisor *supervisor, const tp_plan *onward, 
   tp_state state;
   for (double until = NAN; !*clear;) {
     TP_TRY(driver->read(driver->self, &state, error));
-    driver->stop(driver->self);
     if (isnan(until)) until = state.time + supervisor->patience;
+    TP_TRY(tp_supervisor_glance(supervisor, error));
     if (state.time >= until) break;
-    TP_TRY(look(supervisor, TP_LOOK_TO_WAIT, &(bool){false}, error));
     const tp_status status = tp_check_rest(supervisor->checker, onward, 0, error);
     if (status != TP_UNSAFE) TP_TRY(status);
     *clear = status == TP_OK;

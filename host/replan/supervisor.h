@@ -71,6 +71,11 @@ typedef struct {
 // and lengthens an advance as far as has now been seen.
 tp_status tp_supervisor_watch(tp_supervisor *supervisor, int frame, int lead, tp_change *change,
                               tp_error *error);
+// At rest, just before it sets off: waits for a frame from each of a rig's cameras.
+tp_status tp_supervisor_glance(tp_supervisor *supervisor, tp_error *error);
+// While a rig's arm is led to its plan's start: fails if an intruder is in the way of that.
+tp_status tp_supervisor_watch_lead_in(tp_supervisor *supervisor, const tp_plan *lead_in, int frame,
+                                      tp_error *error);
 // Seeks a plan that is as clear, from `drift` [dof] off the present one.
 tp_status tp_supervisor_refresh(tp_supervisor *supervisor, int frame, int lead, const float *drift,
                                 tp_change *change, tp_error *error);

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 static const float kLargestVoxel = 0.02F;  // m
-static const float kLeastDoubt = 0.005F;   // m, added to a camera's own
 static const float kGreatestDoubt = 0.2F;  // m; a camera is blind where it is less sure
 // A thing is taken to go on this far behind what is seen of it, unless another camera sees there. m
 static const float kThickness = 0.3F;
-enum { LEAST_NEIGHBOURS = 2 };  // as a wire's pixels have
+static const float kSameDepth = 1.5F;  // a camera that has come this much nearer asks again
+enum { LEAST_NEIGHBOURS = 2 };         // as a wire's pixels have
 
 static float voxel_size(const tp_checker *checker) {
   return tp_min(kLargestVoxel, tp_tip_radius(&checker->robot->arm));
@@ -28,20 +28,25 @@ static tp_watched_voxel *voxel_at(tp_cell_watch *watch, tp_vec3 point) {
     if (watch->voxels.failed) return NULL;
     watch->capacity = (int)capacity;
   }
-  if (number == watch->watched_count)
-    watch->watched[watch->watched_count++] = (tp_watched_voxel){INFINITY, .hidden_with = -1};
+  for (int i = 0; number == watch->watched_count && i < TP_MAX_DEPTH_CAMERAS; i++) {
+    watch->watched[number].solid_at[i] = INFINITY;
+    watch->watched[number].hidden_with[i] = -1;
+  }
+  if (number == watch->watched_count) watch->watched[watch->watched_count++].intrudes = false;
   return &watch->watched[number];
 }
 
-// What no view has shown may hold any surface. Behind the return is asked first, as the likeliest.
-static bool is_by_hidden_space(const tp_map *map, const tp_placed_frame *frame, tp_vec3 point,
-                               float doubt) {
-  const tp_frame ray = tp_frame_across(point, tp_unit(tp_sub(point, frame->pose.origin)));
-  static const tp_vec3 probes[] = {{0, 0, 0.5F}, {0, 0, 1},  {0, 0, 0}, {0, 0, -1},
-                                   {1, 0, 0},    {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}};
-  for (size_t i = 0; i < sizeof probes / sizeof *probes; i++) {
-    if (tp_map_state_at(map, tp_transform(&ray, tp_scale(probes[i], doubt))) == TP_PLACE_HIDDEN)
-      return true;
+// What no view has shown may hold any surface.
+static bool is_by_hidden_space(const tp_map *map, const tp_placed_frame *frame,
+                               const tp_vec3 *points, int count, float side) {
+  static const tp_vec3 probes[] = {{0, 0, 1}, {1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}};
+  const tp_frame ray = tp_frame_across(*points, tp_unit(tp_sub(*points, frame->pose.origin)));
+  for (int i = 0; i < count; i++) {
+    for (size_t k = 0; k < sizeof probes / sizeof *probes; k++) {
+      if (tp_map_state_at(map, tp_along(points[i], tp_rotate(&ray, probes[k]), side)) ==
+          TP_PLACE_HIDDEN)
+        return true;
+    }
   }
   return false;
 }
@@ -56,24 +61,29 @@ static float solid_gap(tp_checker *checker, tp_vec3 point, float limit) {
 
 // Nearly all returns are of known things, and their voxels remember that.
 static bool is_unexplained(tp_cell_watch *watch, const tp_placed_frame *frame, int pixel,
-                           tp_checker *checker) {
+                           int camera, tp_checker *checker) {
   const tp_map *map = &checker->map;
   const tp_vec3 point = frame->returns.points[pixel];
-  const float doubt = kLeastDoubt + tp_frame_doubt(frame, frame->depths[pixel]);
-  if (doubt > kGreatestDoubt || point.z < map->settings.floor + doubt ||
-      tp_norm(point) > map->settings.reach + doubt)
+  const float depth = frame->depths[pixel];
+  const tp_doubt doubt = tp_frame_doubt(frame, depth);
+  const float drop = fabsf(point.z - frame->pose.origin.z) * doubt.along / depth;
+  const float reach = map->settings.reach + doubt.side + doubt.along;
+  if (doubt.side + doubt.along > kGreatestDoubt ||
+      point.z - drop < map->settings.floor + doubt.side || tp_dot(point, point) > reach * reach)
     return false;
   tp_watched_voxel *voxel = voxel_at(watch, point);
-  if (!voxel || voxel->gap < doubt || voxel->hidden_with == map->images.count ||
-      tp_frame_shows_arm(frame, pixel))
+  if (!voxel || voxel->solid_at[camera] <= kSameDepth * depth ||
+      voxel->hidden_with[camera] == map->images.count || tp_frame_shows_arm(frame, pixel))
     return false;
-  const float gap = solid_gap(checker, point, doubt);
-  if (gap < doubt) {
-    voxel->gap = gap;
+  tp_vec3 points[TP_MAX_DOUBT_POINTS];
+  const int count = tp_doubt_points(frame, pixel, doubt, points);
+  for (int i = 0; i < count; i++) {
+    if (solid_gap(checker, points[i], doubt.side) >= doubt.side) continue;
+    voxel->solid_at[camera] = depth;
     return false;
   }
-  if (!is_by_hidden_space(map, frame, point, doubt)) return true;
-  voxel->hidden_with = map->images.count;
+  if (!is_by_hidden_space(map, frame, points, count, doubt.side)) return true;
+  voxel->hidden_with[camera] = map->images.count;
   return false;
 }
 
@@ -91,17 +101,24 @@ static int count_neighbours(const tp_placed_frame *frame, int pixel) {
 static void find_intruders(tp_cell_watch *watch, tp_placed_frame *frame, int camera,
                            tp_checker *checker) {
   for (int i = 0; i < frame->returns.count; i++)
-    frame->intrudes[i] = frame->depths[i] > 0 && is_unexplained(watch, frame, i, checker);
+    frame->intrudes[i] = frame->depths[i] > 0 && is_unexplained(watch, frame, i, camera, checker);
   for (int i = 0; i < frame->returns.count; i++) {
     if (!frame->intrudes[i] || count_neighbours(frame, i) < LEAST_NEIGHBOURS) continue;
     const tp_vec3 point = frame->returns.points[i];
     tp_watched_voxel *voxel = voxel_at(watch, point);
     if (!voxel || voxel->intrudes) continue;
     voxel->intrudes = true;
-    watch->intruders[watch->intruder_count++] = (tp_intruding_return){
-        point, tp_unit(tp_sub(point, frame->pose.origin)),
-        2 * tp_frame_side_error(frame, frame->depths[i]) + frame->depths[i] / frame->lens.fx,
-        (int)(voxel - watch->watched), camera};
+    // Returns close to the arm pass for its own, so a thing that borders on those may go on there.
+    const tp_doubt doubt = tp_frame_doubt(frame, frame->depths[i]);
+    const float blind = 2 * doubt.side + doubt.along,
+                gap = tp_body_distance(&frame->body, point, blind);
+    watch->intruders[watch->intruder_count++] =
+        (tp_intruding_return){point,
+                              tp_unit(tp_sub(point, frame->pose.origin)),
+                              doubt.side / 2,
+                              gap < blind ? gap : 0,
+                              (int)(voxel - watch->watched),
+                              camera};
   }
 }
 
@@ -141,6 +158,16 @@ static void offer(point_set *set, tp_vec3 point) {
   set->points[set->count++] = point;
 }
 
+// The point and 26 round it, but for those within `room` of the body.
+static void offer_round(point_set *set, tp_vec3 point, float radius, const tp_body *body,
+                        float room) {
+  for (int k = 0; k < TP_VOXEL_BLOCK; k++) {
+    const int x = k % 3 - 1, y = k / 3 % 3 - 1, z = k / 9 - 1;
+    const tp_vec3 beside = tp_along(point, tp_unit(tp_vec((float)x, (float)y, (float)z)), radius);
+    if (tp_body_distance(body, beside, room) >= room) offer(set, beside);
+  }
+}
+
 // Each intruder with what it hides, widened by its doubt. Where the arm stands is left free.
 static tp_status lay_solids(tp_cell_watch *watch, const tp_depth_rig *vision,
                             const tp_checker *checker, tp_error *error) {
@@ -155,13 +182,11 @@ static tp_status lay_solids(tp_cell_watch *watch, const tp_depth_rig *vision,
       const tp_vec3 point = tp_along(intruder->place, intruder->ray, (float)step * size);
       const int before = core.count;
       if (step == 0 || !another_sees_through(vision, intruder->camera, point)) offer(&core, point);
-      for (int k = 0; k < TP_VOXEL_BLOCK && core.count > before; k++) {
-        const int x = k % 3 - 1, y = k / 3 % 3 - 1, z = k / 9 - 1;
-        const tp_vec3 beside = tp_along(point, tp_unit(tp_vec((float)x, (float)y, (float)z)),
-                                        size / 2 + intruder->spread);
-        if (tp_body_distance(&latest->body, beside, room) >= room) offer(&solids, beside);
-      }
+      if (core.count > before)
+        offer_round(&solids, point, size / 2 + intruder->spread, &latest->body, room);
     }
+    for (int step = 2; (float)step * size <= intruder->to_arm; step++)
+      offer_round(&solids, intruder->place, (float)step * size, &latest->body, room);
   }
   const bool failed = core.voxels.failed || solids.voxels.failed;
   tp_voxels_free(&core.voxels);

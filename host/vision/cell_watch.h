@@ -6,15 +6,17 @@
 #include "host/vision/depth_rig.h"
 #include "infer/check/checker.h"
 
+// What each camera's returns in it have proved to be.
 typedef struct {
-  float gap;        // m, the least that a return in this voxel has lain from a known solid
-  int hidden_with;  // the map's count of images when a return here was last by hidden space
+  float solid_at[TP_MAX_DEPTH_CAMERAS];   // m, the depth at which one was of a known solid
+  int hidden_with[TP_MAX_DEPTH_CAMERAS];  // the map's count of images when one was by hidden space
   bool intrudes;
 } tp_watched_voxel;
 
 typedef struct {
   tp_vec3 place, ray;  // the ray is the unit direction in which it was seen
   float spread;        // m, by which it may lie across that
+  float to_arm;        // m, if the thing may go on as far as the arm; else 0
   int voxel, camera;
 } tp_intruding_return;
 

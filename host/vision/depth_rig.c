@@ -9,6 +9,7 @@
 
 static const double kPollPeriod = 0.005, kOpeningTime = 3;  // s
 static const double kClockSlack = 0.05;  // s, that a frame may seem to come from the future
+static const float kScanRange = 0.5F;    // m, at which a whole image's error is stated
 // A fixed camera with returns in fewer of its pixels is covered, and watches nothing.
 static const float kLeastShare = 0.05F;
 
@@ -148,7 +149,7 @@ static tp_status look(void *self, tp_cloud *image, tp_error *error) {
     if (frame->depths[i] > 0 && tp_frame_shows_arm(frame, i)) image->points[i].x = NAN;
   }
   tp_cloud_compact(image);
-  image->deviation = tp_frame_error(frame, frame->camera->range);
+  image->deviation = tp_frame_deviation(frame, tp_max(frame->camera->range, kScanRange));
   return tp_cloud_give_view(image, frame->pose.origin, error);
 }
 

@@ -10,7 +10,7 @@ tp_status tp_view_of_frame(const tp_placed_frame *frame, tp_mapped_view *view, t
   const float range = frame->camera->range;
   const int pixels = frame->returns.count;
   tp_vec3 *points = malloc(sizeof *points * pixels);
-  *view = (tp_mapped_view){.solids = {points, .deviation = tp_frame_error(frame, range)}};
+  *view = (tp_mapped_view){.solids = {points, .deviation = tp_frame_deviation(frame, range)}};
   if (!points) return TP_NO_MEMORY(error);
   int count = 0, passing = 0;
   for (int i = 0; i < pixels; i++) {

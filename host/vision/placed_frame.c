@@ -7,9 +7,9 @@
 #include "host/safety/sensed_shape.h"
 #include "infer/perception/filter.h"
 
-static const float kPooledFocal = 120;    // pixels: 2 mm a pixel at a tip camera's range
-static const float kBodyPadding = 0.01F;  // m
-static const float kFarthest = 20;        // m; beyond it, depths are surely not in metres
+static const float kPooledFocal = 120;     // pixels: 2 mm a pixel at a tip camera's range
+static const float kBodyPadding = 0.005F;  // m
+static const float kFarthest = 20;         // m; beyond it, depths are surely not in metres
 
 static tp_status check(const tp_depth_frame *raw, tp_error *error) {
   if (raw->width < 2 || raw->width > TP_MAX_DEPTH_SIDE || raw->height < 2 ||
@@ -111,9 +111,28 @@ float tp_body_distance(const tp_body *body, tp_vec3 point, float limit) {
   return limit;
 }
 
+int tp_doubt_points(const tp_placed_frame *frame, int pixel, tp_doubt doubt,
+                    tp_vec3 points[TP_MAX_DOUBT_POINTS]) {
+  const tp_vec3 point = points[0] = frame->returns.points[pixel];
+  const int steps = (int)tp_min(doubt.along / doubt.side + 0.75F, (TP_MAX_DOUBT_POINTS - 1) / 2.0F);
+  const float share = doubt.along / frame->depths[pixel];
+  for (int i = 1; i <= steps; i++) {
+    points[2 * i - 1] = tp_lerp(point, frame->pose.origin, -share * (float)i / (float)steps);
+    points[2 * i] = tp_lerp(point, frame->pose.origin, share * (float)i / (float)steps);
+  }
+  return 2 * steps + 1;
+}
+
 bool tp_frame_shows_arm(const tp_placed_frame *frame, int pixel) {
-  const float padding = kBodyPadding + tp_frame_doubt(frame, frame->depths[pixel]);
-  return tp_body_distance(&frame->body, frame->returns.points[pixel], padding) < padding;
+  const tp_doubt doubt = tp_frame_doubt(frame, frame->depths[pixel]);
+  const float padding = kBodyPadding + doubt.side, widest = padding + 2 * doubt.along;
+  tp_vec3 points[TP_MAX_DOUBT_POINTS];
+  const int count = tp_doubt_points(frame, pixel, doubt, points);
+  const float distance = tp_body_distance(&frame->body, points[0], widest);
+  bool shows = distance < padding;
+  for (int i = 1; i < count && !shows && distance < widest; i++)
+    shows = tp_body_distance(&frame->body, points[i], padding) < padding;
+  return shows;
 }
 
 // A pixel with no return may be the very thing in question, so most must have one.
@@ -129,7 +148,8 @@ bool tp_frame_sees_through(const tp_placed_frame *frame, tp_vec3 point) {
   int returns = 0;
   for (int k = 0; k < 9; k++) {
     const float depth = middle[(k / 3 - 1) * lens->width + k % 3 - 1];
-    if (depth > 0 && depth - tp_frame_doubt(frame, depth) < at.z) return false;
+    const tp_doubt doubt = tp_frame_doubt(frame, depth);
+    if (depth > 0 && depth - doubt.along - doubt.side < at.z) return false;
     returns += depth > 0;
   }
   return returns >= LEAST_RETURNS;

@@ -33,22 +33,32 @@ void tp_frame_place(const tp_arm *arm, const tp_frame *mount, const float *confi
                     const tp_camera_pose *found, tp_placed_frame *frame);
 void tp_placed_frame_free(tp_placed_frame *frame);
 
-// The deviation of a return's place, across its ray and along it. m
+// The deviation of a return's place across its ray. m
 static inline float tp_frame_side_error(const tp_placed_frame *frame, float depth) {
   const float turned = frame->angle_error * depth;
   return sqrtf(frame->position_error * frame->position_error + turned * turned);
 }
 
-static inline float tp_frame_error(const tp_placed_frame *frame, float depth) {
-  const float side = tp_frame_side_error(frame, depth),
-              noise = frame->camera->noise * depth * depth;
-  return sqrtf(side * side + noise * noise);
+// And with the camera's noise.
+static inline float tp_frame_deviation(const tp_placed_frame *frame, float depth) {
+  return hypotf(tp_frame_side_error(frame, depth), frame->camera->noise * depth * depth);
 }
 
-// A return may lie this far from its surface: so many deviations, and a pixel. m
-static inline float tp_frame_doubt(const tp_placed_frame *frame, float depth) {
-  return 4 * tp_frame_error(frame, depth) + depth / frame->lens.fx;
+// A return's surface lies within `side` of the stretch of its ray from `along` before it to as far
+// behind. That is so many deviations, and a pixel. m
+typedef struct {
+  float side, along;
+} tp_doubt;
+
+static inline tp_doubt tp_frame_doubt(const tp_placed_frame *frame, float depth) {
+  return (tp_doubt){0.005F + 3 * tp_frame_side_error(frame, depth) + depth / frame->lens.fx,
+                    4 * frame->camera->noise * depth * depth};
 }
+
+// Points of that stretch, no farther apart than `side`, from the return outward. Returns how many.
+enum { TP_MAX_DOUBT_POINTS = 9 };
+int tp_doubt_points(const tp_placed_frame *frame, int pixel, tp_doubt doubt,
+                    tp_vec3 points[TP_MAX_DOUBT_POINTS]);
 
 // From the body's surface, and negative inside it; or `limit` if that is less.
 float tp_body_distance(const tp_body *body, tp_vec3 point, float limit);

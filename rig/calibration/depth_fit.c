@@ -181,11 +181,23 @@ static tp_status fit_to_arm(problem *fit, const tp_placed_frame *frames, float *
   return TP_OK;
 }
 
+// The mean square of what the samples of a stop miss by, over that of their range. A fixed camera's
+// are single returns, so they are averaged first, to leave what is not noise.
+static float stop_miss(const problem *fit, const float *unknowns, int stop) {
+  const tp_frame optical = tp_frame_nudged(&fit->camera->pose.frame, unknowns);
+  float sum = 0, squares = 0, ranges = 0, count = 0;
+  for (const sample *one = fit->samples; one < fit->samples + fit->count; one++) {
+    if (one->stop != stop || one->on_arm != is_fixed(fit)) continue;
+    const float miss = miss_of(fit, &optical, unknowns, one);
+    sum += miss, squares += miss * miss, ranges += tp_dot(one->point, one->point), count++;
+  }
+  return count > 0 ? (is_fixed(fit) ? sum * sum / count : squares) / ranges : NAN;
+}
+
 // By a jackknife: how far the pose moves when a fold of the stops is left out, and how far that
-// fold's samples then miss. Those misses show what repeats, such as a sensor's bias. A fixed
-// camera's samples are single returns, whose own noise is taken off.
+// fold's samples then miss. Those misses show what the fit cannot, such as a sensor's bias.
 static void measure_errors(problem *fit, const float *unknowns, tp_camera_pose *pose) {
-  float shifts = 0, turns = 0, misses = 0, ranges = 0;
+  float shifts = 0, turns = 0, misses = 0, stops = 0;
   for (int fold = 0; fold < FOLDS; fold++) {
     float own[UNKNOWNS];
     memcpy(own, unknowns, sizeof own);
@@ -193,16 +205,14 @@ static void measure_errors(problem *fit, const float *unknowns, tp_camera_pose *
     const tp_frame optical = tp_frame_nudged(&fit->camera->pose.frame, own);
     shifts += powf(tp_distance(optical.origin, pose->frame.origin), 2);
     turns += powf(tp_norm(tp_frame_turn(&optical, &pose->frame)), 2);
-    for (const sample *one = fit->samples; one < fit->samples + fit->count; one++) {
-      if (one->stop % FOLDS != fold) continue;
-      misses += powf(miss_of(fit, &optical, own, one), 2);
-      if (is_fixed(fit)) misses -= powf(fit->camera->noise * one->point.z * one->point.z, 2) / 2;
-      ranges += tp_dot(one->point, one->point);
+    for (int stop = fold; stop < STOPS; stop += FOLDS) {
+      const float miss = stop_miss(fit, own, stop);
+      if (!isnan(miss)) misses += miss, stops++;
     }
   }
   const float per_axis = (FOLDS - 1.0F) / FOLDS / 3;
   pose->position_error = sqrtf(per_axis * shifts);
-  pose->angle_error = sqrtf(per_axis * turns + tp_max(misses, 0) / ranges);
+  pose->angle_error = sqrtf(per_axis * turns + misses / stops);
 }
 
 // The shape of a longer soft arm is not kept, so only its rigid part is looked for.

@@ -32,6 +32,17 @@ static void calibrate(const char *name, int seed) {
   expect_same_frame(&model.frames.source, &truth.source, 0.001, 0.003);
   expect_same_frame(&model.frames.sensor, &truth.sensor, 0.0015, 0.01);
   if (session.rig.camera.kind) expect_same_frame(&model.frames.camera, &truth.camera, 0.005, 0.02);
+  for (int i = 0; i < session.rig.depth_count; i++) {
+    // Where it matters, the stated pose is far off, and the found one within its stated error.
+    const tp_rig_depth_camera *camera = &tp_emulator_true_rig(session.emulator)->depth[i];
+    const tp_camera_pose *found = &model.depth[i];
+    const tp_vec3 ahead = {0, 0, camera->mount == TP_MOUNT_BASE ? 1.1F : camera->range};
+    const tp_vec3 place = tp_transform(&camera->pose.frame, ahead);
+    const float deviation = hypotf(found->position_error, found->angle_error * ahead.z);
+    expect_between(tp_distance(tp_transform(&session.rig.depth[i].pose.frame, ahead), place),
+                   3 * deviation, 1);
+    expect_between(tp_distance(tp_transform(&found->frame, ahead), place), 0, 2 * deviation);
+  }
   expect_between(model.position_error, 1e-5, 5e-4);
   expect_between(model.lag, 0.09, 0.16);
   assert_false(tp_sim_score(tp_emulator_sim(session.emulator)).collision);
@@ -45,9 +56,9 @@ static void a_mycobot_and_its_camera(void **state) {
   calibrate("mycobot280", 1);
 }
 
-static void a_ur_whose_soft_arm_sags(void **state) {
+static void a_ur_whose_soft_arm_sags_and_its_depth_cameras(void **state) {
   (void)state;
-  calibrate("ur5", 2);
+  calibrate("ur5-depth", 2);
 }
 
 static void hysteresis_is_undone_along_any_history(void **state) {
@@ -65,8 +76,9 @@ static void hysteresis_is_undone_along_any_history(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(a_mycobot_and_its_camera),
-                                     cmocka_unit_test(a_ur_whose_soft_arm_sags),
-                                     cmocka_unit_test(hysteresis_is_undone_along_any_history)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_mycobot_and_its_camera),
+      cmocka_unit_test(a_ur_whose_soft_arm_sags_and_its_depth_cameras),
+      cmocka_unit_test(hysteresis_is_undone_along_any_history)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 #include "eval/studies/tracking.h"
 
 #include "api/context.h"
-#include "cli/planning.h"
+#include "cli/commands/bench/benchmark_setup.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 
@@ -51,25 +51,10 @@ static tp_status measure(cli_call *call, job *work, tp_error *error) {
   tp_family families[TP_FAMILY_COUNT];
   int count = 0;
   TP_TRY(tp_families_parse(work->family_names, families, &count, error));
-  TP_TRY(cli_open(call, &work->planning, error));
-  tp_context *context = work->planning.context;
-  TP_TRY(api_require_planner(context, error));
-  if (context->has_rig && !tp_rig_is_internal(&context->session.rig))
-    return CLI_MISUSE(call, error, "--rig takes a rig that has an emulator of its own");
-  TP_TRY(api_ready_to_move(context, error));
-  tp_benchmark benchmark = {&context->robot,
-                            context->settings,
-                            call->device,
-                            call->threads,
-                            .first_seed = cli_first_scored_seed(call),
-                            .episodes = work->episodes,
-                            .looks = !context->no_camera,
-                            .rig = context->has_rig ? &context->session.rig : NULL,
-                            .dynamics = context->dynamics};
+  tp_benchmark benchmark;
+  TP_TRY(cli_open_benchmark(call, &work->planning, work->episodes, &benchmark, error));
+  const tp_context *context = work->planning.context;
   cJSON *rows = cli_report_rows(call, "rows");
-  cli_report_text(call, "robot", context->robot.name);
-  cli_report_text(call, "dynamics", context->has_rig ? "rig" : tp_dynamics_name(context->dynamics));
-  cli_report_count(call, "episodes", work->episodes);
   cli_report_line(call, "\n%-28s %-22s %s", "", "   tip's error, mm", "   % of episodes");
   cli_report_line(call, "%-28s %6s %6s %6s   %-22s %9s", "family", "RMS", "worst", "95%", "clean",
                   "collision");
