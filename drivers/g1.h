@@ -56,8 +56,8 @@ typedef struct {
   tp_status (*open)(tp_g1_bus *bus, const tp_g1_part *part, tp_driver *driver, tp_error *error);
   // As of an arm's latest reading. `motor` is one of the body's.
   float (*angle)(const void *driver_self, int motor);
-  // An arm that is `loaded` keeps its torques' trim as it is. Otherwise the trim would take up the
-  // load, and throw the hand forward when that let go.
+  // An arm that is `loaded` keeps its torques' trim as it is, and is damped more. Otherwise the
+  // hand would be thrown forward when the load let go.
   void (*bear)(void *driver_self, bool loaded);
   // Over two seconds, hands the arms back to the robot's own controller, which will move them.
   tp_status (*release)(void *driver_self, tp_error *error);

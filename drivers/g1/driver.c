@@ -11,6 +11,8 @@ static const double kDiscovery = 3, kPoll = 0.001, kPatience = 0.02, kReleaseSte
 static const float kGravity = 9.81F;
 // s. An outstretched arm swings with a period of about 0.4 s, and a quicker trim would excite that.
 static const float kTrimTime = 0.2F, kLongestTrimStep = 0.05F;
+// With the usual dampers, an arm whose load lets go swings past its path by most of its deflection.
+static const float kLoadedDamping = 2;
 
 // The arms' gains are those of the maker's own teleoperation. Torques are in N m.
 typedef struct {
@@ -82,8 +84,12 @@ static float read_angle(const void *self, int motor) {
   return ((const g1 *)self)->body.motors[motor].angle;
 }
 
+// It takes effect with the next command.
 static void bear(void *self, bool loaded) {
-  ((g1 *)self)->loaded = loaded;
+  g1 *robot = self;
+  robot->loaded = loaded;
+  for (int j = first_motor(robot); j < first_motor(robot) + TP_G1_JOINTS; j++)
+    robot->command.motors[j].damping = kind_of(j)->damping * (loaded ? kLoadedDamping : 1);
 }
 
 static void aim(g1_motor_command *motor, float angle, const motor_kind *kind) {

@@ -52,17 +52,17 @@ static void a_load_that_lets_go_does_not_throw_the_hand(void **state) {
   carry(grip, grip);
   body->watch = NULL;  // which would set the push
   const float *end = tp_plan_end(&session.planner.legs[TP_LEG_CARRY], TP_G1_JOINTS);
-  float joints[TP_MAX_DOF] = {0}, ahead[2];
-  for (int i = 0; i < 2; i++) {
-    body->push = tp_scale(session.rig.board.x, i ? 0 : -1.5F);
-    if (i == 0) expect_ok(tp_g1_limb_jog(&session.arm, end, end, &error));
-    tp_sleep(tp_emulated_g1_clock(body), 1);
+  body->push = tp_scale(session.rig.board.x, -1.5F);
+  expect_ok(tp_g1_limb_jog(&session.arm, end, end, &error));
+  body->push = (tp_vec3){0};
+  float joints[TP_MAX_DOF] = {0}, ahead = 0;
+  for (int step = 0; step < 100; step++) {
     tp_emulated_g1_joints(body, joints);
-    ahead[i] =
-        tp_untransform(&session.rig.board, tp_tip_at(&session.robot.arm, joints)).x - grip.at.x;
+    ahead = tp_untransform(&session.rig.board, tp_tip_at(&session.robot.arm, joints)).x - grip.at.x;
+    expect_between(ahead, -0.015, step ? 0.001 : -0.004);
+    tp_sleep(tp_emulated_g1_clock(body), 0.01);
   }
-  expect_between(ahead[0], -0.015, -0.004);
-  expect_near(ahead[1], 0, 0.002);
+  expect_between(ahead, -0.003, 0.001);  // friction stops it short
 }
 
 // Each begins well, so only planning the whole pinch keeps the arm from setting off.
