@@ -4,7 +4,6 @@ source "$(dirname "$0")/setup.sh"
 read_flags 'Builds the manual as a searchable site, in out/manual.' "$@"
 
 scripts/build.sh "$@"
-build build threadplan
 install_python_packages tests/requirements.txt # the reference imports the whole Python package
 install_python_packages docs/tools/requirements.txt
 rm -rf build/manual out/manual
