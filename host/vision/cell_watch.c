@@ -7,7 +7,10 @@ static const float kGreatestDoubt = 0.2F;  // m; a camera is blind where it is l
 // A thing is taken to go on this far behind what is seen of it, unless another camera sees there. m
 static const float kThickness = 0.3F;
 static const float kSameDepth = 1.5F;  // a camera that has come this much nearer asks again
-enum { LEAST_NEIGHBOURS = 2 };         // as a wire's pixels have
+// A real camera's false matches come in specks. A thing has at least these pixels, and this area
+// (m^2).
+enum { LEAST_PIXELS = 3 };
+static const float kLeastArea = 0.0002F;
 
 static float voxel_size(const tp_checker *checker) {
   return tp_min(kLargestVoxel, tp_tip_radius(&checker->robot->arm));
@@ -87,23 +90,38 @@ static bool is_unexplained(tp_cell_watch *watch, const tp_placed_frame *frame, i
   return false;
 }
 
-static int count_neighbours(const tp_placed_frame *frame, int pixel) {
-  const int width = frame->lens.width, column = pixel % width;
-  int count = -1;
-  for (int k = 0; k < 9; k++) {
-    const int across = column + k % 3 - 1, other = pixel + (k / 3 - 1) * width + k % 3 - 1;
-    count += across >= 0 && across < width && other >= 0 && other < frame->returns.count &&
-             frame->intrudes[other];
+// Moves the flagged pixels that are joined to `first` from the flags to `patch`. Returns their
+// number, or 0 if they are a mere speck.
+static int take_patch(tp_placed_frame *frame, int first, int *patch) {
+  const int width = frame->lens.width;
+  int count = 1;
+  float area = 0;
+  frame->intrudes[patch[0] = first] = false;
+  for (int i = 0; i < count; i++) {
+    const int pixel = patch[i];
+    area += frame->depths[pixel] * frame->depths[pixel] / (frame->lens.fx * frame->lens.fy);
+    for (int k = 0; k < 9; k++) {
+      const int across = pixel % width + k % 3 - 1, other = pixel + (k / 3 - 1) * width + k % 3 - 1;
+      if (across >= 0 && across < width && other >= 0 && other < frame->returns.count &&
+          frame->intrudes[other])
+        frame->intrudes[patch[count++] = other] = false;
+    }
   }
-  return count;
+  return count >= LEAST_PIXELS && area >= kLeastArea ? count : 0;
 }
 
+// pixels: scratch, one for each of the frame's
 static void find_intruders(tp_cell_watch *watch, tp_placed_frame *frame, int camera,
-                           tp_checker *checker) {
+                           tp_checker *checker, int *pixels) {
+  int count = 0;
   for (int i = 0; i < frame->returns.count; i++)
     frame->intrudes[i] = frame->depths[i] > 0 && is_unexplained(watch, frame, i, camera, checker);
   for (int i = 0; i < frame->returns.count; i++) {
-    if (!frame->intrudes[i] || count_neighbours(frame, i) < LEAST_NEIGHBOURS) continue;
+    if (frame->intrudes[i]) count += take_patch(frame, i, pixels + count);
+  }
+  for (int k = 0; k < count; k++) {
+    const int i = pixels[k];
+    frame->intrudes[i] = true;
     const tp_vec3 point = frame->returns.points[i];
     tp_watched_voxel *voxel = voxel_at(watch, point);
     if (!voxel || voxel->intrudes) continue;
@@ -205,7 +223,11 @@ tp_status tp_cell_watch_update(tp_cell_watch *watch, tp_depth_rig *vision, tp_ch
     if (vision->is_new[i]) forget_departed(watch, &vision->frames[i]);
   }
   for (int i = 0; i < vision->rig->depth_count; i++) {
-    if (vision->is_new[i]) find_intruders(watch, &vision->frames[i], i, checker);
+    if (!vision->is_new[i]) continue;
+    int *pixels = malloc(sizeof *pixels * vision->frames[i].returns.count);
+    if (!pixels) return TP_NO_MEMORY(error);
+    find_intruders(watch, &vision->frames[i], i, checker, pixels);
+    free(pixels);
   }
   if (watch->voxels.failed) return TP_NO_MEMORY(error);
   return watch->intruder_count + watch->solid_count > 0 ? lay_solids(watch, vision, checker, error)
