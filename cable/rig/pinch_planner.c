@@ -18,6 +18,7 @@ static const float kStationStep = 0.006F, kStationTurn = 0.04F;  // m and rad, b
 static const float kPlaceTolerance = 0.0003F, kTurnTolerance = 0.005F;  // m and rad
 static const float kJointRoom = 0.02F;     // rad that is kept from a limit, for the arm to stray by
 static const float kElbowSpread = 0.9F;    // rad, of each joint about the working pose
+static const float kBodyMargin = 0.005F;   // m; the elbow strays by a few millimetres under a load
 static const float kTravelMargin = 0.01F;  // m
 // The arm springs forward and down by about 2 mm when a hard-pushed cable slips from the fingers.
 static const float kLowestCarry = TP_PINCH_HEIGHT + 0.0015F;
@@ -55,6 +56,7 @@ static tp_status add_box(const tp_solid *box, tp_mesh *mesh, tp_error *error) {
 void tp_pinch_planner_close(tp_pinch_planner *planner) {
   for (int leg = 0; leg < TP_LEGS; leg++) tp_plan_free(&planner->legs[leg]);
   tp_checker_close(&planner->checker);
+  tp_checker_close(&planner->body);
   tp_planner_close(planner->travel);
   tp_backend_close(planner->backend);
   tp_evidence_free(&planner->raised_table);
@@ -136,8 +138,10 @@ tp_status tp_plan_return(tp_pinch_planner *planner, const float *start, tp_error
 
 static tp_status check_and_join(tp_pinch_planner *planner, const float *start, tp_error *error) {
   tp_plan *legs = planner->legs;
-  for (int leg = TP_LEG_DESCENT; leg <= TP_LEG_ASCENT; leg++)
+  for (int leg = TP_LEG_DESCENT; leg <= TP_LEG_ASCENT; leg++) {
+    TP_TRY(tp_check_motion(&planner->body, legs[leg].configs, legs[leg].frame_count, error));
     TP_TRY(tp_check_plan(&planner->checker, &legs[leg], error));
+  }
   TP_TRY(tp_plan_return(planner, tp_plan_end(&legs[TP_LEG_ASCENT], TP_G1_JOINTS), error));
   return tp_g1_plan_move(planner->travel, start, legs[TP_LEG_DESCENT].configs,
                          &legs[TP_LEG_APPROACH], error);
@@ -253,5 +257,11 @@ tp_status tp_pinch_planner_open(tp_pinch_planner *planner, tp_error *error) {
                         NULL, error));
   safety.margin = rig->margin;
   TP_TRY(tp_checker_open(planner->backend, planner->robot, &safety, &planner->checker, error));
+  static const tp_evidence nothing = {0};
+  safety.margin = kBodyMargin;
+  safety.empty_world = true;
+  TP_TRY(tp_checker_open(planner->backend, planner->robot, &safety, &planner->body, error));
+  TP_TRY(tp_checker_see(&planner->body, &nothing,
+                        (tp_motion_context){.start = planner->robot->arm.home}, error));
   return find_working_pose(planner, error);
 }

@@ -27,6 +27,7 @@ typedef struct {
   tp_backend *backend;
   tp_planner *travel;  // which keeps above all that can stand on the table
   tp_checker checker;  // of what comes lower, against the table and the clips
+  tp_checker body;     // of the same against the robot itself, with a wider margin
   tp_evidence raised_table, board;
 } tp_pinch_planner;
 
