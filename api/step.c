@@ -3,6 +3,9 @@
 #include "api/task.h"
 #include "host/policy/observation.h"
 
+// Of the caller's tracking error, within which its arm is not taken to have touched.
+static const float kTouchDeviations = 6;
+
 static tp_status read_state(void *self, tp_state *state, tp_error *error) {
   (void)error;
   *state = *((tp_context *)self)->state;
@@ -34,6 +37,7 @@ static tp_status begin(tp_context *context, tp_control control, tp_error *error)
                                .look = context->camera.look ? look : NULL};
   control.actuation = tp_rest_shape_actuation();
   control.tip_sensor = tp_tip_sensor_under(context->dynamics);
+  control.least_touch = kTouchDeviations * context->tracking_error;
   control.agent = &context->agent;
   control.evidence = &context->evidence;
   control.looks = true;

@@ -27,6 +27,7 @@ typedef struct {
   tp_actuation actuation;
   const tp_hardware_options *hardware;  // NULL in the simulator, and in a caller's own loop
   tp_tip_sensor tip_sensor;
+  float least_touch;     // m, if the usual is too little for this arm
   tp_depth_rig *vision;  // a rig's depth cameras, which the driver is behind; or NULL
 
   // Either an agent, which plans from the sensed arm,

@@ -389,7 +389,9 @@ tp_status tp_controller_open(const tp_control *control, tp_episode *episode, tp_
       .corridor = {arm, hardware ? hardware->limits.corridor : 0}};
   if (!hardware) run->control.driver = tp_monitored_driver(&run->monitor);
   const tp_rig_limits *limits = &run->monitor.limits;
-  run->touch.least = limits->touch > 0 ? limits->touch : tp_usual_touch(arm, limits->speed);
+  run->touch.least = limits->touch > 0
+                         ? limits->touch
+                         : tp_max(tp_usual_touch(arm, limits->speed), control->least_touch);
   run->tracker.seeks_offset = tp_policy_remembers(run);
   TP_TRY(open_observer(run, error));
   if (control->looks && (!plans || tp_planner_settings_of(planner)->kind != TP_PLANNER_PAPER))

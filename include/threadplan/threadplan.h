@@ -61,7 +61,7 @@ typedef struct {
   const char *plan;    // a plan's or an episode's file, whose robot is taken unless one is named
   const char *policy;  // the file of the method's policy
   const tp_vec3 *constant_residual;  // an offset in place of the residual policy
-  float tracking_error;              // the tip's deviation on each axis, for the confidence
+  float tracking_error;              // the tip's, on each axis; for confidence and touch
   // For tp_run in MuJoCo, or on a rig's own emulator: a scene's file, or a family to draw from.
   const char *scene, *family;
   uint64_t seed;         // of that scene, of its scan, and of a calibration
