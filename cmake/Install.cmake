@@ -41,7 +41,7 @@ else()
 endif()
 install(DIRECTORY include/threadplan TYPE INCLUDE)
 install(DIRECTORY configs models ros DESTINATION ${data_dir} PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/threadplan)
