@@ -226,7 +226,8 @@ tp_status tp_supervisor_watch(tp_supervisor *supervisor, int frame, int lead, tp
   bool changed = false;
   if (frame > 0 || lookout->vision)
     TP_TRY(look(supervisor, retreats ? TP_LOOK_TO_WATCH : TP_LOOK_IN_MOTION, &changed, error));
-  if (!changed && frame > 0) return TP_OK;
+  // A rig's cameras alone change its map. Any other caller may have changed the map itself.
+  if (lookout->vision && !changed && frame > 0) return TP_OK;
   const tp_status status = tp_check_rest(supervisor->checker, &supervisor->plan, frame, error);
   if (status == TP_OK && supervisor->aim == TP_AIM_ADVANCE)
     return lengthen(supervisor, frame, lead, change, error);
