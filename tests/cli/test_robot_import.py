@@ -142,6 +142,14 @@ def test_an_arm_off_the_floor_grows_no_pole(thread, place):
     check_pose(thread, [0, -0.5, 0, 0], np.linspace(0.1, 0.6, 20)[:, None] * foot)
 
 
+def test_a_mesh_is_found_though_meshdir_repeats_its_folder(thread):
+    bar = box_triangles(((0, -0.06, -0.02), (0.08, 0.06, 0.02)))
+    write_stl(thread.folder / "meshes" / "part.stl", bar)
+    hint = '<mujoco><compiler meshdir="meshes"/></mujoco>'
+    draft(thread, arm(hint, hand={"shapes": shape('mesh filename="meshes/part.stl"')}), home=LEVEL)
+    check_pose(thread, LEVEL, [(0.59, 0.058, 0.4)], code=3)
+
+
 @pytest.mark.parametrize("folder", ["src/tools", "src/vendor/tools-2.1", "elsewhere/share/tools"])
 def test_a_mesh_comes_from_its_own_package(thread, folder):
     for place, name, half in ("src/arm", "arm", 0.02), (folder, "tools", 0.06):

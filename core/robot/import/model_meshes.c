@@ -105,6 +105,9 @@ static tp_status find_file(const model_file *model, const char *name, char *path
     TP_TRY(tp_path_format(relative, error, "%s%s%s", folder, *folder ? "/" : "", file));
     TP_TRY(tp_path_beside(model->path, relative, path, error));
     if (tp_file_exists(path)) return TP_OK;
+    // URDF's own paths start at the model's folder. Unitree's also give MuJoCo a `meshdir`.
+    TP_TRY(tp_path_beside(model->path, file, path, error));
+    if (tp_file_exists(path)) return TP_OK;
   }
   return TP_REJECT(error,
                    "its mesh %s was not found. %s, or say `link_shapes: false` in the robot file "
