@@ -15,7 +15,8 @@
 #define CAIRO_CALLS(X) \
   X(image_surface_create) X(surface_write_to_png_stream) X(surface_destroy) X(create) X(destroy) \
   X(status) X(status_to_string) X(scale) X(set_source_rgba) X(set_line_width) X(set_line_join) \
-  X(move_to) X(line_to) X(new_path) X(stroke) X(fill) X(set_font_size) X(text_extents) X(show_text)
+  X(move_to) X(line_to) X(new_path) X(stroke) X(fill) X(set_font_size) X(text_extents) X(show_text) \
+  X(surface_flush) X(image_surface_get_data) X(image_surface_get_width) X(image_surface_get_height)
 // clang-format on
 
 struct tp_canvas {
@@ -60,6 +61,15 @@ tp_status tp_canvas_write_png(tp_canvas *canvas, const char *path, tp_error *err
   if (status == CAIRO_STATUS_WRITE_ERROR) return tp_file_failure(path, "write", code, error);
   return TP_FAIL(error, TP_SYSTEM, "no_renderer", "%s: cannot draw: %s", path,
                  canvas->status_to_string(status));
+}
+
+// Each of Cairo's pixels is a 32-bit word, so its rows need no padding.
+void tp_canvas_pixels(tp_canvas *canvas, unsigned char *rgb) {
+  canvas->surface_flush(canvas->surface);
+  const uint32_t *words = (const uint32_t *)canvas->image_surface_get_data(canvas->surface);
+  const int count = canvas->image_surface_get_width(canvas->surface) *
+                    canvas->image_surface_get_height(canvas->surface);
+  for (int i = 0; i < 3 * count; i++) rgb[i] = (unsigned char)(words[i / 3] >> (16U - 8 * (i % 3)));
 }
 
 void tp_canvas_close(tp_canvas *canvas) {

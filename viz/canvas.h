@@ -25,6 +25,8 @@ typedef struct {
 // White, with `scale` pixels to a unit. Close it even if this fails.
 tp_status tp_canvas_open(tp_canvas_point size, double scale, tp_canvas **canvas, tp_error *error);
 tp_status tp_canvas_write_png(tp_canvas *canvas, const char *path, tp_error *error);
+// rgb: [height, width, 3], in pixels
+void tp_canvas_pixels(tp_canvas *canvas, unsigned char *rgb);
 // Takes NULL too.
 void tp_canvas_close(tp_canvas *canvas);
 

@@ -8,6 +8,7 @@
 #include "core/records/cheap_files.h"
 #include "core/sensor/image.h"
 #include "core/util/dynamic_library.h"
+#include "viz/animation.h"
 #include "viz/replay.h"
 
 enum {
@@ -106,7 +107,7 @@ static int write_bytes(GifFileType *file, const GifByteType *bytes, int count) {
   return (int)fwrite(bytes, 1, count, file->UserData);
 }
 
-static bool put_header(gif_writer *gif, const tp_rendering *image) {
+static bool put_header(gif_writer *gif, const tp_picture *image) {
   const ColorMapObject palette = {
       .ColorCount = COLOURS + 1, .BitsPerPixel = 8, .Colors = gif->colours};
   const unsigned char forever[3] = {1, 0, 0};
@@ -119,7 +120,7 @@ static bool put_header(gif_writer *gif, const tp_rendering *image) {
          gif->PutExtension(gif->file, COMMENT_EXT_FUNC_CODE, sizeof TP_SIGNATURE - 1, TP_SIGNATURE);
 }
 
-static bool put_frame(gif_writer *gif, const tp_rendering *image, int delay) {
+static bool put_frame(gif_writer *gif, const tp_picture *image, int delay) {
   const GraphicsControlBlock control = {
       .DisposalMode = DISPOSE_DO_NOT, .DelayTime = delay, .TransparentColor = UNCHANGED};
   GifByteType bytes[4];
@@ -128,7 +129,7 @@ static bool put_frame(gif_writer *gif, const tp_rendering *image, int delay) {
                  gif->PutImageDesc(gif->file, 0, 0, image->width, image->height, false, NULL);
   for (int y = 0, i = 0; written && y < image->height; y++) {
     for (int x = 0; x < image->width; x++, i++) {
-      const GifPixelType index = index_of(gif, bin_of(&image->pixels[3 * i]));
+      const GifPixelType index = index_of(gif, bin_of(&image->rgb[3 * i]));
       gif->row[x] = index == gif->shown[i] ? UNCHANGED : index;
       gif->shown[i] = index;
     }
@@ -138,13 +139,15 @@ static bool put_frame(gif_writer *gif, const tp_rendering *image, int delay) {
 }
 
 // The palette comes from the first and last frames.
-static tp_status start_gif(gif_writer *gif, tp_renderer *renderer, int last, tp_output *output,
+static tp_status start_gif(gif_writer *gif, const tp_animation *animation, tp_output *output,
                            tp_error *error) {
-  const tp_rendering *image = NULL;
+  tp_picture drawn = {0};
+  const tp_picture *image = &drawn;
   for (int end = 0; end < 2; end++) {
-    TP_TRY(tp_renderer_draw(renderer, end * last, &image, error));
+    TP_TRY(animation->draw(animation->self, end * (animation->count - 1), &drawn, &(double){0},
+                           error));
     for (int i = 0; i < image->width * image->height; i++) {
-      gif->counts[bin_of(&image->pixels[3 * i])]++;
+      gif->counts[bin_of(&image->rgb[3 * i])]++;
     }
   }
   TP_TRY(choose_palette(gif, error));
@@ -157,35 +160,56 @@ static tp_status start_gif(gif_writer *gif, tp_renderer *renderer, int last, tp_
   return put_header(gif, image) ? TP_OK : tp_file_failure(output->path, "write", errno, error);
 }
 
-static tp_status put_frames(gif_writer *gif, tp_renderer *renderer, const tp_playback *replay,
-                            tp_output *output, tp_error *error) {
-  const tp_arm *arm = &replay->robot.arm;
-  const int last = replay->frame_count - 1, shortest = tp_steps_in(arm, kShortestDelay);
-  const int stride = shortest * (1 + last / (shortest * MAX_GIF_FRAMES));  // control steps
-  for (int next = 0; next < last + stride; next += stride) {
-    const int frame = next < last ? next : last;
-    const int steps = last - frame < stride ? last - frame : stride;
-    const int delay = steps ? (int)lround(100 * arm->period * steps) : LAST_FRAME_DELAY;
-    const tp_rendering *image = NULL;
-    TP_TRY(tp_renderer_draw(renderer, frame, &image, error));
-    if (!put_frame(gif, image, delay)) return tp_file_failure(output->path, "write", errno, error);
-    tp_progress_show(replay->progress, frame + 1, last + 1);
+static tp_status put_frames(gif_writer *gif, const tp_animation *animation, tp_output *output,
+                            tp_error *error) {
+  for (int frame = 0; frame < animation->count; frame++) {
+    tp_picture image = {0};
+    double seconds = 0;
+    TP_TRY(animation->draw(animation->self, frame, &image, &seconds, error));
+    const int delay = frame + 1 < animation->count ? (int)lround(100 * seconds) : LAST_FRAME_DELAY;
+    if (!put_frame(gif, &image, delay)) return tp_file_failure(output->path, "write", errno, error);
+    tp_progress_show(animation->progress, frame + 1, animation->count);
   }
   return TP_OK;
 }
 
-tp_status tp_write_gif(tp_renderer *renderer, const tp_playback *replay, tp_output *output,
-                       tp_error *error) {
+tp_status tp_write_animation(const tp_animation *animation, tp_output *output, tp_error *error) {
   gif_writer *gif = calloc(1, sizeof *gif);
   if (!gif) return TP_NO_MEMORY(error);
-  const int last = replay->frame_count - 1;
   tp_status status = tp_load_library(&kGif, gif, error);
-  if (status == TP_OK) status = start_gif(gif, renderer, last, output, error);
-  if (status == TP_OK) status = put_frames(gif, renderer, replay, output, error);
+  if (status == TP_OK) status = start_gif(gif, animation, output, error);
+  if (status == TP_OK) status = put_frames(gif, animation, output, error);
   int code = 0;
   if (gif->file) gif->CloseFile(gif->file, &code);  // a failed write shows at the output's commit
   free(gif->shown);
   free(gif->row);
   free(gif);
   return status;
+}
+
+typedef struct {
+  tp_renderer *renderer;
+  double period;
+  int last, stride;  // control steps
+} arm_animation;
+
+static tp_status draw_arm(void *self, int number, tp_picture *picture, double *seconds,
+                          tp_error *error) {
+  const arm_animation *arm = self;
+  const int frame = number * arm->stride < arm->last ? number * arm->stride : arm->last;
+  const tp_rendering *image = NULL;
+  TP_TRY(tp_renderer_draw(arm->renderer, frame, &image, error));
+  *picture = (tp_picture){image->width, image->height, image->pixels};
+  *seconds = arm->period * (arm->last - frame < arm->stride ? arm->last - frame : arm->stride);
+  return TP_OK;
+}
+
+tp_status tp_write_gif(tp_renderer *renderer, const tp_playback *replay, tp_output *output,
+                       tp_error *error) {
+  const tp_arm *arm = &replay->robot.arm;
+  const int last = replay->frame_count - 1, shortest = tp_steps_in(arm, kShortestDelay);
+  const int stride = shortest * (1 + last / (shortest * MAX_GIF_FRAMES));
+  const tp_animation animation = {&(arm_animation){renderer, arm->period, last, stride}, draw_arm,
+                                  1 + (last + stride - 1) / stride, replay->progress};
+  return tp_write_animation(&animation, output, error);
 }

@@ -196,7 +196,7 @@ static tp_status run(cli_call *call, tp_error *error) {
       {"--setting", "NAME",
        "given or hidden stiffness (default: hidden), or clips with hidden bases",
        .text = &work.setting},
-      {"--output", "REPLAY.html", "the replay to write", .output = &work.output,
+      {"--output", "OUT.html|OUT.gif", "the replay to write", .output = &work.output,
        .replaces = tp_is_our_drawing},
       {"--episodes", "N", "score this many, from --seed on (default: from 1000000)",
        .integer = &work.episodes, .low = 1, .high = 1e6},
