@@ -5,6 +5,8 @@
 // m. Makers leave a shorter link with no shape where its neighbours' shapes hold it.
 static const float kLongLink = 0.1F;
 static const float kShortBase = 0.25F;  // m
+// The line is as thick as the soft arm, or with none this. Searches take their scale from it. m
+static const float kRigidRadius = 0.02F;
 
 // Whether an attachment of these links lies abreast of the middle of a stretch.
 static bool is_covered(const tp_arm *arm, const tp_pose *pose, int first_link, int last_link,
@@ -34,7 +36,7 @@ void tp_trace_nodes(tp_arm *arm, tp_vec3 base) {
   arm->node_count = 1;
   tp_pose_arm(arm, arm->home, &home);
   arm->nodes[0] = first_node(arm, &home, base);
-  const float radius = arm->segments[0].radius;
+  const float radius = arm->segment_count > 0 ? arm->segments[0].radius : kRigidRadius;
   const tp_vec3 start = tp_transform(&home.links[arm->nodes[0].link], arm->nodes[0].at);
   tp_vec3 before = start;
   for (int link = 1; link <= arm->joint_count; link++) {

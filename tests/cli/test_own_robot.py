@@ -92,3 +92,16 @@ def test_one_command_trains_for_a_new_robot(thread):
     facts = thread.json("info", "model.h5")
     assert (facts["robot"], facts["config"]) == ("mycobot280-soft1", "varied")
     assert thread.json("run", *robot, "--model", "model.h5")["success"]
+
+
+def test_a_rigid_arm_needs_no_centre_line(thread, root):
+    draft = thread("info", root / "examples" / "my-arm.urdf").stdout
+    (thread.folder / "rigid.yaml").write_text(
+        draft[: draft.index("\nsegments:")] + "\nsegments: []\n"
+    )
+    (thread.folder / "scene.yaml").write_text(
+        "boxes: [{at: [0.75, 0, 0.3], size: [0.02, 1, 0.6]}]\ngoal: [0.4, 0.25, 0.35]\n"
+    )
+    result = thread.json("run", "scene.yaml", "--robot", "rigid.yaml")
+    assert result["success"]
+    assert result["collision"] is False
