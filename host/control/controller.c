@@ -173,13 +173,22 @@ static tp_status guard(const tp_controller *run, tp_error *error) {
   return tp_guard_stray(&guard, &run->state, error);
 }
 
+static tp_touch_request touch_request(const tp_controller *run, double sensor_delay) {
+  const float late = run->tracker.joint_delay + (float)(sensor_delay / arm_of(run)->period);
+  return (tp_touch_request){&run->tracker, run->plan, (float)run->frame - late,
+                            tp_norm(run->offset)};
+}
+
+static bool may_recoil(tp_controller *run) {
+  const tp_touch_request request = touch_request(run, 0);
+  return !run->deaf && guard(run, &(tp_error){0}) == TP_OK &&
+         (run->frame <= run->recoil_turn || tp_comes_free(&run->touch, &request, &run->state));
+}
+
 // Fails at a touch, and leaves the way back from it as the plan to brake by.
 static tp_status feel(tp_controller *run, tp_error *error) {
   const tp_arm *arm = arm_of(run);
-  const float late =
-      run->tracker.joint_delay + (float)(run->control.tip_sensor.delay / arm->period);
-  const tp_touch_request request = {&run->tracker, run->plan, (float)run->frame - late,
-                                    tp_norm(run->offset)};
+  const tp_touch_request request = touch_request(run, run->control.tip_sensor.delay);
   tp_touch touch = {.frame = run->steps};
   // Until feedback has learnt the arm, its own first commands throw the tip about.
   if (run->steps < tp_lead_steps(arm)) return TP_OK;
@@ -189,10 +198,10 @@ static tp_status feel(tp_controller *run, tp_error *error) {
     return TP_OK;
   if (run->control.touch) *run->control.touch = touch;
   TP_TRY(tp_recoil(arm, run->plan, run->frame, kRecoilRadii * tp_tip_radius(arm), &run->recoil,
-                   error));
+                   &run->recoil_turn, error));
   return TP_FAIL(error, TP_UNSAFE, "touched",
-                 "stopped: the soft arm met something at (%.3f, %.3f, %.3f) that no camera had "
-                 "shown, and backed off",
+                 "stopped: the soft arm was held off its plan at (%.3f, %.3f, %.3f), and backed "
+                 "off. Something is there that no camera showed, or else an actuator has failed",
                  touch.place.x, touch.place.y, touch.place.z);
 }
 
@@ -330,8 +339,8 @@ tp_status tp_controller_step(tp_controller *run, bool *done, tp_error *error) {
   if (run->verdict == TP_OK) {
     if (status == TP_OK) status = proceed(run, done, error);
     if (status != TP_OK) start_braking(run, status, error);
-  } else if (run->plan == &run->recoil && (run->deaf || guard(run, error) != TP_OK)) {
-    tp_error_prefix(&run->cause, "a second fault cut the backing off short");
+  } else if (run->plan == &run->recoil && !may_recoil(run)) {
+    tp_error_prefix(&run->cause, "a guard cut the backing off short");
     brake_on_plan(run);
   }
   if (run->verdict == TP_OK ? !*done : brake(run)) return TP_OK;

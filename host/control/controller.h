@@ -25,6 +25,7 @@ typedef struct {
   const tp_plan *plan, *next;  // that the arm is on, and that its lead-in leads to; or NULL
   int frame;                   // of the first, at which the state should be
   tp_plan lead_in, braking, recoil;
+  int recoil_turn;  // the frame at which that turns back
   tp_touch_sense touch;
   tp_clearances measured;
   tp_history history;

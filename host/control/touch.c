@@ -73,6 +73,21 @@ static tp_vec3 touched_place(const tp_arm *arm, const tp_state *state, tp_vec3 n
   return place;
 }
 
+// From where the plan's soft shape would put the tip, at the sensed joints.
+static tp_vec3 stray_of(const tp_touch_request *request, const tp_state *state) {
+  const tp_arm *arm = request->tracker->arm;
+  float config[TP_MAX_DOF] = {0};
+  tp_plan_at(request->plan, arm->dof, request->frame, config);
+  memcpy(config, state->joints, (size_t)arm->joint_count * sizeof *config);
+  return tp_sub(tp_backbone_tip(arm, state->backbone), tp_tip_at(arm, config));
+}
+
+bool tp_comes_free(tp_touch_sense *sense, const tp_touch_request *request, const tp_state *state) {
+  const float stray = tp_norm(stray_of(request, state));
+  sense->closest = tp_min(sense->closest, stray);
+  return stray <= sense->closest + kKnock * sense->least;
+}
+
 bool tp_feel_touch(tp_touch_sense *sense, const tp_touch_request *request, const tp_state *state,
                    tp_touch *touch) {
   const tp_arm *arm = request->tracker->arm;
@@ -82,14 +97,13 @@ bool tp_feel_touch(tp_touch_sense *sense, const tp_touch_request *request, const
   tp_plan_at(request->plan, arm->dof, request->frame, config);
   const tp_pose pose = tp_pose_at(arm, config);
   const tp_vec3 planned = tp_pose_tip(arm, &pose);
-  memcpy(config, state->joints, (size_t)arm->joint_count * sizeof *config);
-  add_sample(sense, planned, tp_untransform(&pose.bases[0], planned),
-             tp_sub(present, tp_tip_at(arm, config)));
+  add_sample(sense, planned, tp_untransform(&pose.bases[0], planned), stray_of(request, state));
   const tp_vec3 normal =
       observer ? push_by_surprise(sense, observer) : push_by_strays(sense, request->excused);
   if (tp_norm(normal) == 0) return false;
   // A filter's estimate of the present has gone on into the thing.
   const tp_vec3 sensed = observer ? tp_tip_observer_reading(observer).origin : present;
+  sense->closest = INFINITY;
   touch->normal = normal;
   touch->place = tp_add(touched_place(arm, state, normal), tp_sub(sensed, present));
   return true;

@@ -26,6 +26,7 @@ typedef struct {
   tp_vec3 bent;    // the latest planned place, in the soft arm's mount's frame
   float bending;   // m, that this has lately moved
   float variance;  // of the strays' noise, on each axis
+  float closest;   // m, the least stray since the arm turned back from a touch
 } tp_touch_sense;
 
 // For an arm that moves at this share of its speed. m
@@ -41,6 +42,10 @@ typedef struct {
 // Takes one sample. If it shows a touch, sets that but for its frame.
 bool tp_feel_touch(tp_touch_sense *sense, const tp_touch_request *request, const tp_state *state,
                    tp_touch *touch);
+
+// For an arm that has turned back from a touch. One that was held comes free, and so nears its
+// plan. False if it leaves it instead, as one whose actuator has failed does.
+bool tp_comes_free(tp_touch_sense *sense, const tp_touch_request *request, const tp_state *state);
 
 // A square of the touched surface, as wide as two tips.
 enum { TP_TOUCH_TRIANGLES = 2 };

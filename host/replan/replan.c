@@ -66,8 +66,9 @@ tp_status tp_reverse(const tp_plan *plan, int dof, tp_plan *back, tp_error *erro
 }
 
 tp_status tp_recoil(const tp_arm *arm, const tp_plan *current, int kept, float distance,
-                    tp_plan *recoil, tp_error *error) {
+                    tp_plan *recoil, int *turn, tp_error *error) {
   TP_TRY(tp_brake(arm, current, kept, recoil, error));
+  *turn = recoil->frame_count - 1;
   const tp_vec3 met = tp_tip_at(arm, recoil->configs + (ptrdiff_t)kept * arm->dof);
   int far = kept;
   while (far > 0 &&

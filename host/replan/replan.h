@@ -26,9 +26,9 @@ tp_status tp_brake(const tp_arm *arm, const tp_plan *current, int kept, tp_plan 
 tp_status tp_resume(const tp_arm *arm, const tp_plan *paused, float from, tp_plan *resumed,
                     tp_error *error);
 // Makes a plan that brakes likewise, and then goes back along its path until the tip is `distance`
-// behind where it was at frame `kept`, or is at the start.
+// behind where it was at frame `kept`, or is at the start. It turns back at frame `turn`.
 tp_status tp_recoil(const tp_arm *arm, const tp_plan *current, int kept, float distance,
-                    tp_plan *recoil, tp_error *error);
+                    tp_plan *recoil, int *turn, tp_error *error);
 // The same motion, from its end to its start. What `back` held is freed.
 tp_status tp_reverse(const tp_plan *plan, int dof, tp_plan *back, tp_error *error);
 

@@ -53,7 +53,7 @@ def test_encoders_serve_as_well(thread):
         ("shape_sensor", "cut", 4, "link_lost"),
         ("shape_sensor", "split", 0, "ok"),
         ("tendons", "drop", 4, "stale_reading"),
-        ("tendons", "freeze", 3, "off_plan"),
+        ("tendons", "freeze", 3, "touched"),
     ],
 )
 def test_a_fault_stops_the_snake(thread, part, kind, code, reason):

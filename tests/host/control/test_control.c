@@ -13,6 +13,7 @@ typedef struct {
   const tp_arm *arm;
   float config[TP_MAX_DOF];
   int steps, stops;
+  float slipping;  // 1/m a step, by which a snagged channel goes on bending
   int jams_at, fails_at, garbles_at, snags_at;  // steps; 0 for never
 } mock_arm;
 
@@ -43,7 +44,8 @@ static tp_status mock_send(void *self, const tp_command *command, tp_error *erro
     mock->config[i] +=
         (1 - expf(-0.05F / 0.15F)) * (0.88F * command->soft[i - joints] - mock->config[i]);
   }
-  if (is_due(mock, mock->snags_at)) mock->config[joints] = -3;
+  if (is_due(mock, mock->snags_at))
+    mock->config[joints] = -3 - mock->slipping * (float)(mock->steps - mock->snags_at);
   mock->steps++;
   return TP_OK;
 }
@@ -120,18 +122,28 @@ static void a_jammed_joint_stops_the_arm(void **state) {
   expect_between(r->mock.steps, 26, 28 + BRAKING_STEPS);
 }
 
-static void a_snagged_tip_stops_the_arm(void **state) {
+static void a_snagged_tip_backs_off(void **state) {
   rig *r = *state;
   r->mock.snags_at = 25;
   tp_error error;
-  expect_failure(track(r, &error), TP_UNSAFE, "off its plan");
-  // It slows from the next step on, and ends at rest.
+  expect_failure(track(r, &error), TP_UNSAFE, "backed off");
+  // It slows from the next step on, and ends at rest behind that place.
   const tp_command *sent = r->episode.commands;
   const int last = r->episode.frame_count - 2;
-  expect_between(last, 27, 26 + BRAKING_STEPS);
+  expect_between(sent[last].joints[0], sent[0].joints[0], sent[22].joints[0]);
   expect_between(sent[27].joints[0] - sent[26].joints[0], 0,
                  0.9 * (sent[25].joints[0] - sent[24].joints[0]));
   expect_near(sent[last].joints[0], sent[last - 1].joints[0], 0);
+}
+
+static void an_arm_that_strays_on_as_it_backs_off_brakes(void **state) {
+  rig *r = *state;
+  r->mock.snags_at = 25;
+  r->mock.slipping = 0.3F;
+  tp_error error;
+  expect_failure(track(r, &error), TP_UNSAFE, "cut the backing off short");
+  const tp_command *sent = r->episode.commands;
+  expect_between(sent[r->episode.frame_count - 2].joints[0], sent[22].joints[0], INFINITY);
 }
 
 static void a_failed_device_stops_the_arm(void **state) {
@@ -238,7 +250,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       ON_RIG(feedback_removes_a_gain_error),
       ON_RIG(a_jammed_joint_stops_the_arm),
-      ON_RIG(a_snagged_tip_stops_the_arm),
+      ON_RIG(a_snagged_tip_backs_off),
+      ON_RIG(an_arm_that_strays_on_as_it_backs_off_brakes),
       ON_RIG(a_failed_device_stops_the_arm),
       ON_RIG(a_garbled_state_stops_the_arm),
       ON_RIG(nothing_is_sent_for_a_plan_that_starts_elsewhere_or_is_too_fast),

@@ -176,7 +176,7 @@ static void resuming_and_recoiling_keep_to_the_path_and_the_limits(void **unused
     expect_ok(tp_brake(arm(), &plan, frame, &halted, &error));
     expect_ok(tp_resume(arm(), &plan, (float)(frame + halted.frame_count - 1) / 2, &other, &error));
     expect_on_path(&other, tp_plan_end(&halted, dof)[0], to[0]);
-    expect_ok(tp_recoil(arm(), &plan, frame, 0.05F, &other, &error));
+    expect_ok(tp_recoil(arm(), &plan, frame, 0.05F, &other, &(int){0}, &error));
     const float *end = tp_plan_end(&other, dof), *met = plan.configs + (ptrdiff_t)frame * dof;
     expect_on_path(&other, arm()->home[0], end[0]);
     assert_true(end[0] < met[0]);
