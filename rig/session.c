@@ -55,8 +55,9 @@ tp_status tp_rig_session_connect(tp_rig_session *session, tp_error *error) {
                                        .frames = session->model ? &session->model->frames : stated,
                                        .signal = session->signal,
                                        .soft = rig->soft};
-  session->hardware = (tp_hardware_options){rig->limits, .patient = session->emulator != NULL,
-                                            .senses_shape = senses_shape};
+  session->hardware =
+      (tp_hardware_options){rig->limits, .patient = session->emulator != NULL,
+                            .senses_shape = senses_shape, &session->guard.state.time};
   TP_TRY(tp_depth_cameras_open(rig, session->clock, session->cameras, error));
   if (rig->depth_count == 0 || !session->model) return TP_OK;
   return tp_depth_rig_open(rig, session->cameras, session->model, &session->guard, &session->vision,

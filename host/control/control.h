@@ -16,8 +16,9 @@ typedef struct {
   void *self;
   // Asked, with the arm at rest, about each plan that leaves what was confirmed before; or NULL.
   tp_status (*confirm)(void *self, const tp_plan *plan, tp_error *error);
-  bool patient;       // the planner works within a step, since the clock is an emulator's
-  bool senses_shape;  // and not only the tip
+  bool patient;                // the planner works within a step, since the clock is an emulator's
+  bool senses_shape;           // and not only the tip
+  const double *reading_time;  // at which the latest state's oldest part was taken; or NULL
 } tp_hardware_options;
 
 typedef struct {

@@ -185,6 +185,15 @@ static bool may_recoil(tp_controller *run) {
          (run->frame <= run->recoil_turn || tp_comes_free(&run->touch, &request, &run->state));
 }
 
+// A reading that repeats would show a tip that stands still, as a touch does.
+static bool has_new_reading(tp_controller *run) {
+  const tp_hardware_options *hardware = run->control.hardware;
+  if (!hardware || !hardware->reading_time) return true;
+  const double before = run->felt_at;
+  run->felt_at = *hardware->reading_time;
+  return run->felt_at > before + TP_TOUCH_PERIOD / 2;
+}
+
 // Fails at a touch, and leaves the way back from it as the plan to brake by.
 static tp_status feel(tp_controller *run, tp_error *error) {
   const tp_arm *arm = arm_of(run);
@@ -193,15 +202,15 @@ static tp_status feel(tp_controller *run, tp_error *error) {
   // Until feedback has learnt the arm, its own first commands throw the tip about.
   if (run->steps < tp_lead_steps(arm)) return TP_OK;
   if (arm->segment_count == 0 || !run->tracker.feedback || run->control.teleop || run->next ||
-      run->frame < 0 || !tp_is_due(run, TP_TOUCH_PERIOD) ||
+      run->frame < 0 || !tp_is_due(run, TP_TOUCH_PERIOD) || !has_new_reading(run) ||
       !tp_feel_touch(&run->touch, &request, &run->state, &touch))
     return TP_OK;
   if (run->control.touch) *run->control.touch = touch;
   TP_TRY(tp_recoil(arm, run->plan, run->frame, kRecoilRadii * tp_tip_radius(arm), &run->recoil,
                    &run->recoil_turn, error));
   return TP_FAIL(error, TP_UNSAFE, "touched",
-                 "stopped: the soft arm was held off its plan at (%.3f, %.3f, %.3f), and backed "
-                 "off. Something is there that no camera showed, or else an actuator has failed",
+                 "stopped: the tip was held off its plan, so the arm backed off. Something that no "
+                 "camera showed is at (%.3f, %.3f, %.3f), or else an actuator has failed",
                  touch.place.x, touch.place.y, touch.place.z);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
   tp_plan lead_in, braking, recoil;
   int recoil_turn;  // the frame at which that turns back
   tp_touch_sense touch;
+  double felt_at;  // the time of the reading that was last offered to that
   tp_clearances measured;
   tp_history history;
   tp_recurrent_state recurrent;

@@ -64,7 +64,7 @@ def test_a_given_plan_waits_too_and_stops_if_the_ball_stays(thread):
 
 
 def test_the_cell_is_watched_while_the_soft_arm_fills(thread):
-    write(thread, intruders=[{"centre": [0.64, 0, 0.45], "radius": 0.05, "at": 0.1}])
+    write(thread, intruders=[{"centre": [0.61, 0, 0.44], "radius": 0.05, "at": 0}])
     result = thread.json(*RUN, "scene.yaml", code=3)
     assert "being filled" in result["message"]
     assert result["collision"] is False
