@@ -1,5 +1,7 @@
-// A denoiser's or a policy's network, for other frameworks.
+// A model's network, for other frameworks.
 #include "api/context.h"
+#include "cable/perception/segmenter.h"
+#include "cable/planner/vit.h"
 #include "infer/diffusion/denoiser.h"
 #include "infer/nn/standalone.h"
 
@@ -39,18 +41,38 @@ static tp_status open_denoiser(const char *path, tp_net **net, tp_error *error) 
   return status;
 }
 
-// Cable routing lies beside this layer, so its own code opens a router.
-static bool is_router_file(const char *path) {
+static tp_status open_router(const char *path, tp_net **net, tp_error *error) {
+  tp_vision vision;
+  tp_status status = tp_vision_load(path, &vision, error);
+  const tp_net_parts parts = {
+      vision.network, vision.weights, vision.scores,
+      .inputs = {{"zoomed", vision.zoomed}, {"whole", vision.global}, {"hint", vision.hint}}};
+  if (status == TP_OK) status = tp_net_make(&parts, net, error);
+  tp_vision_free(&vision);
+  return status;
+}
+
+static tp_status open_segmenter(const char *path, tp_net **net, tp_error *error) {
+  tp_segmenter segmenter;
+  tp_status status = tp_segmenter_load(path, &segmenter, error);
+  const tp_net_parts parts = {segmenter.network, segmenter.weights, segmenter.scores,
+                              .inputs = {{"features", segmenter.features}}};
+  if (status == TP_OK) status = tp_net_make(&parts, net, error);
+  tp_segmenter_free(&segmenter);
+  return status;
+}
+
+static bool has_format(const char *path, const char *format) {
   tp_h5 file;
-  tp_h5_open(&file, path, "thread.router", &(tp_error){0});
+  tp_h5_open(&file, path, format, &(tp_error){0});
   return tp_h5_close(&file) == TP_OK;
 }
 
 static tp_status open_net(const char *name_or_path, tp_net **net, tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_model_find(name_or_path, path, error));
-  if (is_router_file(path))
-    return TP_FAIL(error, TP_BAD_INPUT, "router", "%s: holds a cable router", path);
+  if (has_format(path, "thread.router")) return open_router(path, net, error);
+  if (has_format(path, TP_SEGMENTER_FORMAT)) return open_segmenter(path, net, error);
   return (tp_is_policy_file(path) ? open_policy : open_denoiser)(path, net, error);
 }
 

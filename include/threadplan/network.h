@@ -11,11 +11,9 @@ extern "C" {
 
 typedef struct tp_net tp_net;
 
-// A denoiser or a policy, by a shipped one's name or a path. After a failure `*net` is NULL, and if
-// the file holds a cable router the reason is "router".
+// A denoiser, a policy, or the cable's router or segmenter, by a shipped one's name or a path.
+// After a failure `*net` is NULL.
 tp_status tp_net_open(const char *name_or_path, tp_net **net, tp_error *error);
-// NULL takes the shipped one. No other thread may be reading or writing the library's files.
-tp_status tp_net_open_router(const char *path, tp_net **net, tp_error *error);
 // Takes NULL too.
 void tp_net_close(tp_net *net);
 

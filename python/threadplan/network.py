@@ -27,19 +27,14 @@ def shipped_models() -> dict[str, Path]:
 
 
 class Network(Handle):
-    """A denoiser, a policy or the cable router, by a shipped one's name or a file.
+    """A denoiser, a policy, or the cable's router or segmenter, by a shipped one's name or a file.
 
     `description` is that of threadplan/network.h, and `weights` has the file's names.
     """
 
     def __init__(self, model: Name) -> None:
         path = c.encode(shipped_models().get(str(model), model))
-        try:
-            super().__init__(library.tp_net_open, library.tp_net_close, path)
-        except BadInputError as error:
-            if error.reason != "router":
-                raise
-            super().__init__(library.tp_net_open_router, library.tp_net_close, path)
+        super().__init__(library.tp_net_open, library.tp_net_close, path)
         self._path = os.path.abspath(path or b"")
         self.description: dict[str, Any] = json.loads(library.tp_net_describe(self._handle))
         block = library.tp_net_weights(self._handle)

@@ -46,7 +46,7 @@ def test_the_structures_are_laid_out_as_the_headers_say(root):
             lines.append(
                 f"static_assert(offsetof({kind.__name__}, {name}) == {getattr(kind, name).offset});"
             )
-    assert len(kinds) == 32
+    assert len(kinds) == 34
     compiler = ["c++", "-std=c++17", "-Wall", "-pedantic", "-Werror", "-fsyntax-only", "-xc++", "-"]
     subprocess.run([*compiler, f"-I{root}/include"], input="\n".join(lines).encode(), check=True)
 
