@@ -16,7 +16,7 @@ static tp_status open_camera(const tp_rig_depth_camera *settings, const tp_depth
     return tp_depth_stream_open(&settings->address, clock, camera, error);
   if (settings->kind == TP_DEPTH_LIBRARY) {
     TP_TRY(open_library(settings, camera, error));
-  } else {
+  } else if (supplied) {
     *camera = (tp_depth_camera){supplied->self, .take = supplied->take};
   }
   return camera->take ? TP_OK : TP_REJECT(error, "its driver has no `take`");

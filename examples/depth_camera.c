@@ -26,10 +26,10 @@ typedef struct {
     double time;
     float depths[HEIGHT * WIDTH];
   } file;
-} camera;
+} frame_file;
 
 static tp_status take(void *self, tp_depth_frame *frame, tp_error *error) {
-  camera *own = self;
+  frame_file *own = self;
   FILE *stream = fopen(own->path, "rb");
   if (!stream) {
     error->reason = "link_lost";
@@ -51,11 +51,11 @@ static tp_status take(void *self, tp_depth_frame *frame, tp_error *error) {
   return TP_OK;
 }
 
-tp_status tp_open_depth_camera(const char *argument, tp_depth_camera *opened, tp_error *error) {
+tp_status tp_open_depth_camera(const char *argument, tp_depth_camera *camera, tp_error *error) {
   (void)error;
-  camera *own = calloc(1, sizeof *own);
+  frame_file *own = calloc(1, sizeof *own);
   if (!own) return TP_SYSTEM;
   snprintf(own->path, sizeof own->path, "%s", argument);
-  *opened = (tp_depth_camera){own, take, free};
+  *camera = (tp_depth_camera){own, take, free};
   return TP_OK;
 }
