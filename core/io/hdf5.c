@@ -40,13 +40,15 @@ void tp_h5_create(tp_h5 *file, const char *path, const char *format, tp_error *e
                                            .udata_copy = share_file,
                                            .udata_free = leave_file,
                                            .udata = file};
-  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  const hid_t creation = H5Pcreate(H5P_FILE_CREATE), access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_obj_track_times(creation, false);
   H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);  // whose structure has checksums
   H5Pset_fapl_core(access, IMAGE_GROWTH, false);
   H5Pset_file_image_callbacks(access, &callbacks);
   char name[TP_PATH_SIZE];  // of no real file, which the library would load first
   snprintf(name, sizeof name, "%s/in-memory", path);
-  file->id = tp_h5_check(file, "the file", H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+  file->id = tp_h5_check(file, "the file", H5Fcreate(name, H5F_ACC_TRUNC, creation, access));
+  tp_h5_release(creation);
   tp_h5_release(access);
   tp_h5_write_format(file, format);
   tp_h5_write_integer(file, "version", TP_H5_VERSION);

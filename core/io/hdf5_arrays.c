@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/io/hdf5_internal.h"
+#include "core/util/files.h"
 
 enum { SHAPE_TEXT_SIZE = 128 };
 
@@ -67,22 +68,34 @@ size_t tp_h5_count(tp_h5_shape shape) {
   return count;
 }
 
+// The library would make them itself, but then stamps each with the time.
+static void make_groups(tp_h5 *file, const char *name) {
+  const hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
+  H5Pset_obj_track_times(creation, false);
+  for (const char *end = strchr(name, '/'); end; end = strchr(end + 1, '/')) {
+    char group[TP_PATH_SIZE];
+    snprintf(group, sizeof group, "%.*s", (int)(end - name), name);
+    if (H5Lexists(file->id, group, H5P_DEFAULT) > 0) continue;
+    tp_h5_release(
+        tp_h5_check(file, name, H5Gcreate2(file->id, group, H5P_DEFAULT, creation, H5P_DEFAULT)));
+  }
+  tp_h5_release(creation);
+}
+
 void tp_h5_write_dataset(tp_h5 *file, const char *name, tp_h5_shape shape, hid_t type,
                          const void *values) {
   if (file->status != TP_OK) return;
   const hid_t space = space_of(shape);
-  const hid_t link = H5Pcreate(H5P_LINK_CREATE);
   const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-  H5Pset_create_intermediate_group(link, 1);
+  make_groups(file, name);
   H5Pset_obj_track_times(creation, false);  // so that equal results are equal files
-  const hid_t dataset =
-      tp_h5_check(file, name, H5Dcreate2(file->id, name, type, space, link, creation, H5P_DEFAULT));
+  const hid_t dataset = tp_h5_check(
+      file, name, H5Dcreate2(file->id, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
   if (tp_h5_count(shape) > 0) {
     tp_h5_check(file, name, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   }
   tp_h5_release(dataset);
   tp_h5_release(creation);
-  tp_h5_release(link);
   tp_h5_release(space);
 }
 

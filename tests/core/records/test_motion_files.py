@@ -1,6 +1,7 @@
 """Plans, episodes and demonstrations, from h5py through the library and back to h5py."""
 
 import resource
+import time
 
 import h5py
 import numpy as np
@@ -94,6 +95,7 @@ def test_a_plan_needs_no_other_file_and_repeats_exactly(through, rewrite, tmp_pa
     plan = through("plan", motion(3))
     np.testing.assert_allclose(plan["goal"], plan["backbone"][-1, -1], atol=1e-6)
     monkeypatch.setenv("THREAD_DATA", "nowhere")
+    time.sleep(1 - time.time() % 1)  # HDF5 can stamp its objects with the second
     rewrite("plan", "out.h5", "again.h5")
     assert (tmp_path / "again.h5").read_bytes() == (tmp_path / "out.h5").read_bytes()
 
