@@ -71,7 +71,7 @@ static bool has_format(const char *path, const char *format) {
 static tp_status open_net(const char *name_or_path, tp_net **net, tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_model_find(name_or_path, path, error));
-  if (has_format(path, "thread.router")) return open_router(path, net, error);
+  if (has_format(path, TP_ROUTER_FORMAT)) return open_router(path, net, error);
   if (has_format(path, TP_SEGMENTER_FORMAT)) return open_segmenter(path, net, error);
   return (tp_is_policy_file(path) ? open_policy : open_denoiser)(path, net, error);
 }

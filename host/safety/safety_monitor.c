@@ -15,7 +15,6 @@ static const float kTipLeap = 0.25F, kTipLeapSpeed = 1.5F;  // and m/s
 static const float kFirstStepSlack = 0.012F;  // rad or m, from the sensed joints
 static const float kRounding = 1.001F, kRangeRounding = 1e-5F;
 static const double kLongestLead = 0.6, kLeadDecay = 0.2;  // of the period, and 1/s
-static const double kClockSlack = 0.05;  // s, that a reading may seem to come from the future
 
 tp_status tp_relay_failure(tp_status status, const tp_error *from_driver, tp_error *error) {
   if (status == TP_OK) return TP_OK;
@@ -25,7 +24,7 @@ tp_status tp_relay_failure(tp_status status, const tp_error *from_driver, tp_err
 }
 
 static tp_status check_age(const tp_safety_monitor *guard, double age, tp_error *error) {
-  if (!(age > -kClockSlack))
+  if (!(age > -TP_CLOCK_SLACK))
     return TP_ABSURD(error, "the driver's time is not that of CLOCK_MONOTONIC");
   if (age <= guard->limits.stale_after) return TP_OK;
   return TP_FAIL(error, TP_DEVICE, "stale_reading", "stopped: the robot's state is %.0f ms old",

@@ -10,6 +10,8 @@
 #include "core/util/clock.h"
 #include "threadplan/driver.h"
 
+#define TP_CLOCK_SLACK 0.05  // s, that a reading or a frame may seem to come from the future
+
 // Start from the first seven.
 typedef struct {
   tp_driver inner;

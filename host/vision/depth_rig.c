@@ -8,8 +8,7 @@
 #include "host/safety/shape_estimator.h"
 
 static const double kPollPeriod = 0.005, kOpeningTime = 3;  // s
-static const double kClockSlack = 0.05;  // s, that a frame may seem to come from the future
-static const float kScanRange = 0.5F;    // m, at which a whole image's error is stated
+static const float kScanRange = 0.5F;  // m, at which a whole image's error is stated
 // A fixed camera with returns in fewer of its pixels is covered, and watches nothing.
 static const float kLeastShare = 0.05F;
 
@@ -24,7 +23,7 @@ static tp_status take(const tp_depth_camera *camera, tp_clock clock, double sinc
   tp_error from_driver = {0};
   *raw = (tp_depth_frame){0};
   TP_TRY(tp_relay_failure(camera->take(camera->self, raw, &from_driver), &from_driver, error));
-  if (raw->depths && !(raw->time < tp_now(clock) + kClockSlack))
+  if (raw->depths && !(raw->time < tp_now(clock) + TP_CLOCK_SLACK))
     return TP_ABSURD(error, "its frames' time is not that of CLOCK_MONOTONIC");
   if (raw->time < since) raw->depths = NULL;
   return TP_OK;
