@@ -6,11 +6,11 @@ read_flags 'As root: installs the wheel of dist/ in a bare Debian with only Pyth
 install_packages mmdebstrap
 # shellcheck disable=SC2016 # mmdebstrap gives its hooks the root as $1
 mmdebstrap --quiet --variant=minbase --include=python3-venv,ca-certificates \
-  --customize-hook='copy-in dist tests/install/use_package.py /root' \
+  --customize-hook='copy-in dist tests/install/use_package.py /opt' \
   --customize-hook='upload /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt' \
-  --customize-hook='chroot "$1" env -i PATH=/root/venv/bin:/usr/bin HOME=/root \
+  --customize-hook='chroot "$1" env -i PATH=/opt/venv/bin:/usr/bin HOME=/opt \
     PIP_CERT=/etc/ssl/certs/ca-certificates.crt bash -euc "
-      cd /root
+      cd /opt
       if command -v cc; then exit 1; fi
       python3 -m venv venv
       time { pip install --quiet dist/*.whl; thread demo; }
