@@ -75,8 +75,14 @@ static tp_status load(const char *name_or_path, const tp_robot *robot, collectio
   const tp_status status = tp_rigid_model_parse(robot->rigid_model, parsed, &all->bodies, error);
   free(parsed);
   TP_TRY(status);
-  return tp_with_source_model((tp_model_source){path, .shapes = TP_ANY_SHAPES}, collect, all,
-                              error);
+  tp_model_source source = {path, .shapes = TP_VISUAL_SHAPES};
+  if (tp_with_source_model(source, collect, all, error) == TP_OK &&
+      tp_link_triangle_count(all->meshes) > 0)
+    return TP_OK;
+  // Planning needs no visual mesh, so users often lack those files.
+  tp_link_meshes_free(all->meshes);
+  source.shapes = TP_ANY_SHAPES;
+  return tp_with_source_model(source, collect, all, error);
 }
 
 void tp_link_meshes_load(const char *name_or_path, const tp_robot *robot, tp_link_meshes *meshes) {

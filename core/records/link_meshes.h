@@ -1,4 +1,4 @@
-// The shapes that a robot's own model gives its links, to be drawn.
+// The shapes that a robot's own model gives its links, to be drawn: the visual ones if it has them.
 #ifndef CORE_RECORDS_LINK_MESHES_H_
 #define CORE_RECORDS_LINK_MESHES_H_
 

@@ -16,6 +16,19 @@ from selenium.webdriver import ActionChains
 
 import arm_models as models
 
+INERTIA = '<inertial pos="0 0 0" mass="1" diaginertia="0.01 0.01 0.01"/>'
+MJCF = f"""<mujoco><asset><mesh file="hull.stl"/><mesh file="skin.stl"/></asset><worldbody>
+<body name="turret" pos="0 0 0.35"><joint name="a"/>{INERTIA}
+<geom type="capsule" fromto="0 0 -0.25 0 0 0" size="0.05"/>
+<body name="upper" pos="0 0 0.05"><joint name="b" axis="0 1 0"/>{INERTIA}
+<geom type="mesh" mesh="hull"/>
+<body name="fore" pos="0.3 0 0"><joint name="c" axis="0 1 0"/>{INERTIA}
+<geom type="mesh" mesh="hull"/><geom type="mesh" mesh="skin" contype="0" conaffinity="0"/>
+<body name="hand" pos="0.25 0 0"><joint name="d" axis="0 1 0"/>{INERTIA}
+<geom type="capsule" fromto="0 0 0 0.08 0 0" size="0.03"/>
+<site name="attachment_site" pos="0.08 0 0" zaxis="1 0 0"/>
+</body></body></body></body></worldbody></mujoco>"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -190,6 +203,30 @@ def test_an_episode_keeps_its_robots_meshes(browser, thread):
     np.testing.assert_allclose(
         axes[0], np.cos(upper + fore) * heading + np.sin(upper + fore) * down, atol=1e-4
     )
+
+
+@pytest.mark.parametrize("kind", ["urdf", "mjcf"])
+def test_visual_meshes_are_drawn_where_there_are_any(thread, kind):
+    boxes = {
+        "hull": [[0, -0.03, -0.03], [0.25, 0.03, 0.03]],
+        "skin": [[0, 0, 0], [0.2, 0.01, 0.02]],
+    }
+    for name, box in boxes.items():
+        models.write_stl(thread.folder / f"{name}.stl", models.box_triangles(box))
+    hull, skin = 'mesh filename="hull.stl"', 'mesh filename="skin.stl"'
+    model = models.arm(
+        upper={"shapes": models.shape(hull)},
+        fore={"shapes": models.shape(hull) + models.shape(skin, tag="visual")},
+    )
+    (thread.folder / "arm.xml").write_text(model if kind == "urdf" else MJCF)
+    (thread.folder / "arm.yaml").write_text(thread("info", "arm.xml").stdout)
+    for fore in ("skin", "hull"):
+        thread("run", "--robot", "arm.yaml", "--method", "no-prior", "--no-camera", "-o", "run.h5")
+        with h5py.File(thread.folder / "run.h5") as file:
+            for link, name in ((2, "hull"), (3, fore)):
+                corners = file[f"link_meshes/{link}"][()].reshape(-1, 3)
+                np.testing.assert_allclose([corners.min(0), corners.max(0)], boxes[name], atol=1e-6)
+        (thread.folder / "skin.stl").unlink(missing_ok=True)
 
 
 def test_a_plan_shows_its_clearance_from_its_cloud(browser, thread):

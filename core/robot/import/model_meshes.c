@@ -46,13 +46,17 @@ static bool collides(mjsElement *geom) {
 
 // What is drawn on the world or on a mocap body alone is a marker, and no solid.
 static void mark_shapes(const mjSpec *spec, const mjsBody *body, tp_shape_choice choice) {
-  bool takes_visuals =
-      choice == TP_ANY_SHAPES && !body->mocap && body != mjs_findBody(spec, "world");
   mjsElement *const first = mjs_firstChild(body, mjOBJ_GEOM, 0);
-  for (mjsElement *geom = first; geom; geom = mjs_nextChild(body, geom, 0))
-    takes_visuals &= !collides(geom);
+  bool has_collisions = false, has_visual_mesh = false;
   for (mjsElement *geom = first; geom; geom = mjs_nextChild(body, geom, 0)) {
-    mjs_asGeom(geom)->priority = takes_visuals || (choice != TP_NO_SHAPES && collides(geom));
+    has_collisions |= collides(geom);
+    has_visual_mesh |= !collides(geom) && mjs_asGeom(geom)->type == mjGEOM_MESH;
+  }
+  const bool takes_visuals = choice >= TP_ANY_SHAPES && !body->mocap &&
+                             body != mjs_findBody(spec, "world") &&
+                             (!has_collisions || (choice == TP_VISUAL_SHAPES && has_visual_mesh));
+  for (mjsElement *geom = first; geom; geom = mjs_nextChild(body, geom, 0)) {
+    mjs_asGeom(geom)->priority = choice != TP_NO_SHAPES && collides(geom) != takes_visuals;
     mjs_asGeom(geom)->contype = mjs_asGeom(geom)->conaffinity = 0;
   }
 }

@@ -7,7 +7,8 @@
 typedef enum {
   TP_NO_SHAPES,
   TP_COLLISION_SHAPES,
-  TP_ANY_SHAPES,  // a body with no collision shape takes its visual ones
+  TP_ANY_SHAPES,     // a body with no collision shape takes its visual ones
+  TP_VISUAL_SHAPES,  // to be drawn: a body with no visual shape takes its collision ones
 } tp_shape_choice;
 
 // Marks the shapes that count, and gives the spec the triangles of each mesh that counts or gives a

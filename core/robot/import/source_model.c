@@ -34,7 +34,7 @@ static void restore_urdf(tp_source_model *source) {
 }
 
 static tp_status parse(tp_model_source from, tp_source_model *source, tp_error *error) {
-  TP_TRY(tp_urdf_rewrite(source->text, from.shapes == TP_ANY_SHAPES, &source->urdf, error));
+  TP_TRY(tp_urdf_rewrite(source->text, from.shapes, &source->urdf, error));
   char cause[TP_CAUSE_SIZE] = "";
   char real[TP_PATH_SIZE];  // MuJoCo would take "link/.." for "."
   const char *text = source->urdf.text ? source->urdf.text : from.text;

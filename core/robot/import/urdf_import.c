@@ -14,17 +14,17 @@ static const char *const kMoments[MOMENTS] = {"ixx", "iyy", "izz", "ixy", "ixz",
 
 typedef struct {
   tp_urdf *urdf;
-  bool visuals;
+  tp_shape_choice shapes;
   XML_Parser parser;
   tp_status status;
   tp_error *error;
 
-  FILE *whole, *out;  // `out` is `whole`, or `aside` within a visual shape
-  FILE *aside;        // the link's visual shapes, written as collision shapes
+  FILE *whole, *out;  // `out` is `whole`, or `aside` within a shape of second choice
+  FILE *aside;        // the link's shapes of second choice
   char *aside_text;
   size_t aside_size;
   int depth, skipped_depth;  // the second is that of an element being left out, or 0
-  bool in_link, collides;
+  bool in_link, has_first_choice;
   tp_urdf_joint *joint;  // the one being read
   double mass, moments[MOMENTS];
 } rewriter;
@@ -97,7 +97,7 @@ static tp_status skip(rewriter *w) {
 
 static tp_status start_part(rewriter *w, const char *name, const char **attributes) {
   w->in_link = is(name, "link");
-  w->collides = false;
+  w->has_first_choice = false;
   w->joint = NULL;
   rewind(w->aside);
   if (!w->in_link && !is(name, "joint") && !is(name, "mujoco")) return skip(w);
@@ -115,8 +115,9 @@ static tp_status start_part(rewriter *w, const char *name, const char **attribut
 
 static tp_status start_in_link(rewriter *w, const char *name, const char **attributes) {
   if (is(name, "visual") || is(name, "collision")) {
-    if (is(name, "visual")) w->out = w->aside;
-    w->collides |= is(name, "collision");
+    const bool first_choice = is(name, "visual") == (w->shapes == TP_VISUAL_SHAPES);
+    if (!first_choice) w->out = w->aside;
+    w->has_first_choice |= first_choice;
     fputs("<collision>", w->out);  // with no name, since MuJoCo refuses two alike
     return TP_OK;
   }
@@ -169,7 +170,8 @@ static void on_end(void *self, const char *name) {
     return;
   }
   if (w->in_link && is(name, "inertial")) write_inertia(w);
-  if (depth == LINK_OR_JOINT && w->visuals && !w->collides && fflush(w->aside) == 0)
+  if (depth == LINK_OR_JOINT && w->shapes >= TP_ANY_SHAPES && !w->has_first_choice &&
+      fflush(w->aside) == 0)
     fwrite(w->aside_text, 1, (size_t)ftell(w->aside), w->out);
   fprintf(w->out, "</%s>", w->in_link && is(name, "visual") ? "collision" : name);
   if (depth == PROPERTY) w->out = w->whole;
@@ -210,11 +212,11 @@ static tp_status parse(rewriter *w, const char *text) {
   return w->status;
 }
 
-tp_status tp_urdf_rewrite(char *model, bool visuals, tp_urdf *urdf, tp_error *error) {
+tp_status tp_urdf_rewrite(char *model, tp_shape_choice shapes, tp_urdf *urdf, tp_error *error) {
   const char *root = blank_all_but_elements(model);
   if (!root || strncmp(root, "<robot", strlen("<robot")) != 0) return TP_OK;
   size_t size = 0;
-  rewriter w = {urdf, visuals, XML_ParserCreate(NULL), .error = error};
+  rewriter w = {urdf, shapes, XML_ParserCreate(NULL), .error = error};
   w.out = w.whole = open_memstream(&urdf->text, &size);
   w.aside = open_memstream(&w.aside_text, &w.aside_size);
   tp_status status = parse(&w, model);

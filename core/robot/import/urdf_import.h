@@ -3,6 +3,7 @@
 #ifndef CORE_ROBOT_IMPORT_URDF_IMPORT_H_
 #define CORE_ROBOT_IMPORT_URDF_IMPORT_H_
 
+#include "core/robot/import/model_meshes.h"
 #include "core/robot/rigid_model.h"
 
 typedef struct {
@@ -21,9 +22,9 @@ typedef struct {
   int joint_count;
 } tp_urdf;
 
-// `model` is URDF or MJCF, and its comments are blanked. With `visuals`, a link that has no
-// collision shape takes its visual ones. `urdf` is zeroed, and is freed whatever happens.
-tp_status tp_urdf_rewrite(char *model, bool visuals, tp_urdf *urdf, tp_error *error);
+// `model` is URDF or MJCF, and its comments are blanked. The chosen shapes are written as
+// collision shapes. `urdf` is zeroed, and is freed whatever happens.
+tp_status tp_urdf_rewrite(char *model, tp_shape_choice shapes, tp_urdf *urdf, tp_error *error);
 void tp_urdf_free(tp_urdf *urdf);
 
 #endif
