@@ -9,8 +9,6 @@
 
 enum { TP_LINK_BUFFER = 4096 };
 
-#define TP_OPENING_TIME 3.0  // s, for a device's first answer
-
 typedef struct {
   const char *name;  // of the device, for messages; NULL until it is open
   tp_address address;

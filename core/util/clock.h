@@ -2,6 +2,8 @@
 #ifndef CORE_UTIL_CLOCK_H_
 #define CORE_UTIL_CLOCK_H_
 
+#define TP_OPENING_TIME 3.0  // s, for a device's first answer
+
 typedef struct {
   void *self;
   double (*now)(void *self);  // s

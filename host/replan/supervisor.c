@@ -312,6 +312,16 @@ static tp_status wait_for_way(tp_supervisor *supervisor, const tp_plan *onward, 
   return TP_OK;
 }
 
+// Takes `onward` for the plan, and leaves the halt in its place.
+static tp_status go_on(tp_supervisor *supervisor, tp_plan *onward, tp_error *error) {
+  const tp_plan halt = supervisor->plan;
+  TP_TRY(tp_plan_append(&supervisor->travelled, &halt, arm_of(supervisor)->dof, error));
+  supervisor->plan = *onward;
+  supervisor->aim = supervisor->paused.aim;
+  *onward = halt;
+  return TP_OK;
+}
+
 // The arm goes on along the path that was confirmed, if that clears in time.
 static tp_status resume(tp_supervisor *supervisor, bool *resumed, tp_error *error) {
   tp_plan onward = {0};
@@ -319,13 +329,11 @@ static tp_status resume(tp_supervisor *supervisor, bool *resumed, tp_error *erro
                                supervisor->paused.frame, &onward, error);
   tp_plan_free(&supervisor->paused.plan);
   if (status == TP_OK) status = wait_for_way(supervisor, &onward, resumed, error);
-  if (status == TP_OK && *resumed)
-    status =
-        tp_plan_append(&supervisor->travelled, &supervisor->plan, arm_of(supervisor)->dof, error);
-  const bool goes_on = status == TP_OK && *resumed;
-  tp_plan_free(goes_on ? &supervisor->plan : &onward);
-  if (goes_on) supervisor->plan = onward, supervisor->aim = supervisor->paused.aim;
-  if (status != TP_OK || goes_on || supervisor->paused.aim != TP_AIM_RETREAT) return status;
+  if (status == TP_OK && *resumed) status = go_on(supervisor, &onward, error);
+  tp_plan_free(&onward);
+  TP_TRY(status);
+  if (*resumed || supervisor->paused.aim != TP_AIM_RETREAT) return TP_OK;
+  // A retreat was the last resort, so no other plan is sought.
   return TP_FAIL(error, TP_UNSAFE, "blocked", "stopped: %s. Something then entered the way back",
                  supervisor->obstacle.message);
 }

@@ -7,8 +7,8 @@
 #include "host/safety/sensed_shape.h"
 #include "host/safety/shape_estimator.h"
 
-static const double kPollPeriod = 0.005, kOpeningTime = 3;  // s
-static const float kScanRange = 0.5F;  // m, at which a whole image's error is stated
+static const double kPollPeriod = 0.005;  // s
+static const float kScanRange = 0.5F;     // m, at which a whole image's error is stated
 // A fixed camera with returns in fewer of its pixels is covered, and watches nothing.
 static const float kLeastShare = 0.05F;
 
@@ -38,7 +38,7 @@ static tp_status await_frame(const tp_rig_depth_camera *settings, const tp_depth
                              tp_clock clock, double since, tp_placed_frame *frame,
                              tp_error *error) {
   const char *lack = "no new frame came; check its cable, and that its frames' time is now";
-  for (tp_depth_frame raw; tp_now(clock) < since + kOpeningTime; tp_sleep(clock, kPollPeriod)) {
+  for (tp_depth_frame raw; tp_now(clock) < since + TP_OPENING_TIME; tp_sleep(clock, kPollPeriod)) {
     TP_TRY(take(camera, clock, since, &raw, error));
     if (!raw.depths) continue;
     TP_TRY(tp_frame_develop(settings, &raw, frame, error));
