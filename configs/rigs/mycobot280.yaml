@@ -1,5 +1,5 @@
 # The paper's hardware. Copy this file, and replace each address and frame with your own.
-# docs/hardware.md lists every key. Metres, radians, seconds and kPa.
+# docs/rig-files.md lists every key. Metres, radians, seconds and kPa.
 robot: mycobot280-soft1
 calibration: mycobot280.calibration.h5
 

@@ -1,6 +1,6 @@
 # A UR5 with two soft segments, a depth camera at its tip, and two that watch its cell. Copy this
 # file, and replace each address and frame with your own. docs/rig-cameras.md lists the cameras'
-# keys, and docs/hardware.md the rest. Metres, radians, seconds and kPa.
+# keys, and docs/rig-files.md the rest. Metres, radians, seconds and kPa.
 robot: ur5-soft2
 calibration: ur5-depth.calibration.h5
 

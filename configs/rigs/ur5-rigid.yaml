@@ -1,5 +1,5 @@
 # A UR5 with no soft arm. Copy this file, and replace the address with your own.
-# docs/hardware.md lists every key. Metres, radians and seconds.
+# docs/rig-files.md lists every key. Metres, radians and seconds.
 robot: ur5
 # There is nothing to calibrate, unless you add a camera.
 calibration: ur5-rigid.calibration.h5

@@ -1,5 +1,5 @@
 # A UR5 with a tendon-driven snake and a fibre along it. Copy this file, and replace each address
-# and frame with your own. docs/hardware.md lists every key. Metres, radians and seconds.
+# and frame with your own. docs/rig-files.md lists every key. Metres, radians and seconds.
 robot: ur5-snake8
 calibration: ur5-snake8.calibration.h5
 

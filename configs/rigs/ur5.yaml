@@ -1,5 +1,5 @@
 # A UR5 with two soft segments. Copy this file, and replace each address and frame with your own.
-# docs/hardware.md lists every key. Metres, radians, seconds and kPa.
+# docs/rig-files.md lists every key. Metres, radians, seconds and kPa.
 robot: ur5-soft2
 calibration: ur5.calibration.h5
 

@@ -1,4 +1,4 @@
-// A rig file: a real robot's devices, frames and limits. docs/hardware.md lists the keys.
+// A rig file: a real robot's devices, frames and limits. docs/rig-files.md lists the keys.
 #ifndef CORE_ROBOT_RIG_CONFIG_H_
 #define CORE_ROBOT_RIG_CONFIG_H_
 
