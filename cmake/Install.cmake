@@ -19,9 +19,11 @@ if(SKBUILD)
   set_property(TARGET threadplan PROPERTY VERSION)
   set_property(TARGET threadplan PROPERTY SOVERSION)
   if(TARGET threadplan_cuda)
-    # Where pip puts cuBLASLt and NCCL, for the extra `cuda`.
+    # Where pip puts cuBLASLt and NCCL, for the extra `cuda`, and then the toolkit.
+    get_target_property(toolkit threadplan_cuda BUILD_RPATH)
     set(nvidia $ORIGIN/../../../../nvidia)
-    set_target_properties(threadplan_cuda PROPERTIES INSTALL_RPATH "${nvidia}/cu13/lib;${nvidia}/nccl/lib")
+    set_target_properties(threadplan_cuda PROPERTIES
+      INSTALL_RPATH "${nvidia}/cu13/lib;${nvidia}/nccl/lib;${toolkit}")
   endif()
 endif()
 install(TARGETS threadplan EXPORT threadplan)

@@ -44,7 +44,8 @@ mkdir -p "$work/whole" dist
 install_packages python3-venv
 [[ -d $work/venv ]] || python3 -m venv "$work/venv"
 PATH=$work/venv/bin:$PATH
-python -m pip install --quiet --upgrade pip auditwheel patchelf twine wheel scikit-build-core >&2
+python -m pip install --quiet --upgrade pip auditwheel patchelf twine wheel scikit-build-core \
+  hatch-fancy-pypi-readme >&2
 python -m pip install --quiet --no-deps "mujoco==$mujoco_version" >&2
 # Debian's builds of most libraries need a later glibc, or bring curl or code under the GPL. Later
 # builds of Assimp need a later C++ library.
@@ -58,8 +59,12 @@ python scripts/wheel_licences.py "$prefix" "$work"/unpacked/*
 wheel pack --dest-dir "$work/whole" "$work"/unpacked/* >&2
 rm -f dist/threadplan-*"$platform".whl
 AUDITWHEEL_LD_LIBRARY_PATH=$prefix/lib auditwheel repair --plat "$platform" --only-plat \
-  --exclude 'libcublasLt.so.*' --wheel-dir dist "$work"/whole/*.whl >&2
+  --wheel-dir dist "$work"/whole/*.whl >&2
 wheel=$(echo dist/threadplan-*"$platform".whl)
+auditwheel show "$wheel" | tr '\n' ' ' | grep -q "consistent with the following platform tag: *\"$platform\"" || {
+  auditwheel show "$wheel" >&2
+  exit 1
+}
 twine check --strict "$wheel" >&2
 if (($(stat --format %s "$wheel") > largest)); then
   say "$wheel is too large for PyPI"

@@ -96,6 +96,13 @@ endforeach()
 
 add_subdirectory(cuda_shim)
 
+# Only a wheel links this. Here it is compiled, and so linted.
+enable_language(CXX)
+add_library(cublas_loader OBJECT ../kernels/cuda/cublas_loader.cpp)
+target_link_libraries(cublas_loader PRIVATE tp_shim)
+target_compile_features(cublas_loader PRIVATE cxx_std_17)
+target_compile_definitions(cublas_loader PRIVATE TP_CUBLASLT_LIBRARY="libcublasLt.so")
+
 # For kernels/cuda/test_machine_code.py.
 if(TARGET threadplan_cuda)
   target_compile_options(threadplan_cuda PRIVATE
