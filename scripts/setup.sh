@@ -69,7 +69,7 @@ install_build_packages() {
 {
   test_packages=(libopenmpi-dev openmpi-bin cyclonedds-dev cyclonedds-tools)
   # Releases of clang's tools disagree; 14 is in both Debian 12 and Ubuntu 24.04.
-  lint_packages=(git shellcheck clang-format-14 clang-tidy-14 libomp-14-dev libnanoflann-dev)
+  lint_packages=(git shellcheck clang-14 clang-format-14 clang-tidy-14 libomp-14-dev libnanoflann-dev)
 }
 
 # Compiling every module in advance would take longer than compiling those that are used.
