@@ -75,6 +75,16 @@ def test_init_goes_on_from_a_model(thread, tmp_path):
     assert "`network` differs" in other.stderr
 
 
+def test_mining_changes_what_a_model_goes_on_to_learn(thread, tmp_path):
+    thread(*tiny(20, "first.h5"))
+    again = (*TRAIN, "--init", "first.h5", "--steps", 3)
+    thread(*again, "-o", "plain.h5")
+    thread(*again, "--mine", "-o", "mined.h5")
+    mined = weights(tmp_path / "mined.h5")
+    assert np.isfinite(mined).all() and not np.array_equal(mined, weights(tmp_path / "plain.h5"))
+    assert "--init" in thread(*tiny(3), "--mine", code=2).stderr
+
+
 def test_one_demonstration_trains_with_no_validation(thread, tmp_path):
     write_demos(tmp_path / "demos.h5", 1)
     result = thread.json(*tiny(3))

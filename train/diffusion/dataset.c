@@ -30,6 +30,14 @@ tp_cloud tp_examples_cloud(const tp_examples *examples, int demo) {
                     .count = demos->cloud_size};
 }
 
+tp_cloud tp_examples_finite_cloud(const tp_examples *examples, int demo) {
+  tp_cloud cloud = tp_examples_cloud(examples, demo);
+  const int rows = cloud.count;
+  for (cloud.count = 0; cloud.count < rows && isfinite(tp_norm(cloud.points[cloud.count]));)
+    cloud.count++;
+  return cloud;
+}
+
 static void rank_scenes(tp_examples *examples, ranking *ranks) {
   const tp_demos *demos = examples->demos;
   for (int i = 0; i < demos->count; i++) {
@@ -85,8 +93,7 @@ typedef struct {
 static tp_status find_demo_openings(void *self, int demo, int worker, tp_error *error) {
   (void)worker;
   const opening_search *all = self;
-  tp_cloud cloud = tp_examples_cloud(&(tp_examples){.demos = all->demos}, demo);
-  while (cloud.count > 0 && isnan(cloud.points[cloud.count - 1].x)) cloud.count--;
+  const tp_cloud cloud = tp_examples_finite_cloud(&(tp_examples){.demos = all->demos}, demo);
   return tp_demo_find_openings(all->arm, &cloud, all->demos, demo, error);
 }
 
@@ -167,8 +174,9 @@ static bool happens(tp_random *random, float chance) {
 static int choose_demo(const tp_examples *examples, const tp_batch_request *request, int64_t serial,
                        tp_random *random) {
   if (request->validating) return examples->order[serial % examples->held_out];
-  const int trained_on = examples->demos->count - examples->held_out;
-  return examples->order[examples->held_out + tp_random_below(random, trained_on)];
+  const bool hard = examples->hard > 0 && happens(random, 0.5F);
+  const int choices = hard ? examples->hard : examples->demos->count - examples->held_out;
+  return examples->order[examples->held_out + tp_random_below(random, choices)];
 }
 
 // Ends the excerpt at its first frame that lies within `distance` of the goal, and moves the goal

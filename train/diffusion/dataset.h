@@ -11,6 +11,7 @@ typedef struct {
   const tp_demos *demos;
   int *order;            // [demos->count]: those held out for validation, then the rest
   int held_out;          // 0 where there is only one scene
+  int hard;              // so many of the rest come first, and take half of all draws
   uint64_t fingerprint;  // of all the data
 } tp_examples;
 
@@ -25,6 +26,8 @@ tp_status tp_examples_prepare(const tp_model *model, int threads, tp_demos *demo
 
 // It may hold rows of NaN, and is not to be freed.
 tp_cloud tp_examples_cloud(const tp_examples *examples, int demo);
+// The same up to the first such row.
+tp_cloud tp_examples_finite_cloud(const tp_examples *examples, int demo);
 // From the examples that are trained on.
 void tp_examples_normaliser(const tp_examples *examples, const tp_arm *arm,
                             tp_normaliser *normaliser);

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 #include "core/util/quantile.h"
-#include "infer/diffusion/sampler.h"
 #include "train/common/checkpoint.h"
+#include "train/diffusion/mining.h"
 
 // Validation stays a small part of a run.
-enum { MAX_VALIDATED = 256, MAX_VALIDATION_STEPS = 4 };
+enum { MAX_VALIDATED = 256 };
 
 struct tp_trainer {
   tp_backend *backend;
@@ -49,8 +49,9 @@ static void describe_checkpoint(tp_trainer *trainer) {
   // Checkpoints from when an arm had at most four segments hold a hash of that many lengths.
   const tp_arm *arm = &model->robot.arm;
   const size_t lengths = TP_MAX_NODES + (arm->segment_count > 4 ? arm->segment_count : 4);
-  add_mark(trainer, "demonstrations", "other demonstrations",
-           tp_fingerprint(trainer->examples.fingerprint, arm->arc, lengths * sizeof *arm->arc));
+  add_mark(trainer, "demonstrations", "other demonstrations, or with them mined otherwise",
+           tp_fingerprint(trainer->examples.fingerprint + settings->mine, arm->arc,
+                          lengths * sizeof *arm->arc));
   add_mark(trainer, "config", "another config", config_fingerprint(&model->config));
   add_mark(trainer, "steps", "another number of steps",
            tp_fingerprint(0, &settings->steps, sizeof settings->steps));
@@ -96,6 +97,7 @@ tp_status tp_trainer_open(tp_backend *backend, tp_model *model, tp_demos *demos,
   if (model->trained_steps == 0) {
     tp_examples_normaliser(&trainer->examples, &model->robot.arm, &model->normaliser);
   }
+  if (settings.mine) TP_TRY(tp_mine_examples(backend, model, &trainer->examples, error));
   tp_noise_schedule(&model->config.diffusion, trainer->schedule);
   TP_TRY(reserve_batch(trainer, error));
   TP_TRY(tp_objective_open(trainer->backend, model, demos, &trainer->objective, error));
@@ -183,24 +185,9 @@ static double validation_loss(tp_trainer *trainer, int scenes) {
 }
 
 static float tip_error(const tp_trainer *trainer, tp_sampler *sampler, int demo) {
-  enum { POINTS = TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS };
-  const tp_demos *demos = trainer->examples.demos;
-  const tp_cloud cloud = tp_examples_cloud(&trainer->examples, demo);
-  const int steps = trainer->model->config.diffusion.steps;
-  const tp_sample_request request = {
-      .candidates = 1,
-      .steps = steps < MAX_VALIDATION_STEPS ? steps : MAX_VALIDATION_STEPS,
-      .seed = (uint64_t)demo,
-      .start = demos->backbones + (size_t)demo * POINTS,
-      .goal = demos->goals[demo]};
-  tp_sampler_see(sampler,
-                 &(tp_conditioning){&cloud, demos->openings ? &demos->openings[demo] : NULL,
-                                    request.goal, request.seed},
-                 1);
-  const tp_vec3 *sample = tp_sampler_draw(sampler, &request);
-  tp_vec3 tip;
-  trainer->backend->ops->download(trainer->backend, &tip, &sample[POINTS - 1], sizeof tip);
-  return tp_distance(tip, request.goal);
+  tp_vec3 sample[TP_SAMPLE_POINTS];
+  tp_sample_demo(trainer->backend, trainer->model, sampler, &trainer->examples, demo, sample);
+  return tp_distance(sample[TP_SAMPLE_POINTS - 1], trainer->examples.demos->goals[demo]);
 }
 
 tp_status tp_trainer_validate(tp_trainer *trainer, tp_validation *validation, tp_error *error) {

@@ -10,6 +10,7 @@ typedef struct tp_trainer tp_trainer;
 typedef struct {
   int steps;  // of the whole run; 0 takes the config's number
   uint64_t seed;
+  bool mine;  // dwell on the demonstrations that the first weights do worst on
 } tp_trainer_settings;
 
 typedef struct {

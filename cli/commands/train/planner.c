@@ -9,6 +9,7 @@ enum { DEFAULT_DEMOS = 24000, MAX_DEMOS = 100000, DEMO_POINTS = 2048 };
 typedef struct {
   const char *demos, *config, *init, *robot;
   int steps, count;
+  bool mine;
   tp_training training;
 } flags;
 
@@ -63,7 +64,8 @@ static tp_status prepare(cli_call *call, const flags *given, training *run, tp_e
     run->model.normaliser = run->init.normaliser;
     run->model.trained_steps = run->init.trained_steps;
   }
-  const tp_trainer_settings settings = {.steps = given->steps, .seed = call->seed};
+  const tp_trainer_settings settings = {
+      .steps = given->steps, .seed = call->seed, .mine = given->mine};
   return tp_trainer_open(run->backend, &run->model, &run->demos, settings, &run->fitting.trainer,
                          error);
 }
@@ -86,6 +88,8 @@ static void report(cli_call *call, const flags *given, const training *run) {
 }
 
 static tp_status train_and_save(cli_call *call, flags *given, training *run, tp_error *error) {
+  if (given->mine && !given->init)
+    return CLI_MISUSE(call, error, "--mine needs --init, the model whose failures are mined");
   given->training.ranks = call->device.ranks;
   TP_TRY(tp_training_check(&given->training, error));
   TP_TRY(prepare(call, given, run, error));
@@ -112,6 +116,8 @@ static tp_status run_command(cli_call *call, tp_error *error) {
        .low = 1, .high = 1e9},
       {"--init", "MODEL.h5", "start from this model's weights, and by default its config",
        .input = &given.init},
+      {"--mine", NULL, "dwell on the demonstrations that the model of --init does worst on",
+       .on = &given.mine},
       {"--robot", "NAME|FILE", "the robot (default: that of the demonstrations, or ur5-soft2)",
        .input = &given.robot},
       {0}};

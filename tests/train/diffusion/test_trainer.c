@@ -1,5 +1,6 @@
 #include "tests/support/diffusion.h"
 #include "tests/support/scratch.h"
+#include "train/diffusion/mining.h"
 #include "train/diffusion/trainer.h"
 
 enum { DEMOS = 60 };
@@ -145,6 +146,45 @@ static void held_out_scenes_are_never_trained_on(void **state) {
   end(&r);
 }
 
+// The cloud is one point, which lies 5 mm inside the last tip.
+static void a_fault_is_the_miss_and_the_depth(void **state) {
+  (void)state;
+  run r = prepare("compact");
+  const tp_arm *arm = &r.model.robot.arm;
+  static tp_vec3 sample[TP_SAMPLE_POINTS];
+  const tp_vec3 tip = sample[TP_SAMPLE_POINTS - 1] = tp_add(r.demos.goals[0], tp_vec(0.03F, 0, 0));
+  for (int i = 0; i < r.demos.cloud_size; i++) r.demos.clouds[i] = tp_vec(NAN, NAN, NAN);
+  r.demos.clouds[0] = tp_add(tip, tp_vec(0, 0, tp_tip_radius(arm) - 0.005F));
+  tp_error error;
+  float fault = NAN;
+  expect_ok(tp_sample_fault(arm, &(tp_examples){.demos = &r.demos}, 0, sample, &fault, &error));
+  expect_near(fault, 0.03 + 0.005 / TP_PATH_WAYPOINTS, 1e-6);
+  end(&r);
+}
+
+// No sample comes near a goal that is 10 m away, as every fifth one is here.
+static void mining_gives_the_failures_over_half_of_the_draws(void **state) {
+  enum { ITEMS = 500 };
+  run r = prepare("compact");
+  for (int n = 0; n < DEMOS; n += 5) r.demos.goals[n].z += 10;
+  tp_error error;
+  tp_examples examples;
+  expect_ok(tp_examples_split(&r.demos, 0, &examples, &error));
+  expect_ok(tp_mine_examples(*state, &r.model, &examples, &error));
+
+  static tp_noise_level schedule[TP_MAX_TIMESTEPS], levels[ITEMS];
+  static tp_excerpt excerpts[ITEMS];
+  static float tokens[ITEMS * 5 * 3];
+  tp_batch batch = {0, ITEMS, excerpts, levels, tokens, 0};
+  r.model.config.training.batch = ITEMS;
+  tp_examples_draw(&examples, &(tp_batch_request){&r.model.config, schedule, .threads = 1}, &batch);
+  double failures = 0;
+  for (int i = 0; i < ITEMS; i++) failures += excerpts[i].trajectory % 5 == 0;
+  expect_near(failures / ITEMS, 0.5 + 0.5 / 5, 0.06);
+  tp_examples_free(&examples);
+  end(&r);
+}
+
 static void demonstrations_have_unit_frames_and_straight_links(void **state) {
   (void)state;
   run r = prepare("compact");
@@ -184,6 +224,8 @@ int main(void) {
       cmocka_unit_test(training_teaches_unseen_goals),
       cmocka_unit_test(a_loss_that_is_not_finite_stops_the_run),
       cmocka_unit_test(held_out_scenes_are_never_trained_on),
+      cmocka_unit_test(a_fault_is_the_miss_and_the_depth),
+      cmocka_unit_test(mining_gives_the_failures_over_half_of_the_draws),
       cmocka_unit_test(demonstrations_have_unit_frames_and_straight_links),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
