@@ -51,7 +51,8 @@ static tp_status run(cli_call *call, tp_error *error) {
        .number = &work.cad_share, .low = 0, .high = 1},
       {"--depth-spread", "M", "move a goal behind a hole up to this far along the hole's axis",
        .number = &work.depth_spread, .low = 0, .high = 1},
-      {"--witness", NULL, "where a scene was grown round a motion, take that and not the expert's",
+      {"--witness", NULL,
+       "where a scene was grown round a motion, refine that in place of the expert's",
        .on = &work.witness},
       CLI_ROBOT_OPTION(&work.robot_name),
       {0}};

@@ -93,7 +93,7 @@ static tp_status draw_and_solve(const tp_demonstration_settings *settings, tp_fa
   }
   tp_witness witness;
   TP_TRY(tp_scene_witness(family, seed, arm, scene, &witness, error));
-  return tp_witness_plan(arm, &witness, plan, error);
+  return tp_witness_plan(settings->robot, scene, &witness, plan, error);
 }
 
 static tp_status fill_slot(void *self, int slot, int worker, tp_error *error) {

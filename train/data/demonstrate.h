@@ -11,8 +11,8 @@ typedef struct {
   const tp_robot *robot;
   const tp_family *families;  // taken in turn
   int family_count;
-  bool witness;        // where a scene was grown round a motion, take that and not the expert's
-  float cad_share;     // of the clouds, which cover the scene's meshes in place of its scan
+  bool witness;     // where a scene was grown round a motion, refine that in place of the expert's
+  float cad_share;  // of the clouds, which cover the scene's meshes in place of its scan
   float depth_spread;  // m. A goal straight behind a hole is moved up to this far along its axis
   uint64_t seed;
   int threads;

@@ -11,8 +11,9 @@
 tp_status tp_expert_plan(const tp_robot *robot, const tp_scene *scene, uint64_t seed, tp_plan *plan,
                          tp_error *error);
 
-// A witness's own motion, slowed to the robot's limits. `plan` is zeroed, and the caller frees it.
-tp_status tp_witness_plan(const tp_arm *arm, const tp_witness *witness, tp_plan *plan,
-                          tp_error *error);
+// A witness's motion, refined as a candidate is if that leaves it clear, and slowed to the robot's
+// limits. `plan` is zeroed, and the caller frees it.
+tp_status tp_witness_plan(const tp_robot *robot, const tp_scene *scene, const tp_witness *witness,
+                          tp_plan *plan, tp_error *error);
 
 #endif

@@ -98,7 +98,7 @@ static void a_witness_makes_a_clear_plan_within_the_limits(void **state) {
   tp_witness witness;
   tp_plan plan = {0};
   expect_ok(tp_scene_witness(TP_FAMILY_GROWN_TIGHT, 3, &robot->arm, &scene, &witness, &error));
-  expect_ok(tp_witness_plan(&robot->arm, &witness, &plan, &error));
+  expect_ok(tp_witness_plan(robot, &scene, &witness, &plan, &error));
   expect_ok(tp_check_motion_limits(robot, plan.configs, plan.frame_count, &error));
   assert_memory_equal(plan.configs, scene.start, robot->arm.dof * sizeof(float));
   const tp_score score = tp_score_motion(&scene, &robot->arm, plan.configs, plan.frame_count);
