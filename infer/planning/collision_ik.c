@@ -7,6 +7,8 @@
 #include "infer/planning/ik.h"
 #include "kernels/trajopt/refine.h"
 
+enum { PULLS = 3 };
+static const float kHarder = 15;      // each pull than the one before
 static const float kSettled = 0.99F;  // see tp_refine_batch
 
 // What a pose is drawn to, beside its own costs.
@@ -101,10 +103,19 @@ static void slide(const tp_arm *arm, const float *config, float distance, target
   }
 }
 
+// In a tight hole the cost ripples as the body's samples pass the rim, by more than a gentle pull
+// gains. A body that is held fast by that is pulled harder.
 void tp_pose_back(tp_workspace *space, float distance, float *config) {
+  const tp_arm *arm = space->task.arm;
+  const tp_vec3 tip = tp_tip_at(arm, config);
   targets wanted = {0};
-  slide(space->task.arm, config, -distance, &wanted);
-  settle(space, &wanted, 3, config);
+  slide(arm, config, -distance, &wanted);
+  for (int pull = 0; pull < PULLS; pull++) {
+    settle(space, &wanted, 3, config);
+    if (tp_distance(tp_tip_at(arm, config), tip) > distance / 2) return;
+    wanted.anchor_weight *= kHarder;
+    for (int k = 0; k < tp_guide_points(arm); k++) wanted.weights[k] *= kHarder;
+  }
 }
 
 void tp_pose_on(tp_workspace *space, tp_vec3 step, bool to_goal, float *config) {

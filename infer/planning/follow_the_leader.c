@@ -31,9 +31,8 @@ static float *add_copy_of_last(const tp_arm *arm, tp_waypoints *way) {
 // Writes the pose after the way's last, and returns how far back that is, or 0 if no move is clear.
 // A tight place takes shorter steps, which feel every point.
 static float step_back(tp_workspace *space, float step, float spare, tp_waypoints *way) {
-  const int tries = tp_is_long_arm(space->task.arm) ? SHORTENINGS : 1;
   bool clear = false;
-  for (int k = 0; k < tries && !clear; k++) {
+  for (int k = 0; k < SHORTENINGS && !clear; k++) {
     float *next = add_copy_of_last(space->task.arm, way);
     if (k > 0) step /= 2;
     space->task.exact = k > 0;
