@@ -143,7 +143,7 @@ static void denoise(void *context) {
          .frame = &sampler->task->guide.frame, .backbones = sampler->backbones);
 }
 
-const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) {
+tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) {
   tp_backend *backend = sampler->denoising.backend;
   const int own_steps = sampler->denoising.model->config.diffusion.steps;
   const draw_shape shape = {request->candidates, request->steps > 0 ? request->steps : own_steps,

@@ -35,7 +35,7 @@ void tp_sampler_see(tp_sampler *sampler, const tp_conditioning *conditioning, fl
 
 // Returns [candidates, TP_PATH_WAYPOINTS, TP_BACKBONE_POINTS] in the back end's memory, which holds
 // until the next call. Every first frame is the start.
-const tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request);
+tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request);
 // As that left it.
 const tp_executor *tp_sampler_network(const tp_sampler *sampler);
 

@@ -9,7 +9,7 @@
 #include "infer/planning/retime.h"
 #include "infer/plugin/callbacks.h"
 
-enum { DEFAULT_CANDIDATES = 4, REFINED_PER_ROUND = 2, POLISHES = 4 };
+enum { DEFAULT_CANDIDATES = 4, REFINED_PER_ROUND = 2 };
 // So many attempts of the search come between two rounds of seeds, and go to explaining a refusal.
 enum { ATTEMPTS_PER_ROUND = 4, EXPLAINING_ATTEMPTS = 4 };
 
@@ -119,7 +119,6 @@ static tp_status check_request(tp_plan_job *job, tp_error *error) {
   return status;
 }
 
-// One that misses the margin but touches nothing is polished, and offered again.
 static tp_status try_candidate(tp_plan_job *job, int path, tp_error *error) {
   tp_planner *planner = job->planner;
   tp_refiner *refiner = &planner->refiner;
@@ -127,10 +126,7 @@ static tp_status try_candidate(tp_plan_job *job, int path, tp_error *error) {
   if (planner->settings.no_refinement) return tp_offer_path(job, path, source, error);
   TP_TRY(tp_refiner_refine(refiner, path, error));
   if (refiner->states[path].blocked) return TP_OK;
-  TP_TRY(tp_offer_path(job, path, source, error));
-  if (job->plan->configs || !job->nearly || job->polished++ >= POLISHES) return TP_OK;
-  TP_TRY(tp_refiner_polish(refiner, path, error));
-  return tp_offer_path(job, path, source, error);
+  return tp_offer_refined(job, path, source, error);
 }
 
 static tp_status keep_candidates(tp_plan_job *job, int count, tp_error *error) {
@@ -205,6 +201,17 @@ static tp_status ask_plugin(tp_plan_job *job, tp_error *error) {
   return tp_consider_plan(job, status, plan, TP_FOUND_ELSEWHERE, error);
 }
 
+// A rigid arm's search takes less time than ranking straight seeds would. Among things those seldom
+// serve, unless an opening leads the way.
+static bool searches_first(const tp_plan_job *job) {
+  tp_planner *planner = job->planner;
+  if (tp_samples_seeds(planner) || job->request->one_round || planner->settings.no_refinement ||
+      planner->settings.plugin.cost)
+    return false;
+  return planner->checker.sampled.usable ||
+         (planner->checker.map.surfaces.opening_count == 0 && tp_goal_is_among_things(planner));
+}
+
 // After the first round of seeds, attempts of the search take turns with more.
 static tp_status seek(tp_plan_job *job, int attempts, tp_error *error) {
   tp_planner *planner = job->planner;
@@ -214,12 +221,8 @@ static tp_status seek(tp_plan_job *job, int attempts, tp_error *error) {
   tp_judge_request(job);
   if (settings->plugin.plan) return ask_plugin(job, error);
   if (settings->kind == TP_PLANNER_NETWORK) return sample_rounds(job, attempts, error);
-  // A rigid arm's search takes less time than ranking its seeds would.
-  const bool searches_first = planner->checker.sampled.usable && !tp_samples_seeds(planner) &&
-                              !job->request->one_round && !settings->no_refinement &&
-                              !settings->plugin.cost;
   if (seeded) TP_TRY(try_first_sample(job, error));
-  if (seeded && !searches_first && !job->plan->configs) TP_TRY(run_round(job, 0, error));
+  if (seeded && !searches_first(job) && !job->plan->configs) TP_TRY(run_round(job, 0, error));
   if (job->plan->configs || settings->kind == TP_PLANNER_PAPER || job->request->one_round)
     return TP_OK;
   tp_begin_search(job);

@@ -3,6 +3,7 @@
 #define INFER_PLANNING_PLANNER_JOB_H_
 
 #include "infer/diffusion/sampler.h"
+#include "infer/diffusion/transfer.h"
 #include "infer/planning/fallback_search.h"
 #include "infer/planning/planner.h"
 #include "infer/planning/refiner.h"
@@ -24,9 +25,7 @@ struct tp_planner {
   tp_prior *prior;         // of the latest round
   bool samples_on_demand;  // as each sample takes its own time, and none was asked for
   bool search_is_better;   // than the model, for the request in hand
-  bool transfers;          // the model was trained for another robot
-  float scale;             // of this robot's reach to that one's
-  float stretch;           // see tp_fit_args
+  tp_transfer transfer;    // from the models' robot to this one
   const tp_evidence *evidence;
   int image_count;  // added to the map since
   tp_goal goal;
@@ -57,6 +56,8 @@ tp_status tp_consider_plan(tp_plan_job *job, tp_status status, tp_plan plan, tp_
                            tp_error *error);
 // The same for one of the refiner's paths, which it times.
 tp_status tp_offer_path(tp_plan_job *job, int path, tp_plan_source source, tp_error *error);
+// Likewise, but one that misses the margin and touches nothing is polished, and offered again.
+tp_status tp_offer_refined(tp_plan_job *job, int path, tp_plan_source source, tp_error *error);
 
 // planner_search.c. Each try makes one attempt, and offers the way that it finds.
 void tp_begin_search(const tp_plan_job *job);
@@ -65,6 +66,7 @@ bool tp_job_looks_ahead(const tp_plan_job *job);
 
 // planner_seeds.c. With a NULL model the planner has none.
 tp_status tp_open_priors(tp_planner *planner, const tp_model *model, tp_error *error);
+bool tp_goal_is_among_things(tp_planner *planner);
 // Sets `search_is_better`.
 void tp_judge_request(tp_plan_job *job);
 // Whether a network, ours or the plug-in's, gives the seeds. Ours knows nothing of

@@ -2,6 +2,8 @@
 #include "infer/planning/planner_job.h"
 #include "infer/planning/retime.h"
 
+enum { POLISHES = 4 };  // in one call
+
 // How far from the goal a sample that is not refined, or a plug-in's plan, may end. m
 static const float kSampledGoalTolerance = 0.02F;
 
@@ -57,4 +59,11 @@ tp_status tp_offer_path(tp_plan_job *job, int path, tp_plan_source source, tp_er
   tp_plan plan = {0};
   const tp_status status = time_path(job->planner, path, &plan, error);
   return tp_consider_plan(job, status, plan, source, error);
+}
+
+tp_status tp_offer_refined(tp_plan_job *job, int path, tp_plan_source source, tp_error *error) {
+  TP_TRY(tp_offer_path(job, path, source, error));
+  if (job->plan->configs || !job->nearly || job->polished++ >= POLISHES) return TP_OK;
+  TP_TRY(tp_refiner_polish(&job->planner->refiner, path, error));
+  return tp_offer_path(job, path, source, error);
 }

@@ -26,7 +26,7 @@ static tp_status refine_way(tp_plan_job *job, int waypoints, tp_error *error) {
   refiner->batch.waypoints = waypoints;
   tp_refiner_seed(refiner, 0, path);
   tp_status status = tp_refiner_refine(refiner, 0, error);
-  if (status == TP_OK) status = tp_offer_path(job, 0, TP_FOUND_BY_SEARCH, error);
+  if (status == TP_OK) status = tp_offer_refined(job, 0, TP_FOUND_BY_SEARCH, error);
   refiner->batch.waypoints = TP_PATH_WAYPOINTS;
   return status;
 }

@@ -10,27 +10,11 @@ static const float kRandomSeconds = 0.4F;
 // A goal with no surface this near is in the open, unlike any that a grid was learnt from. m
 static const float kNearThings = 0.15F;
 
-static bool same_shape(const tp_arm *a, const tp_arm *b) {
-  if (a->dof != b->dof || a->joint_count != b->joint_count) return false;
-  tp_vec3 backbones[2][TP_BACKBONE_POINTS];
-  tp_coarse_backbone_at(a, b->home, backbones[0]);
-  tp_coarse_backbone_at(b, b->home, backbones[1]);
-  for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
-    if (tp_distance(backbones[0][k], backbones[1][k]) > 0.001F) return false;
-  }
-  return true;
-}
-
 tp_status tp_open_priors(tp_planner *planner, const tp_model *model, tp_error *error) {
   const tp_arm *arm = &planner->checker.robot->arm;
   planner->prior = &planner->priors[TP_MAIN_PRIOR];
-  planner->scale = 1;
+  planner->transfer = tp_transfer_between(model ? &model->robot.arm : arm, arm);
   if (!model) return TP_OK;
-  planner->transfers = !same_shape(arm, &model->robot.arm);
-  if (planner->transfers) {
-    planner->scale = tp_arm_reach(arm) / tp_arm_reach(&model->robot.arm);
-    planner->stretch = tp_arm_length(arm) / (planner->scale * tp_arm_length(&model->robot.arm));
-  }
   planner->priors[TP_MAIN_PRIOR].model = model;
   planner->priors[TP_CLUTTER_PRIOR].model = planner->settings.clutter_model;
   for (tp_prior *prior = planner->priors; prior < planner->priors + TP_PRIORS; prior++) {
@@ -45,8 +29,8 @@ static bool reads_grid(const tp_prior *prior) {
   return prior->model && prior->model->config.network.grid_cell > 0;
 }
 
-static bool goal_is_among_things(tp_planner *planner) {
-  const float near = kNearThings * planner->scale;
+bool tp_goal_is_among_things(tp_planner *planner) {
+  const float near = kNearThings * planner->transfer.scale;
   return tp_workspace_surface(&planner->checker.space, planner->goal.point, near).distance < near;
 }
 
@@ -54,7 +38,7 @@ static bool goal_is_among_things(tp_planner *planner) {
 static tp_prior *prior_for(tp_planner *planner, int round) {
   const bool clutter = planner->priors[TP_CLUTTER_PRIOR].model &&
                        (planner->checker.map.surfaces.opening_count == 0 || round % 2 == 1) &&
-                       goal_is_among_things(planner);
+                       tp_goal_is_among_things(planner);
   return &planner->priors[clutter ? TP_CLUTTER_PRIOR : TP_MAIN_PRIOR];
 }
 
@@ -64,11 +48,11 @@ void tp_judge_request(tp_plan_job *job) {
   tp_planner *planner = job->planner;
   const tp_arm *arm = &planner->checker.robot->arm;
   const float way = tp_distance(tp_tip_at(arm, job->request->start), planner->goal.point);
-  planner->search_is_better =
-      planner->settings.kind == TP_PLANNER_DEFAULT && tp_is_long_arm(arm) &&
-      reads_grid(&planner->priors[TP_MAIN_PRIOR]) &&
-      (job->request->one_round || way < tp_soft_length(arm) / 4 || !goal_is_among_things(planner) ||
-       tp_is_enclosed(&planner->checker.space, planner->goal.point));
+  planner->search_is_better = planner->settings.kind == TP_PLANNER_DEFAULT && tp_is_long_arm(arm) &&
+                              reads_grid(&planner->priors[TP_MAIN_PRIOR]) &&
+                              (job->request->one_round || way < tp_soft_length(arm) / 4 ||
+                               !tp_goal_is_among_things(planner) ||
+                               tp_is_enclosed(&planner->checker.space, planner->goal.point));
 }
 
 bool tp_first_sample_is_likely(tp_planner *planner) {
@@ -86,30 +70,6 @@ bool tp_seed_may_only_graze(const tp_plan_job *job, int path) {
          (planner->settings.kind == TP_PLANNER_NETWORK || reads_grid(planner->prior));
 }
 
-// The network knows only its own robot's backbones. In place of another robot it is shown that one,
-// grown to the same reach, with its tip where the other's is.
-static void shown_start(const tp_plan_job *job, tp_vec3 *backbone) {
-  const tp_planner *planner = job->planner;
-  const tp_arm *arm = &planner->checker.robot->arm;
-  const tp_pose pose = tp_pose_at(arm, job->request->start);
-  if (!planner->transfers) {
-    tp_pose_even_points(arm, &pose, TP_BACKBONE_POINTS, backbone);
-    return;
-  }
-  const tp_arm *own = &planner->prior->model->robot.arm;
-  const tp_frame tip = pose.bases[arm->segment_count];
-  const tp_stance stance = {atan2f(tip.origin.y, tip.origin.x), planner->scale};
-  float config[TP_MAX_DOF];
-  memcpy(config, own->home, sizeof config);
-  tp_ik(own,
-        &(tp_tip_target){tp_to_stance(stance, tip.origin), tp_unit(tp_to_stance(stance, tip.z)),
-                         .hold_soft = true},
-        config);
-  tp_coarse_backbone_at(own, config, backbone);
-  const tp_frame back = tp_stance_frame(stance);
-  for (int k = 0; k < TP_BACKBONE_POINTS; k++) backbone[k] = tp_rotate(&back, backbone[k]);
-}
-
 // A network reads points, so it is shown some of the meshes' near the goal.
 static tp_status shown_cloud(tp_planner *planner, const tp_cloud **cloud, tp_error *error) {
   *cloud = &planner->evidence->cloud;
@@ -119,7 +79,7 @@ static tp_status shown_cloud(tp_planner *planner, const tp_cloud **cloud, tp_err
   const tp_network_config *network =
       planner->prior->model ? &planner->prior->model->config.network : &(tp_network_config){0};
   return tp_show_mesh(&planner->evidence->mesh, planner->goal.point, tp_shown_range(network),
-                      planner->scale, &planner->samples, error);
+                      planner->transfer.scale, &planner->samples, error);
 }
 
 static tp_status show_scene(tp_planner *planner, int round, tp_error *error) {
@@ -129,7 +89,8 @@ static tp_status show_scene(tp_planner *planner, int round, tp_error *error) {
   TP_TRY(shown_cloud(planner, &cloud, error));
   const tp_vec3 goal = planner->goal.point;
   const tp_shown_openings openings = tp_show_openings(&planner->checker.map.surfaces, goal);
-  tp_sampler_see(prior->sampler, &(tp_conditioning){cloud, &openings, goal, 0}, planner->scale);
+  tp_sampler_see(prior->sampler, &(tp_conditioning){cloud, &openings, goal, 0},
+                 planner->transfer.scale);
   prior->shown = true;
   return TP_OK;
 }
@@ -144,10 +105,21 @@ static tp_point_bvh guiding_points(tp_planner *planner) {
                 false);
   for (int k = 0; k < TP_BACKBONE_POINTS; k++) {
     const int piece = tp_even_place(arm, k, TP_BACKBONE_POINTS).piece;
-    const bool unknown = planner->transfers && piece < tp_rigid_pieces(arm);
+    const bool unknown = planner->transfer.kind != TP_TRANSFER_NONE && piece < tp_rigid_pieces(arm);
     planner->keep_off[k] = unknown ? 0 : tp_piece_radius(arm, piece) + checker->margin;
   }
   return tp_checker_obstacles(checker).returns;
+}
+
+static void transfer_samples(const tp_plan_job *job, int count, tp_vec3 *backbones) {
+  enum { POINTS = TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS };
+  tp_backend *backend = job->planner->checker.backend;
+  for (int path = 0; path < count; path++, backbones += POINTS) {
+    tp_vec3 sample[POINTS];
+    backend->ops->download(backend, sample, backbones, sizeof sample);
+    tp_transfer_sample(&job->planner->transfer, job->request->start, sample);
+    backend->ops->upload(backend, backbones, sample, sizeof sample);
+  }
 }
 
 // Returns the backbones, as tp_sampler_draw does.
@@ -155,7 +127,7 @@ static const tp_vec3 *draw_seeds(tp_plan_job *job, int count, bool unguided, tp_
   tp_planner *planner = job->planner;
   const tp_point_bvh seen = guiding_points(planner);
   tp_vec3 start[TP_BACKBONE_POINTS];
-  shown_start(job, start);
+  tp_transfer_start(&planner->transfer, job->request->start, planner->goal.point, start);
   const tp_sample_request request = {.candidates = count,
                                      .steps = planner->settings.steps,
                                      .seed = tp_random_bits(random),
@@ -163,9 +135,10 @@ static const tp_vec3 *draw_seeds(tp_plan_job *job, int count, bool unguided, tp_
                                      .goal = planner->goal.point,
                                      .index = unguided ? NULL : &seen,
                                      .keep_off = planner->keep_off};
-  const tp_vec3 *backbones = tp_sampler_draw(planner->prior->sampler, &request);
+  tp_vec3 *backbones = tp_sampler_draw(planner->prior->sampler, &request);
+  if (planner->transfer.kind == TP_TRANSFER_MOVED) transfer_samples(job, count, backbones);
   tp_refiner_fit(&planner->refiner, job->request->start, backbones, request.candidates,
-                 planner->stretch);
+                 planner->transfer.stretch);
   return backbones;
 }
 
@@ -294,7 +267,8 @@ static void seed_line(tp_plan_job *job, int path, tp_random *random) {
 bool tp_samples_seeds(const tp_planner *planner) {
   const tp_arm *arm = &planner->checker.robot->arm;
   if (planner->settings.plugin.seed || planner->settings.kind == TP_PLANNER_NETWORK) return true;
-  const bool too_unlike = planner->transfers && planner->settings.kind != TP_PLANNER_PAPER &&
+  const bool too_unlike = planner->transfer.kind != TP_TRANSFER_NONE &&
+                          planner->settings.kind != TP_PLANNER_PAPER &&
                           (arm->segment_count == 0 || tp_is_long_arm(arm));
   return planner->prior->sampler && !planner->goal.is_config && !too_unlike &&
          !planner->search_is_better;
@@ -312,6 +286,7 @@ tp_status tp_seed_round(tp_plan_job *job, int round, int *count, tp_error *error
     *count = job->sampled;
     if (round == 0 || settings->kind == TP_PLANNER_NETWORK) return TP_OK;
   } else {
+    job->sampled = 0;
     // A bowed line seldom threads a long arm, and costs as much to rank as the search to run.
     if (round == 0 && tp_is_long_arm(&job->planner->checker.robot->arm)) *count = 0;
     for (int path = 0; path < *count; path++) seed_line(job, path, &random);

@@ -135,6 +135,19 @@ def test_one_round_of_the_shipped_prior_threads_clutter_that_noise_does_not(thre
     assert network["solved"] >= 0.75 and noise["solved"] <= 0.25
 
 
+def test_the_snakes_model_serves_shorter_and_longer_snakes(thread):
+    flags = ("--segments", "4,12", "--episodes", 3, "--seed", 500000, "--timeout", 0.001)
+    rows = thread.json(*TABLES, *flags, "--method", "network-only")["map"][-2:]
+    assert [row["robot"] for row in rows] == ["ur5-snake4", "ur5-snake12"]
+    assert all(row["solved"] > 0.6 for row in rows)
+
+
+def test_the_search_alone_threads_the_tightest_hole(thread):
+    flags = ("--family", "tight", "--given", "cad,five-views", "--episodes", 2, "--seed", 900000)
+    rows = thread.json(*TABLES, *flags, "--method", "no-prior")["map"]
+    assert [row["solved"] for row in rows if row["family"] == "tight"] == [1, 1]
+
+
 def test_the_default_leaves_a_snake_in_a_box_to_the_search(thread):
     flags = ("--family", "wing-box,duct", "--given", "cad", "--episodes", 2, "--seed", 500000)
     rows = thread.json(*TABLES, *flags, "--method", "default")["map"][-2:]
