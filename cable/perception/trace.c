@@ -189,7 +189,6 @@ static bool join_best(piece *pieces, int *count) {
 static int lay_particles(const piece *line, tp_vec3 *particles) {
   int seen = 1, corner = 1;
   tp_vec3 at = particles[0] = line->corners[0];
-  const tp_vec3 beyond = tp_heading(tp_yaw_of(tp_sub(end_of(line, 1, 0), end_of(line, 1, 4))));
   for (int link = 0; link < TP_LINKS; link++) {
     float left = tp_cable_link(link);
     while (corner < line->count && tp_distance(at, line->corners[corner]) < left) {
@@ -197,7 +196,7 @@ static int lay_particles(const piece *line, tp_vec3 *particles) {
       at = line->corners[corner++];
     }
     const bool visible = corner < line->count;
-    at = tp_along(at, visible ? tp_unit(tp_sub(line->corners[corner], at)) : beyond, left);
+    if (visible) at = tp_along(at, tp_unit(tp_sub(line->corners[corner], at)), left);
     particles[link + 1] = at;
     seen += visible;
   }

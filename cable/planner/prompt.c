@@ -8,17 +8,16 @@
 const char tp_route_instructions[] =
     "You direct a robot that routes a cable's head through a red, a green and a blue clip, in the "
     "order in which they stand from left to right. "
-    "A clip is routed once the head is 2 cm past it. You see four images: the whole board, then "
-    "the last "
-    "skill's clip before that skill, as it let go, and now. The skills are: "
+    "A clip is routed once the head is 2 cm past it. The cable has little to spare, so a needless "
+    "push can draw its tail out of the first clip. You see four images: the whole board, then the "
+    "last skill's clip before that skill, as it let go, and now. The skills are: "
     "insert-flexible, which pushes a flexible cable into an open clip; "
     "insert-stiff, which pushes a stiff cable into an open clip; "
     "insert-lift, which raises a stiff cable into a clip that stands on a base; "
     "pull, which carries the head from a routed clip to the next, which you name; "
     "flatten, which straightens a cable that is too bent to insert. "
     "Answer with one JSON object alone: \"done\" is true once all three are routed, \"clip\" is "
-    "red, green or "
-    "blue, and \"skill\" is the next skill.";
+    "red, green or blue, and \"skill\" is the next skill.";
 
 const char tp_route_schema[] =
     "{\"type\":\"json_schema\",\"json_schema\":{\"name\":\"decision\",\"strict\":true,\"schema\":"

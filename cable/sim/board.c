@@ -2,6 +2,7 @@
 
 enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5 };
 static const float kSpacing[2] = {0.08F, 0.13F}, kBadShare = 0.25F;
+static const float kSpare = 0.06F;  // m, by which the cable is longer than its route
 static const float kLane = 0.05F;  // m to each side, within which the clips lie
 
 tp_vec3 tp_point_along(const tp_board *board, float distance) {
@@ -52,10 +53,19 @@ static bool lay_clips(tp_random *random, tp_board *board) {
   return true;
 }
 
+// From the first clip's mouth to the last one's exit.
+static float route_length(const tp_board *board) {
+  float length = TP_CHANNEL_LENGTH;
+  for (const tp_clip *clip = board->clips + 1; clip < board->clips + TP_CLIPS; clip++)
+    length += hypotf(clip->x - clip[-1].x, clip->y - clip[-1].y);
+  return length;
+}
+
 // A stiff cable springs out of most of its curl as it settles.
 tp_board tp_board_lay(tp_random *random, bool stiff, bool badly_bent) {
   tp_board board = {.stiff = stiff};
   while (!lay_clips(random, &board)) continue;
+  board.cut_off = TP_LONGEST_CABLE - route_length(&board) - kSpare;
   const tp_frame first = tp_clip_frame(board.clips);
   const float side = tp_random_below(random, 2) ? 1 : -1;
   const float curl = side * TP_DEGREE *

@@ -17,6 +17,7 @@ enum {
 #define TP_CABLE_RADIUS 0.004F
 #define TP_SHORT_LINK 0.015F
 #define TP_LONG_LINK 0.045F
+#define TP_LONGEST_CABLE (TP_SHORT_LINKS * TP_SHORT_LINK + (TP_LINKS - TP_SHORT_LINKS) * TP_LONG_LINK)
 #define TP_CHANNEL_LENGTH 0.015F
 #define TP_CHANNEL_WIDTH 0.014F
 #define TP_CHANNEL_HEIGHT 0.016F
@@ -37,6 +38,9 @@ typedef struct {
   tp_vec3 particles[TP_PARTICLES];  // from the head
   int stiff;
   int colours[TP_CLIPS];  // of each clip: 0 is red, 1 green and 2 blue
+  // m, by which the cable is shorter than its particles can span. Once it is simulated or seen, the
+  // particles that are left over lie at its tail.
+  float cut_off;
 } tp_board;
 
 // The source's three settings.
@@ -72,7 +76,7 @@ tp_frame tp_clip_frame(const tp_clip *clip);
 // Its base, sides and roof, in the board's frame. An open clip's base lies inside the board.
 tp_solid tp_clip_part(const tp_clip *clip, int part);
 
-// Open clips, and a cable that lies before the first. It needs to settle.
+// Open clips, and a cable that is cut for them and lies before the first. It needs to settle.
 tp_board tp_board_lay(tp_random *random, bool stiff, bool badly_bent);
 // The scene of a routing episode, likewise.
 tp_board tp_board_sample(tp_setting setting, uint64_t seed);

@@ -23,13 +23,13 @@ static void draw_material(tp_cable *cable, uint64_t seed) {
 
 static void store(tp_cable *cable) {
   for (int i = 0, node = 0; i < TP_PARTICLES; node += i++ < TP_SHORT_LINKS ? 1 : 3)
-    cable->board.particles[i] = tp_lane(&cable->rod.at, node);
+    cable->board.particles[i] = tp_lane(&cable->rod.at, node < cable->rod.links ? node : cable->rod.links);
 }
 
 static void take_hold(tp_cable *cable) {
   const tp_rod *rod = &cable->rod;
   float least = kPadReach;
-  for (int link = 0; link < TP_ROD_LINKS; link++) {
+  for (int link = 0; link < rod->links; link++) {
     const tp_vec3 ends[2] = {tp_untransform(&cable->hand, tp_lane(&rod->at, link)),
                              tp_untransform(&cable->hand, tp_lane(&rod->at, link + 1))};
     const float distance = tp_norm(tp_nearest_between(ends[0], ends[1], tp_vec(0, 0, 0)));
@@ -111,7 +111,7 @@ static tp_status tick(tp_cable *cable, const tp_frame *hand, float closure, tp_e
   cable->load = tp_vec(0, 0, 0);
   const bool still = cable->still_ticks >= STILL_TICKS && cable->held < 0;
   float top = 0;
-  for (int i = 0; i < TP_ROD_NODES; i++) top = tp_max(top, cable->rod.at.z[i]);
+  for (int i = 0; i <= cable->rod.links; i++) top = tp_max(top, cable->rod.at.z[i]);
   const bool far = still && lowest > top + 2 * TP_CABLE_RADIUS;
   if (!far && (tp_contacts_find(&cable->contacts, &cable->rod, cable->held) || !still)) {
     step_rod(cable, &from, from_closure);

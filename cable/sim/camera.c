@@ -242,7 +242,7 @@ void tp_board_camera_shoot(tp_board_camera *camera, const tp_cable *cable, const
   int parts = TP_HAND_PARTS;
   for (int i = 0; i < arm_parts && i < TP_MAX_ARM_PARTS; i++) robot[parts++] = arm[i];
   const tp_board_scene given = {
-      cable->board.clips, cable->board.colours, line, TP_ROD_NODES, robot, parts, look};
+      cable->board.clips, cable->board.colours, line, cable->rod.links + 1, robot, parts, look};
   const tp_shot *shot = &camera->shot;
   tp_board_render(&given, &shot->lens, &shot->pose, shot->colour.rgb, shot->depth.values,
                   camera->labels);

@@ -71,11 +71,11 @@ bool tp_contacts_find(tp_contacts *contacts, const tp_rod *rod, int held) {
   memcpy(old, contacts->near, sizeof *old * contacts->count);
   search now = {contacts, rod, old, old + contacts->count};
   tp_vec3 middles[TP_ROD_LINKS];
-  for (int link = 0; link < TP_ROD_LINKS; link++) middles[link] = along_link(&rod->at, link, 0.5F);
+  for (int link = 0; link < rod->links; link++) middles[link] = along_link(&rod->at, link, 0.5F);
   const float reach = TP_SHORT_LINK / 2 + TP_CABLE_RADIUS + kMargin;
   bool with_hand = false;
   contacts->count = 0;
-  for (int link = 0; link < TP_ROD_LINKS; link++) {
+  for (int link = 0; link < rod->links; link++) {
     for (int first = 0; first < TP_CLIP_BOXES; first += TP_CLIP_PARTS) {
       const tp_solid *base = &contacts->boxes[first];
       if (!is_within(middles[link], base[TP_CLIP_PARTS - 1].frame.origin, kClipReach)) continue;
@@ -88,7 +88,7 @@ bool tp_contacts_find(tp_contacts *contacts, const tp_rod *rod, int held) {
         with_hand |= consider(&now, link, TP_CLIP_BOXES + i);
     }
     // No link can be nearer than the distance to this one, less the cable between them.
-    for (int later = link + 2; later < TP_ROD_LINKS; later++) {
+    for (int later = link + 2; later < rod->links; later++) {
       const float spare = tp_distance(middles[link], middles[later]) - 2 * reach + kMargin;
       if (spare < 0) consider(&now, link, FIRST_LINK + later);
       if (spare > 0 && spare < 1) later += (int)(spare / (1.2F * TP_SHORT_LINK));

@@ -26,10 +26,10 @@ static tp_vec3 across(tp_vec3 vector, tp_vec3 way) {
 }
 
 void tp_rod_lay(tp_rod *rod, const tp_board *board, tp_material material, float curvature) {
-  *rod = (tp_rod){.material = material};
+  *rod = (tp_rod){material, .links = TP_ROD_LINKS - (int)lroundf(board->cut_off / TP_SHORT_LINK)};
   for (int i = 0; i < TP_ROD_LANES + 2; i++)
     tp_set_lane(&rod->at, i,
-                i < TP_ROD_NODES ? tp_point_along(board, TP_SHORT_LINK * (float)i)
+                i <= rod->links ? tp_point_along(board, TP_SHORT_LINK * (float)i)
                                  : tp_vec((float)i, 0, 1));
   for (int i = 0; i <= TP_ROD_LANES; i++) {
     const tp_vec3 way = tp_unit(tp_sub(tp_lane(&rod->at, i + 1), tp_lane(&rod->at, i)));
@@ -82,7 +82,7 @@ static void load_joints(tp_rod *restrict rod, loads *restrict now) {
     moment = tp_along(moment, way, twist * material.twisting / TP_SHORT_LINK);
     moment = tp_along(moment, tp_sub(bend, tp_lane(&rod->bend, i)), kBendDamping / TP_ROD_STEP);
     tp_set_lane(&rod->bend, i, bend);
-    tp_set_lane(&now->moment, i + 1, tp_scale(moment, live(i, TP_ROD_LINKS - 1)));
+    tp_set_lane(&now->moment, i + 1, tp_scale(moment, live(i, rod->links - 1)));
   }
 }
 
@@ -98,7 +98,7 @@ static void load_links(tp_rod *restrict rod, loads *restrict now) {
     const float tension = kStretch * (now->length[i] - TP_SHORT_LINK) + kStretchDamping * rate;
     const tp_vec3 pull =
         tp_along(tp_scale(tp_cross(torque, way), 1 / now->length[i]), way, -tension);
-    tp_set_lane(&now->pull, i + 1, tp_scale(pull, live(i, TP_ROD_LINKS)));
+    tp_set_lane(&now->pull, i + 1, tp_scale(pull, live(i, rod->links)));
     const float spin =
         rod->spin[i] + TP_ROD_STEP * ((tp_dot(torque, way) + rod->torque[i]) / kInertia -
                                       kSpinDrag * rod->spin[i]);
@@ -117,7 +117,7 @@ static void move_nodes(tp_rod *restrict rod, const loads *restrict now) {
         tp_add(tp_sub(tp_lane(&now->pull, i), tp_lane(&now->pull, i + 1)), tp_lane(&rod->force, i));
     tp_vec3 change = tp_along(tp_scale(force, 1 / kMass), was, -kDrag);
     change.z -= kGravity;
-    tp_vec3 velocity = tp_along(was, change, TP_ROD_STEP * live(i, TP_ROD_NODES));
+    tp_vec3 velocity = tp_along(was, change, TP_ROD_STEP * live(i, rod->links + 1));
     const float support = tp_max(0, tp_min(TP_CABLE_RADIUS - at.z, 0) / TP_ROD_STEP - velocity.z);
     const float sliding = sqrtf(velocity.x * velocity.x + velocity.y * velocity.y + 1e-16F);
     const float rubbed = tp_min(1, friction * support / sliding);
@@ -140,7 +140,7 @@ TP_CLONED void tp_rod_step(tp_rod *rod) {
 
 float tp_rod_speed(const tp_rod *rod) {
   float sum = 0;
-  for (int i = 0; i < TP_ROD_NODES; i++)
+  for (int i = 0; i <= rod->links; i++)
     sum += tp_dot(tp_lane(&rod->velocity, i), tp_lane(&rod->velocity, i));
   return sqrtf(sum);
 }

@@ -6,7 +6,7 @@
 #include "cable/sim/board.h"
 
 enum {
-  TP_ROD_LINKS = 34,  // each of TP_SHORT_LINK
+  TP_ROD_LINKS = 34,  // at most, each of TP_SHORT_LINK
   TP_ROD_NODES = TP_ROD_LINKS + 1,
   TP_ROD_LANES = 40,  // that each pass covers; those past the tail are inert
 };
@@ -27,6 +27,7 @@ typedef struct {
 // Link i joins nodes i and i + 1, from the head, and joint i joins links i and i + 1.
 typedef struct {
   tp_material material;
+  int links;
   tp_lanes at, velocity;       // of nodes
   tp_lanes way, normal;        // of links: towards the tail, and a mark across it
   float spin[TP_ROD_LANES];    // rad/s about `way`
@@ -48,7 +49,7 @@ static inline void tp_rod_push(tp_rod *rod, int node, tp_vec3 force) {
   tp_set_lane(&rod->force, node, tp_add(tp_lane(&rod->force, node), force));
 }
 
-// At rest along the board's particles, with no twist. At ease it would lie in a level arc of this
+// At rest along the board's particles, with no twist, and cut to the nearest link. At ease it would lie in a level arc of this
 // curvature.
 void tp_rod_lay(tp_rod *rod, const tp_board *board, tp_material material, float curvature);
 void tp_rod_step(tp_rod *rod);

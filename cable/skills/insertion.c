@@ -130,7 +130,7 @@ static float progress(const tp_insertion *task, float *length) {
 static float kinks(const tp_insertion *task) {
   const tp_rod *rod = &task->simulator.cable.rod;
   float sum = 0;
-  for (int i = 0; i < TP_ROD_LINKS - 1; i++) sum += hypotf(rod->set[0][i], rod->set[1][i]);
+  for (int i = 0; i < rod->links - 1; i++) sum += hypotf(rod->set[0][i], rod->set[1][i]);
   return sum;
 }
 
