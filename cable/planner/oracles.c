@@ -1,4 +1,4 @@
-// The routers that do not look: two read the true state, and one reads nothing.
+// The routers that do not look: two read the true state, and one reads only the hint.
 #include "cable/planner/planner.h"
 
 enum { PATIENCE = 4, BANDED_PARTICLES = 5 };
@@ -74,15 +74,19 @@ int tp_decision_by_place(int decision, const int colours[TP_CLIPS]) {
   return decision;
 }
 
+int tp_script_decision(const tp_script *script, int count, const int colours[TP_CLIPS]) {
+  const int decision = count < script->count ? script->decisions[count] : TP_ROUTE_DONE;
+  return script->by_colour ? tp_decision_by_place(decision, colours) : decision;
+}
+
 static tp_status decide_blindly(void *self, const tp_situation *now, int *decision,
                                 tp_error *error) {
   (void)error;
-  const tp_script *script = self;
-  *decision = now->count < script->count ? script->decisions[now->count] : TP_ROUTE_DONE;
-  if (script->by_colour) *decision = tp_decision_by_place(*decision, now->colours);
+  const tp_script *scripts = self;
+  *decision = tp_script_decision(&scripts[now->hint], now->count, now->colours);
   return TP_OK;
 }
 
-tp_router tp_blind_router(const tp_script *script) {
-  return (tp_router){(void *)script, .decide = decide_blindly};
+tp_router tp_blind_router(const tp_script scripts[TP_HINTS]) {
+  return (tp_router){(void *)scripts, .decide = decide_blindly};
 }

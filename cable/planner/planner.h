@@ -50,8 +50,10 @@ typedef struct {
   bool by_colour;  // its clips are the red, the green and the blue, wherever those stand
 } tp_script;
 
-// Borrows the script.
-tp_router tp_blind_router(const tp_script *script);
+// Its decision after `count` others, with the clip counted along the route.
+int tp_script_decision(const tp_script *script, int count, const int colours[TP_CLIPS]);
+// Plays the script of the hint that it is given, and borrows them.
+tp_router tp_blind_router(const tp_script scripts[TP_HINTS]);
 // The same decision, with its clip counted along the route in place of by colour.
 int tp_decision_by_place(int decision, const int colours[TP_CLIPS]);
 

@@ -4,17 +4,21 @@
 
 #include "cable/train/workers.h"
 
-enum { TP_MAX_BLIND_BEAM = 8, TP_MAX_BLIND_DEPTH = 8 };
+enum { TP_MAX_BLIND_LISTS = 64 };
 
 typedef struct {
-  int boards;  // of the seeds from 0, on which each list is played
-  int beam;    // lists that are kept after each decision
-  int depth;   // the most decisions at a clip, after the pull to it
+  tp_setting setting;
+  tp_hint hint;    // only boards that give this one are played, so the setting must have some
+  bool by_colour;  // see tp_script
+  int races;
+  int lists;   // in each race, up to TP_MAX_BLIND_LISTS
+  int boards;  // that a race's last lists are played on
 } tp_blind_search;
 
-// A beam search, clip by clip, over the insertions and flattening. A list that routes a clip may
-// leave the cable badly for the next, so the best of every length goes on to that one.
-tp_status tp_search_blind(tp_worker *worker, tp_setting setting, tp_blind_search search,
-                          tp_script *script, tp_error *error);
+// Lists race on tuning boards, as they will be scored, and the worse ones drop out early. The first
+// race is of regular rounds of the clips. Each later one is of the best so far and random changes
+// to them, on new boards. The same search always gives the same list.
+tp_status tp_search_blind(tp_worker *worker, tp_blind_search search, tp_script *script,
+                          tp_error *error);
 
 #endif

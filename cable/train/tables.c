@@ -17,7 +17,21 @@ enum {
   BLIND_IN_ORDER,
   KINDS
 };
-static const tp_blind_search kSearch = {48, 4, 6}, kQuickSearch = {1, 1, 2};
+
+// A list that is told the order has fewer ways to go, and the races settle sooner.
+static const tp_blind_search kSearch = {.by_colour = true, .races = 6, .lists = 36, .boards = 162},
+                             kSearchInOrder = {.races = 5, .lists = 27, .boards = 108};
+
+// One list is searched for each thing that the task's text can say.
+static const struct {
+  tp_setting setting;
+  tp_hint hint;
+  const char *name;
+} kTexts[] = {{TP_STIFFNESS_GIVEN, TP_TOLD_FLEXIBLE, "given, flexible"},
+              {TP_STIFFNESS_GIVEN, TP_TOLD_STIFF, "given, stiff"},
+              {TP_STIFFNESS_HIDDEN, TP_TOLD_NOTHING, "hidden"},
+              {TP_BASES_HIDDEN, TP_TOLD_STIFF, "clips"}};
+enum { TEXTS = sizeof kTexts / sizeof *kTexts };
 
 static const struct {
   const char *scene_name, *policy_name;
@@ -123,19 +137,33 @@ static tp_status provide_ablation(study *all, tp_labelling labelling, tp_vision 
 // What the rows of routing leave for the tables after them.
 typedef struct {
   tp_rollouts held_out;
-  tp_script scripts[TP_SETTINGS];
+  tp_script scripts[KINDS - BLIND][TP_SETTINGS][TP_HINTS];
   tp_open_loop_row open_loop[ORACLE][TP_SETTINGS];
   cJSON *rows[KINDS][TP_SETTINGS];  // NULL for a planner that is left out
-  const tp_blind_search *search;
 } findings;
 
 static const char *setting_name(int setting, char name[TP_HINT_SIZE]) {
   return tp_word_at(TP_SETTING_NAMES, setting, name);
 }
 
-static tp_status search_setting(void *self, int setting, tp_worker *worker, tp_error *error) {
-  findings *found = self;
-  return tp_search_blind(worker, setting, *found->search, &found->scripts[setting], error);
+typedef struct {
+  tp_blind_search search;
+  tp_script (*scripts)[TP_HINTS];  // of each setting
+} searches;
+
+static tp_status search_text(void *self, int text, tp_worker *worker, tp_error *error) {
+  const searches *all = self;
+  tp_blind_search search = all->search;
+  search.setting = kTexts[text].setting, search.hint = kTexts[text].hint;
+  return tp_search_blind(worker, search, &all->scripts[search.setting][search.hint], error);
+}
+
+static tp_status search_lists(const study *all, int kind, findings *found, tp_error *error) {
+  searches jobs = {kind == BLIND ? kSearch : kSearchInOrder, found->scripts[kind - BLIND]};
+  if (all->quick) jobs.search.races = jobs.search.lists = jobs.search.boards = 1;
+  tp_workers workers = all->workers;
+  workers.progress = tp_console_progress(&all->console, "lists");
+  return tp_workers_run(&workers, TEXTS, search_text, &jobs, error);
 }
 
 static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findings *found,
@@ -146,12 +174,9 @@ static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findin
   workers.vision = kind < ORACLE ? vision : NULL;
   if (kind < ORACLE)
     TP_TRY(tp_study_open_loop(&workers, &found->held_out, found->open_loop[kind], error));
-  if (kind == BLIND) TP_TRY(tp_workers_run(&workers, TP_SETTINGS, search_setting, found, error));
+  if (kind >= BLIND) TP_TRY(search_lists(all, kind, found, error));
   for (int setting = 0; setting < TP_SETTINGS; setting++) {
-    found->scripts[setting].by_colour = kind == BLIND;
-    const tp_router other = kind == ORACLE     ? tp_oracle_router(false)
-                            : kind == SYMBOLIC ? tp_symbolic_router()
-                                               : tp_blind_router(&found->scripts[setting]);
+    const tp_router other = kind >= BLIND ? tp_blind_router(found->scripts[kind - BLIND][setting]) : kind == ORACLE     ? tp_oracle_router(false) : tp_symbolic_router();
     tp_routing_row result;
     TP_TRY(tp_study_routing(&workers, all->trials, setting, workers.vision ? NULL : &other, &result,
                             error));
@@ -168,16 +193,23 @@ static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findin
   return TP_OK;
 }
 
-static void list_scripts(const study *all, const findings *found) {
-  fputs("\nThe blind lists, with a semicolon between clips:\n", all->text);
-  for (int setting = 0; setting < TP_SETTINGS; setting++) {
-    const tp_script *script = &found->scripts[setting];
-    cJSON_AddItemToObject(found->rows[BLIND][setting], "list",
-                          cJSON_CreateIntArray(script->decisions, script->count));
-    fprintf(all->text, "\n- %s:", setting_name(setting, (char[TP_HINT_SIZE]){0}));
-    for (int i = 0; i < script->count; i++) {
-      const tp_skill skill = script->decisions[i] % TP_SKILLS;
-      fprintf(all->text, "%s %s", i == 0 ? "" : skill == TP_PULL ? ";" : ",", tp_skill_name(skill));
+static void list_scripts(const study *all, int kind, const findings *found) {
+  fprintf(all->text, "\nThe lists of `%s`:\n", kRouters[kind].name);
+  for (int text = 0; text < TEXTS; text++) {
+    const tp_script *script = &found->scripts[kind - BLIND][kTexts[text].setting][kTexts[text].hint];
+    cJSON *row = found->rows[kind][kTexts[text].setting], *lists = cJSON_GetObjectItem(row, "lists");
+    cJSON_AddItemToArray(lists ? lists : cJSON_AddArrayToObject(row, "lists"),
+                         cJSON_CreateIntArray(script->decisions, script->count));
+    fprintf(all->text, "\n- %s:", kTexts[text].name);
+    for (int i = 0, last_clip = -1; i < script->count; i++) {
+      const int clip = script->decisions[i] / TP_SKILLS;
+      fputs(i == 0 ? "" : clip == last_clip ? "," : ";", all->text);
+      if (clip != last_clip)
+        fprintf(all->text, " at the %s clip",
+                tp_word_at(script->by_colour ? TP_CLIP_NAMES : "first second third", clip,
+                           (char[TP_HINT_SIZE]){0}));
+      fprintf(all->text, " %s", tp_skill_name(script->decisions[i] % TP_SKILLS));
+      last_clip = clip;
     }
   }
   fputs("\n", all->text);
@@ -229,7 +261,7 @@ static tp_status tabulate(study *all, findings *found, tp_error *error) {
     tp_vision_free(&vision);
     TP_TRY(status);
   }
-  if (all->folder) list_scripts(all, found);
+  for (int kind = BLIND; all->folder && kind < KINDS; kind++) list_scripts(all, kind, found);
   tabulate_open_loop(all, found);
   return TP_OK;
 }
@@ -237,7 +269,7 @@ static tp_status tabulate(study *all, findings *found, tp_error *error) {
 tp_status tp_routing_tables(study *all, tp_error *error) {
   if (all->trials.episodes == 0)
     all->trials.episodes = all->quick ? QUICK_EPISODES : DEFAULT_EPISODES;
-  findings found = {.search = all->quick ? &kQuickSearch : &kSearch};
+  findings found = {0};
   const tp_status status = tabulate(all, &found, error);
   free(found.held_out.turns);
   free(all->rollouts.turns);

@@ -163,63 +163,73 @@ static void a_route_is_the_same_with_no_truth_to_read(void **state) {
   (void)state;
   static tp_routing unscored;
   const tp_script script = {4, .decisions = {TP_FLATTEN, 0, 0, TP_SKILLS + TP_PULL}};
+  const tp_script scripts[TP_HINTS] = {script, script, script};
   routing = unscored = (tp_routing){TP_STIFFNESS_GIVEN, .seed = 3};
-  expect_ok(tp_route_cable(&worker, tp_blind_router(&script), &routing, &error));
+  expect_ok(tp_route_cable(&worker, tp_blind_router(scripts), &routing, &error));
   tp_route_stage stage = worker.stage;
   stage.truth = NULL;
   expect_ok(tp_worker_lay(&worker, &unscored, &error));
-  expect_ok(tp_route_play(&stage, tp_blind_router(&script), &unscored, &error));
+  expect_ok(tp_route_play(&stage, tp_blind_router(scripts), &unscored, &error));
   assert_int_equal(routing.routed, 1);
   assert_memory_equal(routing.snapshots, unscored.snapshots, sizeof routing.snapshots);
 }
 
-// The oracle routes the first clip, and then the given skill is run there again and again.
-static void route_first_and_repeat(uint64_t seed, tp_skill skill, int times) {
+// The oracle routes so many clips, and then this decision is made again and again.
+static void route_and_repeat(uint64_t seed, int clips, int repeated, int times) {
   const tp_router oracle = tp_oracle_router(false);
   routing = (tp_routing){TP_STIFFNESS_GIVEN, .seed = seed};
   expect_ok(tp_worker_lay(&worker, &routing, &error));
   expect_ok(tp_route_begin(&worker.stage, &routing, &error));
-  while (routing.routed == 0 && !routing.ended) {
+  while (routing.routed < clips && !routing.ended) {
     int decision = 0;
     const tp_situation now = {.count = routing.count, routing.decisions, .truth = &routing.board};
     expect_ok(oracle.decide(oracle.self, &now, &decision, &error));
     expect_ok(tp_route_act(&worker.stage, decision, &routing, &error));
   }
-  assert_int_equal(routing.routed, 1);
+  assert_int_equal(routing.routed, clips);
   for (int i = 0; i < times && !routing.ended; i++)
-    expect_ok(tp_route_act(&worker.stage, (int)skill, &routing, &error));
+    expect_ok(tp_route_act(&worker.stage, repeated, &routing, &error));
 }
 
-static void needless_skills_undo_or_overshoot_a_routed_clip(void **state) {
+static void needless_skills_draw_the_head_or_the_tail_out_of_a_clip(void **state) {
   (void)state;
-  int dragged_out = 0, overshot = 0;
+  int heads = 0, tails = 0;
   for (uint64_t seed = 0; seed < 8; seed++) {
-    route_first_and_repeat(seed, TP_FLATTEN, 2);
-    dragged_out += routing.routed == 0;
-    route_first_and_repeat(seed, TP_INSERT_STIFF, 3);
-    float length = 0;
-    overshot += tp_is_engaged(&routing.board, 0, &length) && length > 0.07F;
+    route_and_repeat(seed, 1, TP_FLATTEN, 2);
+    heads += routing.routed == 0;
   }
-  print_message("of 8: %d dragged out, and %d overshot\n", dragged_out, overshot);
-  assert_true(dragged_out >= 1 && overshot >= 5);
+  for (uint64_t seed = 0; seed < 4; seed++) {
+    route_and_repeat(seed, TP_CLIPS, 2 * TP_SKILLS + TP_INSERT_STIFF, 2);
+    tails += !tp_is_routed(&routing.board, 0) && tp_is_routed(&routing.board, 2);
+  }
+  print_message("%d of 8 heads and %d of 4 tails came out\n", heads, tails);
+  assert_true(heads >= 1 && tails >= 3);
 }
 
-static int count_routed(const tp_script *script, int boards) {
+// Of the first twenty boards. Those with a rope are given an empty list, and so take no time.
+static int count_routed_wires(tp_script script) {
   int routed = 0;
-  for (int seed = 0; seed < boards; seed++) {
-    routing = (tp_routing){TP_STIFFNESS_HIDDEN, .seed = (uint64_t)seed};
-    expect_ok(tp_route_cable(&worker, tp_blind_router(script), &routing, &error));
+  for (int seed = 0; seed < 20; seed++) {
+    const tp_script scripts[TP_HINTS] = {[TP_TOLD_STIFF] = script};
+    routing = (tp_routing){TP_STIFFNESS_GIVEN, .seed = (uint64_t)seed};
+    expect_ok(tp_route_cable(&worker, tp_blind_router(scripts), &routing, &error));
+    assert_true(routing.board.stiff || routing.count == 1);
     routed += !routing.ending.reason;
   }
   return routed;
 }
 
-static void the_search_finds_a_list_for_a_board_that_it_knows(void **state) {
+static void the_search_finds_a_list_that_needs_the_clips_order(void **state) {
   (void)state;
+  const tp_blind_search search = {TP_STIFFNESS_GIVEN, TP_TOLD_STIFF, .races = 2, .lists = 4,
+                                  .boards = 3};
   tp_script script;
-  expect_ok(
-      tp_search_blind(&worker, TP_STIFFNESS_HIDDEN, (tp_blind_search){1, 1, 3}, &script, &error));
-  assert_int_equal(count_routed(&script, 1), 1);
+  expect_ok(tp_search_blind(&worker, search, &script, &error));
+  const int in_order = count_routed_wires(script);
+  script.by_colour = true;
+  const int by_colour = count_routed_wires(script);
+  print_message("%d routed in order, and %d by colour\n", in_order, by_colour);
+  assert_true(in_order >= 3 && by_colour < in_order);
 }
 
 static int open_worker(void **state) {
@@ -262,8 +272,8 @@ int main(void) {
       cmocka_unit_test(the_fingers_push_the_cable_and_strike_what_is_fixed),
       cmocka_unit_test(divergence_and_a_pose_out_of_reach_fail_the_episode),
       cmocka_unit_test(a_route_is_the_same_with_no_truth_to_read),
-      cmocka_unit_test(needless_skills_undo_or_overshoot_a_routed_clip),
-      cmocka_unit_test(the_search_finds_a_list_for_a_board_that_it_knows),
+      cmocka_unit_test(needless_skills_draw_the_head_or_the_tail_out_of_a_clip),
+      cmocka_unit_test(the_search_finds_a_list_that_needs_the_clips_order),
       cmocka_unit_test(a_view_shows_each_thing_where_it_is),
   };
   return cmocka_run_group_tests(tests, open_worker, close_worker);
