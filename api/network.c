@@ -41,38 +41,25 @@ static tp_status open_denoiser(const char *path, tp_net **net, tp_error *error) 
   return status;
 }
 
-static tp_status open_router(const char *path, tp_net **net, tp_error *error) {
-  tp_vision vision;
-  tp_status status = tp_vision_load(path, &vision, error);
-  const tp_net_parts parts = {
-      vision.network, vision.weights, vision.scores,
-      .inputs = {{"zoomed", vision.zoomed}, {"whole", vision.global}, {"hint", vision.hint}}};
+static tp_status open_classifier(const tp_classifier_kind *kind, const char *path, tp_net **net,
+                                 tp_error *error) {
+  tp_classifier classifier;
+  tp_status status = tp_classifier_load(kind, path, &classifier, error);
+  tp_net_parts parts = {classifier.network, classifier.weights, classifier.scores, .facts = NULL};
+  for (int i = 0; i < TP_MAX_CLASSIFIER_INPUTS; i++)
+    parts.inputs[i] = (tp_net_input){kind->inputs[i], classifier.inputs[i]};
   if (status == TP_OK) status = tp_net_make(&parts, net, error);
-  tp_vision_free(&vision);
+  tp_classifier_free(&classifier);
   return status;
-}
-
-static tp_status open_segmenter(const char *path, tp_net **net, tp_error *error) {
-  tp_segmenter segmenter;
-  tp_status status = tp_segmenter_load(path, &segmenter, error);
-  const tp_net_parts parts = {segmenter.network, segmenter.weights, segmenter.scores,
-                              .inputs = {{"features", segmenter.features}}};
-  if (status == TP_OK) status = tp_net_make(&parts, net, error);
-  tp_segmenter_free(&segmenter);
-  return status;
-}
-
-static bool has_format(const char *path, const char *format) {
-  tp_h5 file;
-  tp_h5_open(&file, path, format, &(tp_error){0});
-  return tp_h5_close(&file) == TP_OK;
 }
 
 static tp_status open_net(const char *name_or_path, tp_net **net, tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_model_find(name_or_path, path, error));
-  if (has_format(path, TP_ROUTER_FORMAT)) return open_router(path, net, error);
-  if (has_format(path, TP_SEGMENTER_FORMAT)) return open_segmenter(path, net, error);
+  if (tp_is_classifier_file(&tp_vision_kind, path))
+    return open_classifier(&tp_vision_kind, path, net, error);
+  if (tp_is_classifier_file(&tp_segmenter_kind, path))
+    return open_classifier(&tp_segmenter_kind, path, net, error);
   return (tp_is_policy_file(path) ? open_policy : open_denoiser)(path, net, error);
 }
 

@@ -17,7 +17,7 @@ _Static_assert((int)TP_CABLE_CLIPS == TP_CLIPS && (int)TP_CABLE_POINTS == TP_PAR
 
 struct tp_cable_task {
   tp_setting setting;
-  tp_vision vision;
+  tp_classifier vision;
   tp_router advisor;
   tp_route_run run;
   tp_picture views[TP_ROUTE_VIEWS], advisor_views[TP_ROUTE_VIEWS];
@@ -64,7 +64,7 @@ static tp_status open_task(const tp_cable_task_settings *given, tp_cable_task *o
   own->setting = setting;
   tp_workers workers = {TP_DEVICE_CPU, 1, .skills = given->skills};
   if (planner == TP_VISION_ROUTER) {
-    TP_TRY(API_AMONG_FILES(tp_vision_load(given->model, &own->vision, error)));
+    TP_TRY(API_AMONG_FILES(tp_classifier_load(&tp_vision_kind, given->model, &own->vision, error)));
     workers.vision = &own->vision;
   }
   own->run.records = given->records;
@@ -87,7 +87,7 @@ tp_status tp_cable_task_open(const tp_cable_task_settings *settings, tp_cable_ta
 void tp_cable_task_close(tp_cable_task *task) {
   if (!task) return;
   tp_route_run_close(&task->run);
-  tp_vision_free(&task->vision);
+  tp_classifier_free(&task->vision);
   tp_views_free(task->views);
   tp_views_free(task->advisor_views);
   free(task);

@@ -24,29 +24,16 @@ tp_status cli_describe_rollouts(cli_call *call, const char *path, tp_error *erro
   return status;
 }
 
-static void report_network(cli_call *call, const char *format, const tp_network *network,
-                           int steps) {
-  cli_report_text(call, "format", format);
-  cli_report_count(call, "parameters", tp_network_weight_count(network));
-  cli_report_count(call, "trained_steps", steps);
-}
-
-static tp_status describe_segmenter(cli_call *call, const char *path, tp_error *error) {
-  tp_segmenter segmenter;
-  const tp_status status = tp_segmenter_load(path, &segmenter, error);
-  if (status == TP_OK)
-    report_network(call, TP_SEGMENTER_FORMAT, segmenter.network, segmenter.trained_steps);
-  tp_segmenter_free(&segmenter);
-  return status;
-}
-
 tp_status cli_describe_router(cli_call *call, const char *path, tp_error *error) {
-  tp_h5 file;
-  tp_h5_open(&file, path, TP_SEGMENTER_FORMAT, &(tp_error){0});
-  if (tp_h5_close(&file) == TP_OK) return describe_segmenter(call, path, error);
-  tp_vision vision;
-  const tp_status status = tp_vision_load(path, &vision, error);
-  if (status == TP_OK) report_network(call, TP_ROUTER_FORMAT, vision.network, vision.trained_steps);
-  tp_vision_free(&vision);
+  const tp_classifier_kind *kind =
+      tp_is_classifier_file(&tp_segmenter_kind, path) ? &tp_segmenter_kind : &tp_vision_kind;
+  tp_classifier classifier;
+  const tp_status status = tp_classifier_load(kind, path, &classifier, error);
+  if (status == TP_OK) {
+    cli_report_text(call, "format", kind->format);
+    cli_report_count(call, "parameters", tp_network_weight_count(classifier.network));
+    cli_report_count(call, "trained_steps", classifier.trained_steps);
+  }
+  tp_classifier_free(&classifier);
   return status;
 }

@@ -13,7 +13,7 @@ static const float kVoxel = 0.002F, kRoofBand = 0.0025F, kHighest = 0.1F;  // m
 static const float kRoofReach = 0.032F;  // m, across a roof from corner to corner
 
 tp_status tp_eyes_open(const char *segmenter, tp_eyes *eyes, tp_error *error) {
-  TP_TRY(tp_segmenter_load(segmenter, &eyes->segmenter, error));
+  TP_TRY(tp_classifier_load(&tp_segmenter_kind, segmenter, &eyes->segmenter, error));
   TP_TRY(tp_backend_open(TP_DEVICE_CPU, 1, &eyes->backend, error));
   return tp_executor_open(
       eyes->backend, eyes->segmenter.network,
@@ -34,7 +34,7 @@ static void forget_lens(tp_eyes *eyes) {
 void tp_eyes_close(tp_eyes *eyes) {
   tp_executor_close(&eyes->runner);
   tp_backend_close(eyes->backend);
-  tp_segmenter_free(&eyes->segmenter);
+  tp_classifier_free(&eyes->segmenter);
   forget_lens(eyes);
   *eyes = (tp_eyes){0};
 }

@@ -7,7 +7,7 @@
 
 // Starts zeroed, and must not move. It has a segmenter only once it is opened.
 typedef struct {
-  tp_segmenter segmenter;
+  tp_classifier segmenter;
   tp_backend *backend;
   tp_executor runner;
 

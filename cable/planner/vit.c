@@ -1,10 +1,6 @@
 #include "cable/planner/vit.h"
 
-#include <stdlib.h>
-
-#include "core/util/files.h"
-#include "infer/nn/weights_file.h"
-
+enum { ZOOMED, GLOBAL, HINT };  // the inputs
 enum {
   PATCH = 8,
   COLUMNS = TP_VISION_WIDTH / PATCH,
@@ -37,23 +33,23 @@ static int embed(tp_network *net, int patches, const char *name) {
 
 // The zoomed patches attend to each other. One token, which starts from the hint, then reads them
 // and the global view's.
-static void describe(tp_vision *vision) {
+static void describe(tp_classifier *vision) {
   tp_network *net = vision->network;
-  vision->zoomed =
+  vision->inputs[ZOOMED] =
       tp_network_input(net, (tp_buffer){.rows = PATCHES, .width = TP_VISION_ZOOMED / PATCHES});
-  vision->global =
+  vision->inputs[GLOBAL] =
       tp_network_input(net, (tp_buffer){.rows = PATCHES, .width = TP_VISION_GLOBAL / PATCHES});
-  vision->hint = tp_network_input(net, (tp_buffer){.rows = 1, .width = TP_HINTS});
-  int x = embed(net, vision->zoomed, "zoomed");
+  vision->inputs[HINT] = tp_network_input(net, (tp_buffer){.rows = 1, .width = TP_HINTS});
+  int x = embed(net, vision->inputs[ZOOMED], "zoomed");
   for (int layer = 0; layer < LAYERS; layer++) {
     x = feed_forward(net, x, "patch", layer);
     const int mixed = tp_network_attention(
         net, open_branch(net, x, (tp_linear){.outputs = 3 * WIDTH}, "self", layer), 0, HEADS);
     x = close_branch(net, x, mixed, "self", layer);
   }
-  x = feed_forward(net, tp_network_stack(net, x, embed(net, vision->global, "global")), "patch",
-                   LAYERS);
-  int token = tp_network_linear(net, vision->hint, (tp_linear){.outputs = WIDTH}, "hint");
+  x = feed_forward(net, tp_network_stack(net, x, embed(net, vision->inputs[GLOBAL], "global")),
+                   "patch", LAYERS);
+  int token = tp_network_linear(net, vision->inputs[HINT], (tp_linear){.outputs = WIDTH}, "hint");
   for (int layer = 0; layer < LAYERS; layer++) {
     const int memory = open_branch(net, x, (tp_linear){.outputs = 2 * WIDTH}, "memory", layer);
     const int query = open_branch(net, token, (tp_linear){.outputs = WIDTH}, "read", layer);
@@ -65,42 +61,8 @@ static void describe(tp_vision *vision) {
       net, open_branch(net, token, (tp_linear){.outputs = TP_DECISIONS}, "scores", 0));
 }
 
-tp_status tp_vision_create(uint64_t seed, tp_vision *vision, tp_error *error) {
-  *vision = (tp_vision){.network = calloc(1, sizeof(tp_network))};
-  if (!vision->network) return TP_NO_MEMORY(error);
-  describe(vision);
-  TP_TRY(tp_network_finish(vision->network, error));
-  vision->weights = malloc(sizeof(float) * vision->network->size);
-  if (!vision->weights) return TP_NO_MEMORY(error);
-  tp_network_initialise(vision->network, seed, vision->weights);
-  return TP_OK;
-}
-
-tp_status tp_vision_load(const char *path, tp_vision *vision, tp_error *error) {
-  char shipped[TP_PATH_SIZE];
-  TP_TRY(tp_vision_create(0, vision, error));
-  TP_TRY(tp_path_format(shipped, error, "%s/models/route/router.h5", tp_data_folder()));
-  tp_h5 file;
-  tp_h5_open(&file, path ? path : shipped, TP_ROUTER_FORMAT, error);
-  free(vision->weights);
-  vision->weights = tp_h5_load_weights(&file, vision->network);
-  vision->trained_steps = (int)tp_h5_read_integer(&file, "trained_steps", 0);
-  return tp_h5_close(&file);
-}
-
-tp_status tp_vision_save(const char *path, const tp_vision *vision, tp_error *error) {
-  tp_h5 file;
-  tp_h5_create(&file, path, TP_ROUTER_FORMAT, error);
-  tp_h5_write_weights(&file, vision->network, vision->weights);
-  tp_h5_write_integer(&file, "trained_steps", vision->trained_steps);
-  return tp_h5_close(&file);
-}
-
-void tp_vision_free(tp_vision *vision) {
-  free(vision->network);
-  free(vision->weights);
-  *vision = (tp_vision){0};
-}
+const tp_classifier_kind tp_vision_kind = {
+    "thread.router", "router.h5", {"zoomed", "whole", "hint"}, describe};
 
 tp_vision_inputs tp_vision_take_inputs(tp_pool *host, int items) {
   return (tp_vision_inputs){tp_pool_take(host, items, sizeof(float[TP_VISION_ZOOMED])),
@@ -126,14 +88,14 @@ void tp_vision_encode(const tp_picture *views, tp_hint hint, tp_vision_inputs in
   for (int i = 0; i < TP_HINTS; i++) inputs.hints[item * TP_HINTS + i] = i == (int)hint ? 1 : 0;
 }
 
-void tp_vision_upload(const tp_vision *vision, const tp_executor *runner, tp_vision_inputs inputs,
-                      int items) {
+void tp_vision_upload(const tp_classifier *vision, const tp_executor *runner,
+                      tp_vision_inputs inputs, int items) {
   tp_backend *backend = runner->backend;
-  backend->ops->upload(backend, runner->values[vision->zoomed], inputs.zoomed,
+  backend->ops->upload(backend, runner->values[vision->inputs[ZOOMED]], inputs.zoomed,
                        items * sizeof(float[TP_VISION_ZOOMED]));
-  backend->ops->upload(backend, runner->values[vision->global], inputs.global,
+  backend->ops->upload(backend, runner->values[vision->inputs[GLOBAL]], inputs.global,
                        items * sizeof(float[TP_VISION_GLOBAL]));
-  backend->ops->upload(backend, runner->values[vision->hint], inputs.hints,
+  backend->ops->upload(backend, runner->values[vision->inputs[HINT]], inputs.hints,
                        items * sizeof(float[TP_HINTS]));
 }
 
@@ -153,8 +115,8 @@ static tp_status decide(void *self, const tp_situation *now, int *decision, tp_e
   return TP_OK;
 }
 
-tp_status tp_vision_router_open(tp_backend *backend, const tp_vision *vision, tp_vision_router *own,
-                                tp_router *router, tp_error *error) {
+tp_status tp_vision_router_open(tp_backend *backend, const tp_classifier *vision,
+                                tp_vision_router *own, tp_router *router, tp_error *error) {
   own->vision = vision;
   own->memory.backend = backend;
   own->weights = tp_pool_copy(&own->memory, vision->weights, vision->network->size, sizeof(float));

@@ -3,7 +3,7 @@
 enum { BOARD_STREAM = 0xCAB1E, CURLED_LINKS = 5 };
 static const float kSpacing[2] = {0.08F, 0.13F}, kBadShare = 0.25F;
 static const float kSpare = 0.06F;  // m, by which the cable is longer than its route
-static const float kLane = 0.05F;  // m to each side, within which the clips lie
+static const float kLane = 0.05F;   // m to each side, within which the clips lie
 
 tp_vec3 tp_point_along(const tp_board *board, float distance) {
   int link = 0;

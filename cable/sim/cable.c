@@ -23,7 +23,8 @@ static void draw_material(tp_cable *cable, uint64_t seed) {
 
 static void store(tp_cable *cable) {
   for (int i = 0, node = 0; i < TP_PARTICLES; node += i++ < TP_SHORT_LINKS ? 1 : 3)
-    cable->board.particles[i] = tp_lane(&cable->rod.at, node < cable->rod.links ? node : cable->rod.links);
+    cable->board.particles[i] =
+        tp_lane(&cable->rod.at, node < cable->rod.links ? node : cable->rod.links);
 }
 
 static void take_hold(tp_cable *cable) {

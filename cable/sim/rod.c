@@ -28,9 +28,9 @@ static tp_vec3 across(tp_vec3 vector, tp_vec3 way) {
 void tp_rod_lay(tp_rod *rod, const tp_board *board, tp_material material, float curvature) {
   *rod = (tp_rod){material, .links = TP_ROD_LINKS - (int)lroundf(board->cut_off / TP_SHORT_LINK)};
   for (int i = 0; i < TP_ROD_LANES + 2; i++)
-    tp_set_lane(&rod->at, i,
-                i <= rod->links ? tp_point_along(board, TP_SHORT_LINK * (float)i)
-                                 : tp_vec((float)i, 0, 1));
+    tp_set_lane(
+        &rod->at, i,
+        i <= rod->links ? tp_point_along(board, TP_SHORT_LINK * (float)i) : tp_vec((float)i, 0, 1));
   for (int i = 0; i <= TP_ROD_LANES; i++) {
     const tp_vec3 way = tp_unit(tp_sub(tp_lane(&rod->at, i + 1), tp_lane(&rod->at, i)));
     tp_set_lane(&rod->way, i, way);

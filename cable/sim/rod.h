@@ -49,8 +49,8 @@ static inline void tp_rod_push(tp_rod *rod, int node, tp_vec3 force) {
   tp_set_lane(&rod->force, node, tp_add(tp_lane(&rod->force, node), force));
 }
 
-// At rest along the board's particles, with no twist, and cut to the nearest link. At ease it would lie in a level arc of this
-// curvature.
+// At rest along the board's particles, with no twist, and cut to the nearest link. At ease it would
+// lie in a level arc of this curvature.
 void tp_rod_lay(tp_rod *rod, const tp_board *board, tp_material material, float curvature);
 void tp_rod_step(tp_rod *rod);
 // The root of the sum of the nodes' squared speeds, which is NaN if any is.

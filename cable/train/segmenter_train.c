@@ -93,14 +93,14 @@ static tp_status add_shot(workshop *shop, tp_error *error) {
   return TP_OK;
 }
 
-static void learn(workshop *shop, const tp_segmenter *segmenter, int steps) {
+static void learn(workshop *shop, const tp_classifier *segmenter, int steps) {
   const tp_executor *runner = &shop->runner;
   tp_optimiser *optimiser = &shop->optimiser;
   int labels[TP_PIXEL_BATCH];
   float losses[TP_PIXEL_BATCH];
   for (int i = 0; i < TP_PIXEL_BATCH; i++) {
     const int row = tp_random_below(&shop->random, shop->stored < POOL ? shop->stored : POOL);
-    memcpy(runner->values[segmenter->features] + i * TP_PIXEL_FEATURES, shop->features[row],
+    memcpy(runner->values[segmenter->inputs[0]] + i * TP_PIXEL_FEATURES, shop->features[row],
            sizeof shop->features[row]);
     labels[i] = shop->labels[row];
   }
@@ -113,7 +113,7 @@ static void learn(workshop *shop, const tp_segmenter *segmenter, int steps) {
                     kLearningRate * tp_learning_rate_share(optimiser->steps, steps, kWarmUp), 0);
 }
 
-static tp_status fit(workshop *shop, int steps, tp_segmenter *segmenter, tp_error *error) {
+static tp_status fit(workshop *shop, int steps, tp_classifier *segmenter, tp_error *error) {
   const tp_optimiser_settings adam = {.beta1 = 0.9F, .beta2 = 0.99F, .gradient_clip = 1};
   TP_TRY(tp_backend_open(TP_DEVICE_CPU, 1, &shop->backend, error));
   TP_TRY(tp_board_camera_open(NULL, NULL, &shop->camera, error));
@@ -131,8 +131,8 @@ static tp_status fit(workshop *shop, int steps, tp_segmenter *segmenter, tp_erro
   return TP_OK;
 }
 
-tp_status tp_segmenter_train(int steps, uint64_t seed, tp_segmenter *segmenter, tp_error *error) {
-  TP_TRY(tp_segmenter_create(seed, segmenter, error));
+tp_status tp_segmenter_train(int steps, uint64_t seed, tp_classifier *segmenter, tp_error *error) {
+  TP_TRY(tp_classifier_create(&tp_segmenter_kind, seed, segmenter, error));
   workshop *shop = calloc(1, sizeof *shop);
   if (!shop) return TP_NO_MEMORY(error);
   shop->random = tp_random_stream(seed, SHOT_STREAM);

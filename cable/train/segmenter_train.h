@@ -7,6 +7,6 @@
 enum { TP_DEFAULT_SEGMENTER_STEPS = 8000 };
 
 // On one thread of the CPU. Free the segmenter even if this fails.
-tp_status tp_segmenter_train(int steps, uint64_t seed, tp_segmenter *segmenter, tp_error *error);
+tp_status tp_segmenter_train(int steps, uint64_t seed, tp_classifier *segmenter, tp_error *error);
 
 #endif

@@ -116,7 +116,7 @@ tp_status tp_fit_router(const study *all, tp_vision_training settings, tp_traini
   return status;
 }
 
-static tp_status provide_ablation(study *all, tp_labelling labelling, tp_vision *vision,
+static tp_status provide_ablation(study *all, tp_labelling labelling, tp_classifier *vision,
                                   tp_error *error) {
   char path[TP_PATH_SIZE];
   TP_TRY(tp_path_format(path, error, "%s/models/%s%s.h5", all->folder, kRouters[labelling].name,
@@ -131,7 +131,7 @@ static tp_status provide_ablation(study *all, tp_labelling labelling, tp_vision 
         .rollouts = &all->rollouts, labelling, all->quick ? QUICK_STEPS : TP_DEFAULT_VISION_STEPS};
     TP_TRY(tp_fit_router(all, settings, (tp_training){path, .resume = true}, error));
   }
-  return tp_vision_load(path, vision, error);
+  return tp_classifier_load(&tp_vision_kind, path, vision, error);
 }
 
 // What the rows of routing leave for the tables after them.
@@ -166,9 +166,9 @@ static tp_status search_lists(const study *all, int kind, findings *found, tp_er
   return tp_workers_run(&workers, TEXTS, search_text, &jobs, error);
 }
 
-static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findings *found,
+static tp_status tabulate_router(study *all, int kind, tp_classifier *vision, findings *found,
                                  tp_error *error) {
-  if (kind == TP_RELABELLED) TP_TRY(tp_vision_load(NULL, vision, error));
+  if (kind == TP_RELABELLED) TP_TRY(tp_classifier_load(&tp_vision_kind, NULL, vision, error));
   if (kind > TP_RELABELLED && kind < ORACLE) TP_TRY(provide_ablation(all, kind, vision, error));
   tp_workers workers = all->workers;
   workers.vision = kind < ORACLE ? vision : NULL;
@@ -176,7 +176,9 @@ static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findin
     TP_TRY(tp_study_open_loop(&workers, &found->held_out, found->open_loop[kind], error));
   if (kind >= BLIND) TP_TRY(search_lists(all, kind, found, error));
   for (int setting = 0; setting < TP_SETTINGS; setting++) {
-    const tp_router other = kind >= BLIND ? tp_blind_router(found->scripts[kind - BLIND][setting]) : kind == ORACLE     ? tp_oracle_router(false) : tp_symbolic_router();
+    const tp_router other = kind >= BLIND ? tp_blind_router(found->scripts[kind - BLIND][setting])
+                            : kind == ORACLE ? tp_oracle_router(false)
+                                             : tp_symbolic_router();
     tp_routing_row result;
     TP_TRY(tp_study_routing(&workers, all->trials, setting, workers.vision ? NULL : &other, &result,
                             error));
@@ -196,8 +198,10 @@ static tp_status tabulate_router(study *all, int kind, tp_vision *vision, findin
 static void list_scripts(const study *all, int kind, const findings *found) {
   fprintf(all->text, "\nThe lists of `%s`:\n", kRouters[kind].name);
   for (int text = 0; text < TEXTS; text++) {
-    const tp_script *script = &found->scripts[kind - BLIND][kTexts[text].setting][kTexts[text].hint];
-    cJSON *row = found->rows[kind][kTexts[text].setting], *lists = cJSON_GetObjectItem(row, "lists");
+    const tp_script *script =
+        &found->scripts[kind - BLIND][kTexts[text].setting][kTexts[text].hint];
+    cJSON *row = found->rows[kind][kTexts[text].setting],
+          *lists = cJSON_GetObjectItem(row, "lists");
     cJSON_AddItemToArray(lists ? lists : cJSON_AddArrayToObject(row, "lists"),
                          cJSON_CreateIntArray(script->decisions, script->count));
     fprintf(all->text, "\n- %s:", kTexts[text].name);
@@ -256,9 +260,9 @@ static tp_status tabulate(study *all, findings *found, tp_error *error) {
                              error));
   for (int kind = 0; kind < KINDS; kind++) {
     if (!all->folder && kind != TP_RELABELLED && kind != ORACLE && kind != SYMBOLIC) continue;
-    tp_vision vision = {0};
+    tp_classifier vision = {0};
     const tp_status status = tabulate_router(all, kind, &vision, found, error);
-    tp_vision_free(&vision);
+    tp_classifier_free(&vision);
     TP_TRY(status);
   }
   for (int kind = BLIND; all->folder && kind < KINDS; kind++) list_scripts(all, kind, found);

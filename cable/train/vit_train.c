@@ -97,12 +97,12 @@ static tp_status write_model(void *self, const char *path, double seconds, tp_er
                               sizeof(float) * run->optimiser.size);
   TP_TRY(run->backend->ops->finish(run->backend, error));
   run->vision.trained_steps = run->optimiser.steps;
-  return tp_vision_save(path, &run->vision, error);
+  return tp_classifier_save(path, &run->vision, error);
 }
 
 tp_status tp_vision_training_open(tp_vision_training *training, tp_job *job, tp_error *error) {
   const tp_rollouts *rollouts = training->rollouts;
-  const tp_vision *vision = &training->vision;
+  const tp_classifier *vision = &training->vision;
   const tp_optimiser_settings adam = {
       .beta1 = 0.9F, .beta2 = 0.98F, .weight_decay = 0.05F, .gradient_clip = 1};
   training->memory.backend = training->backend;
@@ -118,7 +118,7 @@ tp_status tp_vision_training_open(tp_vision_training *training, tp_job *job, tp_
   }
   if (training->usable_count == 0)
     return TP_REJECT(error, "the rollouts have no decision to learn");
-  TP_TRY(tp_vision_create(training->seed, &training->vision, error));
+  TP_TRY(tp_classifier_create(&tp_vision_kind, training->seed, &training->vision, error));
   TP_TRY(tp_optimiser_open(training->backend, vision->network, vision->weights, adam,
                            &training->optimiser, error));
   *job =
@@ -131,7 +131,7 @@ tp_status tp_vision_training_open(tp_vision_training *training, tp_job *job, tp_
 void tp_vision_training_close(tp_vision_training *training) {
   tp_executor_close(&training->runner);
   tp_optimiser_close(&training->optimiser);
-  tp_vision_free(&training->vision);
+  tp_classifier_free(&training->vision);
   tp_pool_release(&training->memory);
   tp_pool_release(&training->host_memory);
 }

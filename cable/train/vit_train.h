@@ -17,7 +17,7 @@ typedef struct {
   int steps;
   uint64_t seed;
 
-  tp_vision vision;
+  tp_classifier vision;
   tp_optimiser optimiser;
   tp_executor runner;
   int *usable, usable_count;  // the turns that have a label

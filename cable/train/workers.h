@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
   tp_device device;
   int threads;
-  const char *skills;       // see tp_skills_open
-  const tp_vision *vision;  // or NULL
+  const char *skills;           // see tp_skills_open
+  const tp_classifier *vision;  // or NULL
   tp_progress progress;
 } tp_workers;
 

@@ -14,7 +14,7 @@ typedef struct {
   bool yes;
   tp_endpoint endpoint;
   tp_workers workers;
-  tp_vision vision;
+  tp_classifier vision;
   tp_route_run run;
 } job;
 
@@ -182,7 +182,7 @@ static tp_status route(cli_call *call, job *work, tp_error *error) {
   if (work->endpoint.url) {
     router = tp_endpoint_router(&work->endpoint);
   } else if (kind == TP_VISION_ROUTER) {
-    TP_TRY(tp_vision_load(work->model, &work->vision, error));
+    TP_TRY(tp_classifier_load(&tp_vision_kind, work->model, &work->vision, error));
     work->workers.vision = &work->vision;
   }
   const tp_router *given = work->workers.vision ? NULL : &router;
@@ -223,7 +223,7 @@ static tp_status run(cli_call *call, tp_error *error) {
   TP_TRY(cli_parse(call, options, error));
   const tp_status status = route(call, &work, error);
   tp_route_run_close(&work.run);
-  tp_vision_free(&work.vision);
+  tp_classifier_free(&work.vision);
   return status;
 }
 

@@ -11,10 +11,10 @@ static tp_status run(cli_call *call, tp_error *error) {
        .high = 1e7},
       {0}};
   TP_TRY(cli_parse(call, options, error));
-  tp_segmenter segmenter;
+  tp_classifier segmenter;
   tp_status status = tp_segmenter_train(steps, call->seed, &segmenter, error);
-  if (status == TP_OK) status = tp_segmenter_save(output, &segmenter, error);
-  tp_segmenter_free(&segmenter);
+  if (status == TP_OK) status = tp_classifier_save(output, &segmenter, error);
+  tp_classifier_free(&segmenter);
   TP_TRY(status);
   cli_report_message(call, "Wrote %s.", output);
   return TP_OK;
