@@ -99,6 +99,11 @@ static void fit_envelope(const tp_rollouts *rollouts, int skill, double *values,
   for (int f = 0; f < FEATURES; f++) box[f] *= scale;
 }
 
+// The tail has left the first clip, which no insertion or flattening at that clip can mend.
+static bool has_lost_tail(const tp_board *board) {
+  return !tp_is_engaged(board, 0, &(float){0}) && tp_is_engaged(board, 1, &(float){0});
+}
+
 static tp_status relabel(tp_rollouts *rollouts, tp_error *error) {
   double *values = malloc(sizeof(double) * (rollouts->count + 1)), boxes[TP_INSERTIONS][FEATURES];
   if (!values) return TP_NO_MEMORY(error);
@@ -110,7 +115,7 @@ static tp_status relabel(tp_rollouts *rollouts, tp_error *error) {
     const int skill = turn->decision % TP_SKILLS;
     turn->label = skill == TP_FLATTEN ? TP_DROPPED : turn->decision;
     if (!tp_is_insertion(turn->decision)) continue;
-    if (is_wrong(turn) || tp_is_tangled(&board)) {
+    if (is_wrong(turn) || tp_is_tangled(&board) || has_lost_tail(&board)) {
       turn->label = TP_DROPPED;
     } else if (!turn->successful) {
       turn->label =
