@@ -6,6 +6,7 @@ import json
 import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
@@ -51,14 +52,21 @@ def serve(*replies):
             server.shutdown()
 
 
-@pytest.mark.parametrize("turns", [(), ("--multi-turn",)])
-def test_the_oracles_answers_route_the_cable(thread, turns):
+def test_the_oracles_answers_route_the_cable(thread):
     decided = thread.json("route", "--planner", "oracle", "--setting", "clips")["decisions"]
     pairs = [text.removesuffix(" clip").split(", ") for text in decided[:-1]]
     script = [{"done": False, "clip": clip, "skill": skill} for skill, clip in pairs] + [DONE]
     with serve(*map(answer, script)) as (url, requests):
         result = thread.json(
-            "route", "--endpoint", url, "--model", 'a"b', "--setting", "clips", *turns, **KEYED
+            "route",
+            "--endpoint",
+            url,
+            "--model",
+            'a"b',
+            "--setting",
+            "clips",
+            "--multi-turn",
+            **KEYED,
         )
     assert result["decisions"] == decided
     last = requests[-1]
@@ -70,7 +78,7 @@ def test_the_oracles_answers_route_the_cable(thread, turns):
     assert last["temperature"] == 0
     assert last["response_format"]["json_schema"]["schema"]["required"] == list(DONE)
     earlier = [json.loads(m["content"]) for m in last["messages"] if m["role"] == "assistant"]
-    assert earlier == (script[:-1] if turns else [])
+    assert earlier == script[:-1]
     for request in requests:
         *images, question = request["messages"][-1]["content"]
         files = [
@@ -85,32 +93,36 @@ def test_the_oracles_answers_route_the_cable(thread, turns):
         )
 
 
-@pytest.mark.parametrize(
-    ("reply", "tries", "words"),
-    [
-        ((500, '{"error": {"message": "out of memory"}}'), 2, "HTTP 500: out of memory"),
-        ((429, ""), 2, "HTTP 429"),
-        ((401, f"\x1b[2Jwrong key {KEY}"), 1, "wrong key ***"),
-        ((400, '{"error": {"message": "no such model"}}'), 2, "HTTP 400: no such model"),
-        ((307, ""), 1, "HTTP 307"),
-        (None, 2, "Timeout"),
-        ((200, "<html>"), 2, "not a decision: <html>"),
-        ((200, "[" * 100_000), 2, "not a decision"),
-        ((200, " " * 2_000_000), 2, "over 1 MiB"),
-        (answer(json.dumps(DONE) + " or not"), 2, "not a decision"),
-        (answer(DONE | {"done": "true"}), 2, "not a decision"),
-        (answer(DONE | {"skill": "cut"}), 2, "not a decision"),
-        (answer(DONE | {"clip": "red green"}), 2, "not a decision"),
-        (answer(DONE | {"why": ""}), 2, "not a decision"),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_a_bad_reply_is_retried_and_then_named(thread, reply, tries, words):
-    flags = ("--retries", 1, "--timeout", 0.5 if reply is None else 60)
-    with serve(reply) as (url, requests):
-        done = thread("route", "--endpoint", url, *flags, code=1, **KEYED)
-    assert len(requests) == tries and words in done.stderr
-    assert KEY not in done.stdout + done.stderr and "\x1b" not in done.stderr
+BAD_REPLIES = [
+    ((500, '{"error": {"message": "out of memory"}}'), 2, "HTTP 500: out of memory"),
+    ((429, ""), 2, "HTTP 429"),
+    ((401, f"\x1b[2Jwrong key {KEY}"), 1, "wrong key ***"),
+    ((400, '{"error": {"message": "no such model"}}'), 2, "HTTP 400: no such model"),
+    ((307, ""), 1, "HTTP 307"),
+    (None, 2, "Timeout"),
+    ((200, "<html>"), 2, "not a decision: <html>"),
+    ((200, "[" * 100_000), 2, "not a decision"),
+    ((200, " " * 2_000_000), 2, "over 1 MiB"),
+    (answer(json.dumps(DONE) + " or not"), 2, "not a decision"),
+    (answer(DONE | {"done": "true"}), 2, "not a decision"),
+    (answer(DONE | {"skill": "cut"}), 2, "not a decision"),
+    (answer(DONE | {"clip": "red green"}), 2, "not a decision"),
+    (answer(DONE | {"why": ""}), 2, "not a decision"),
+]
+
+
+def test_a_bad_reply_is_retried_and_then_named(thread):
+    def ask(reply):
+        flags = ("--retries", 1, "--timeout", 0.5 if reply is None else 60)
+        with serve(reply) as (url, requests):
+            return requests, thread("route", "--endpoint", url, *flags, code=1, **KEYED)
+
+    # They spend their time in the pause before a retry.
+    with ThreadPoolExecutor(5) as pool:
+        results = pool.map(ask, [reply for reply, _, _ in BAD_REPLIES])
+    for (reply, tries, words), (requests, done) in zip(BAD_REPLIES, results, strict=True):
+        assert len(requests) == tries and words in done.stderr, str(reply)[:80]
+        assert KEY not in done.stdout + done.stderr and "\x1b" not in done.stderr
 
 
 def test_a_passing_failure_is_got_over(thread):
@@ -130,6 +142,7 @@ def test_a_reasoning_model_is_asked_only_what_it_accepts(thread):
         result = thread.json("route", "--endpoint", url, "--retries", 0, code=3)
     assert result["status"] == "stopped_early"
     assert ["temperature" in request for request in requests] == [True, False, False]
+    assert [message["role"] for message in requests[-1]["messages"]] == ["system", "user"]
 
 
 def test_a_key_is_not_sent_in_the_clear(thread):

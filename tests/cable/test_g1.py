@@ -8,6 +8,7 @@ import struct
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import numpy as np
@@ -208,21 +209,16 @@ def test_a_fault_brakes_the_arm(thread, participant, fault, code, status):
     assert shoulder[-1] < 0.42 and abs(shoulder[-1] - shoulder[-2]) < 0.004
 
 
-def test_each_motor_goes_on_with_the_torque_that_it_had(thread, participant):
+def test_each_motor_goes_on_with_its_torque_and_a_blocked_one_does_not_wind_up(thread, participant):
     torques = np.linspace(-2, 2, 35)
     torques[[15, 28]] = -30, 30  # more than any arm weighs
-    with robot(participant, torques=torques) as received:
-        thread(*G1, *MOVE, ",".join(map(str, np.arange(22, 29) / 100)))
-    torques[[15, 28]] = -10, 2.5
-    for command in received[0], received[-1]:
-        sent = [motor.tau for motor in command.motors]
-        np.testing.assert_allclose(sent[12:29], torques[12:29], atol=1e-3)
-
-
-def test_a_blocked_joint_does_not_wind_up(thread, participant):
-    with robot(participant, fault="jam") as received:
+    with robot(participant, fault="jam", torques=torques) as received:
         thread(*G1, *MOVE, "0.31,0.23,0.24,0.25,0.26,0.27,0.28")
-    assert received[-1].motors[22].tau == pytest.approx(2)
+    first, last = ([motor.tau for motor in received[i].motors[12:29]] for i in (0, -1))
+    torques[[15, 28]] = -10, 2.5
+    np.testing.assert_allclose(first, torques[12:29], atol=1e-3)
+    torques[22] += 2
+    np.testing.assert_allclose(last, torques[12:29], atol=1e-3)
 
 
 def weight_of_arm(angles):
@@ -283,10 +279,14 @@ def test_the_emulator_can_be_rehearsed_on(thread):
     with subprocess.Popen([thread.path, "g1", "--emulate", *map(str, elsewhere)]) as emulator:
         try:
             g1 = ("g1", "--interface", "lo", *elsewhere)
-            for part in ((), ("--hand",), ("--left",)):
-                assert thread.json(*g1, *part, *MOVE, "0.05,0,0,0,0,0,0")["joints"][
-                    0
-                ] == pytest.approx(0.05, abs=0.004)
+
+            def move(*part):
+                return thread.json(*g1, *part, *MOVE, "0.05,0,0,0,0,0,0")["joints"][0]
+
+            with ThreadPoolExecutor() as pool:  # a hand has topics of its own
+                hand = pool.submit(move, "--hand")
+                moved = move(), move("--left"), hand.result()
+            assert moved == pytest.approx([0.05] * 3, abs=0.004)
             assert thread.json(*g1)["joints"][0] == pytest.approx(0.05, abs=0.004)
             assert abs(thread.json(*g1, "--release", "--empty-world", "--yes")["joints"][0]) < 0.01
         finally:
