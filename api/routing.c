@@ -19,6 +19,7 @@ struct tp_cable_task {
   tp_setting setting;
   tp_classifier vision;
   tp_router advisor;
+  tp_cable_masker masker;
   tp_route_run run;
   tp_picture views[TP_ROUTE_VIEWS], advisor_views[TP_ROUTE_VIEWS];
   bool is_reset;
@@ -49,6 +50,18 @@ static tp_status require_emulated(const char *name, tp_g1_rig *rig, tp_error *er
   return TP_REJECT(error, "%s is a real G1, which only `thread route --rig` moves", name);
 }
 
+static tp_status ask_user(const void *self, const tp_shot *shot, uint8_t *labels, tp_error *error) {
+  const tp_cable_masker *masker = self;
+  const tp_cable_image image = {shot->lens.width, shot->lens.height, shot->colour.rgb,
+                                shot->depth.values, labels};
+  memset(labels, TP_MASK_BOARD, (size_t)image.width * image.height);
+  // Whatever it returns is a failure of the call, and never passes for a route that went badly.
+  tp_error own = {0};
+  if (masker->label(masker->self, &image, &own) == TP_OK) return TP_OK;
+  return TP_FAIL(error, TP_DEVICE, "device_failed", "the outside model gave no mask: %.500s",
+                 own.message);
+}
+
 static tp_status open_task(const tp_cable_task_settings *given, tp_cable_task *own,
                            tp_error *error) {
   const int width = given->view_width ? given->view_width : TP_VISION_WIDTH;
@@ -63,6 +76,8 @@ static tp_status open_task(const tp_cable_task_settings *given, tp_cable_task *o
   if (given->rig) TP_TRY(require_emulated(given->rig, &own->run.session.rig, error));
   own->setting = setting;
   tp_workers workers = {TP_DEVICE_CPU, 1, .skills = given->skills};
+  own->masker = given->masker;
+  if (own->masker.label) workers.masker = (tp_masker){&own->masker, ask_user};
   if (planner == TP_VISION_ROUTER) {
     TP_TRY(API_AMONG_FILES(tp_classifier_load(&tp_vision_kind, given->model, &own->vision, error)));
     workers.vision = &own->vision;

@@ -75,16 +75,12 @@ tp_status tp_eyes_lift(tp_eyes *eyes, const tp_shot *shot, tp_error *error) {
   return TP_OK;
 }
 
-tp_status tp_eyes_label(tp_eyes *eyes, const tp_shot *shot, const tp_picture *mask,
-                        tp_error *error) {
-  const tp_picture *picture = mask ? mask : &shot->colour;
-  TP_TRY(tp_camera_suits(&shot->lens, picture->width, picture->height,
-                         mask ? "the mask" : "the colour image", error));
+tp_status tp_eyes_label(tp_eyes *eyes, const tp_shot *shot, tp_error *error) {
   TP_TRY(tp_eyes_lift(eyes, shot, error));
-  if (!mask)
-    tp_segment_shot(&eyes->segmenter, &eyes->runner, (tp_relief){shot, eyes->heights},
-                    eyes->labels);
-  for (int i = 0; mask && i < eyes->rays.count; i++) eyes->labels[i] = mask->rgb[3 * (size_t)i];
+  if (eyes->masker.label) return eyes->masker.label(eyes->masker.self, shot, eyes->labels, error);
+  TP_TRY(tp_camera_suits(&shot->lens, shot->colour.width, shot->colour.height, "the colour image",
+                         error));
+  tp_segment_shot(&eyes->segmenter, &eyes->runner, (tp_relief){shot, eyes->heights}, eyes->labels);
   return TP_OK;
 }
 

@@ -2,11 +2,13 @@
 #ifndef CABLE_PERCEPTION_EYES_H_
 #define CABLE_PERCEPTION_EYES_H_
 
+#include "cable/perception/masks.h"
 #include "cable/perception/segmenter.h"
 #include "core/sensor/cloud.h"
 
 // Starts zeroed, and must not move. It has a segmenter only once it is opened.
 typedef struct {
+  tp_masker masker;  // if it is set, it labels the pixels in place of the segmenter
   tp_classifier segmenter;
   tp_backend *backend;
   tp_executor runner;
@@ -26,10 +28,8 @@ void tp_eyes_close(tp_eyes *eyes);
 
 // Fills `heights`, which is the first step of the next function too.
 tp_status tp_eyes_lift(tp_eyes *eyes, const tp_shot *shot, tp_error *error);
-// Fills `labels`: from the segmenter, or from the red of `mask` unless that is NULL. With a mask
-// the shot needs no colour.
-tp_status tp_eyes_label(tp_eyes *eyes, const tp_shot *shot, const tp_picture *mask,
-                        tp_error *error);
+// Fills `labels`.
+tp_status tp_eyes_label(tp_eyes *eyes, const tp_shot *shot, tp_error *error);
 // These two read those labels, and fail with TP_UNSAFE as "not_seen". The clips are put in the
 // order of their x, and each leads that way. `seen` is as tp_trace_cable returns it.
 tp_status tp_eyes_find_clips(const tp_eyes *eyes, const tp_shot *shot, tp_board *board,

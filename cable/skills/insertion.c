@@ -57,7 +57,7 @@ static tp_status try_once(tp_board_simulator *simulator, tp_eyes *eyes, const tp
   const tp_shot *shot = NULL;
   tp_pinch pinch;
   TP_TRY(tp_simulated_manipulator(simulator).look(simulator, &shot, error));
-  TP_TRY(tp_eyes_label(eyes, shot, NULL, error));
+  TP_TRY(tp_eyes_label(eyes, shot, error));
   if (first) TP_TRY(tp_eyes_find_clips(eyes, shot, sensed, error));
   TP_TRY(tp_eyes_find_cable(eyes, shot, sensed, &(int){0}, error));
   TP_TRY(tp_skills_pinch(skills, sensed, clip, policy, &pinch, error));

@@ -30,7 +30,7 @@ static tp_snapshot snapshot_of(const tp_board *before, const tp_board *held, con
 
 static tp_status look(tp_route_stage *stage, tp_board *sensed, tp_error *error) {
   TP_TRY(stage->manipulator.look(stage->manipulator.self, &stage->shot, error));
-  TP_TRY(tp_eyes_label(stage->eyes, stage->shot, NULL, error));
+  TP_TRY(tp_eyes_label(stage->eyes, stage->shot, error));
   return tp_eyes_find_cable(stage->eyes, stage->shot, sensed, &(int){0}, error);
 }
 

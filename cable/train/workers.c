@@ -14,6 +14,7 @@ tp_status tp_worker_open(const tp_workers *workers, tp_worker *worker, tp_error 
   TP_TRY(tp_backend_open(device, 1, &worker->backend, error));
   TP_TRY(tp_skills_open(worker->backend, workers->skills, &worker->skills, error));
   TP_TRY(tp_eyes_open(NULL, &worker->eyes, error));
+  worker->eyes.masker = workers->masker;
   TP_TRY(tp_board_camera_open(NULL, NULL, &worker->camera, error));
   worker->simulator.camera = &worker->camera;
   worker->stage = (tp_route_stage){tp_simulated_manipulator(&worker->simulator), &worker->eyes,

@@ -25,6 +25,7 @@ typedef struct {
   const char *skills;           // see tp_skills_open
   const tp_classifier *vision;  // or NULL
   tp_progress progress;
+  tp_masker masker;  // see tp_eyes
 } tp_workers;
 
 // A zeroed worker, which must not move. Close it even if this fails.

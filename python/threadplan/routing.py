@@ -3,12 +3,12 @@
 import ctypes
 import operator
 from collections.abc import Callable
-from ctypes import c_bool, c_char_p, c_float, c_int, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_char_p, c_float, c_int, c_void_p
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _library as c
 from ._handle import Handle
@@ -21,12 +21,17 @@ CLIPS, POINTS, VIEWS = 3, 19, 4
 DONE = CLIPS * len(SKILLS)
 
 Pixels: TypeAlias = NDArray[np.uint8]
+Masks: TypeAlias = Callable[[Pixels, Floats], ArrayLike]
 
+_Image = c._struct("tp_cable_image", (c_int, "width height"), (c_void_p, "colour depth mask"))
+_Label = CFUNCTYPE(c_int, c_void_p, POINTER(_Image), POINTER(c.Error))
+_Masker = c._struct("tp_cable_masker", (c_void_p, "self"), (_Label, "label"))
 _Settings = c._struct(
     "tp_cable_task_settings",
     (c_char_p, "setting planner model skills rig"),
     (c_int, "view_width"),
     (c_bool, "records"),
+    (_Masker, "masker"),
 )
 _Facts = c._struct(
     "tp_cable_facts",
@@ -87,6 +92,19 @@ def _pixels(address: int, height: int, width: int) -> Pixels:
     return pixels
 
 
+def _label(masks: Masks, image: Any) -> None:
+    shape = image.height, image.width
+    depth = np.empty(shape, np.float32)
+    ctypes.memmove(depth.ctypes.data, image.depth, depth.nbytes)
+    mask = np.asarray(c.detached(masks(_pixels(image.colour, *shape), depth)))
+    if mask.shape != shape:
+        raise BadInputError("bad_input", f"a mask has the shape {mask.shape}; expected {shape}")
+    labels = np.zeros(shape, np.uint8)
+    for label in range(1, CLIPS + 2):
+        labels[mask == label] = label
+    ctypes.memmove(image.mask, labels.ctypes.data, labels.nbytes)
+
+
 def drawn(task: Handle, function: Any, width: int) -> Pixels:
     pixels = np.empty((max(width, 0) // 2, max(width, 0), 3), np.uint8)
     task._call(function, width, c_void_p(pixels.ctypes.data))
@@ -94,7 +112,10 @@ def drawn(task: Handle, function: Any, width: int) -> Pixels:
 
 
 class Board(Handle):
-    """A board, a camera and a hand, or with `rig` an emulated G1. `planner` gives the advice."""
+    """A board, a camera and a hand, or with `rig` an emulated G1. `planner` gives the advice.
+
+    `masks(colour, depth)` labels each image in place of the shipped segmenter: 1 on the cable, and
+    2, 3 and 4 on the red, the green and the blue clip."""
 
     def __init__(
         self,
@@ -106,9 +127,13 @@ class Board(Handle):
         rig: Name | None = None,
         view_width: int = 64,
         record: bool = False,
+        masks: Masks | None = None,
     ) -> None:
         names = map(c.encode, (setting, planner, model, skills, rig))
         settings = _Settings(*names, view_width, record)
+        if masks is not None:  # the library calls it for as long as the board lives
+            self._label = _Label(c.guarded(lambda image: _label(masks, image)))
+            settings.masker.label = self._label
         super().__init__(library.tp_cable_task_open, library.tp_cable_task_close, settings)
         self._score: Score | None = None
 

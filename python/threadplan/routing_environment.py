@@ -47,10 +47,17 @@ class RoutingEnv(gymnasium.Env[dict[str, Any], Any]):
         record: bool = False,
         render_mode: str | None = None,
         width: int = 640,
+        masks: routing.Masks | None = None,
     ) -> None:
         self.render_mode, self._width = _render_mode(render_mode), width
         self.board = routing.Board(
-            setting, planner="oracle", skills=skills, rig=rig, view_width=view_width, record=record
+            setting,
+            planner="oracle",
+            skills=skills,
+            rig=rig,
+            view_width=view_width,
+            record=record,
+            masks=masks,
         )
         self.action_space = Discrete(routing.DONE + 1)
         self.observation_space = Dict(

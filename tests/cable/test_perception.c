@@ -11,19 +11,23 @@ static float draw(tp_random *random, float most) {
 }
 
 static void start(tp_random *random) {
-  const tp_board board = tp_board_lay(random, false, true);
+  tp_board board = tp_board_lay(random, false, true);
+  board.cut_off = 0;
   expect_ok(tp_cable_start(&cable, &board, 0, &error));
 }
 
-// The worst error of the particles that lie within 0.24 m of the head.
+// The worst error of the particles that lie within 0.24 m of the head, and in the picture.
 static float tracing_error(uint64_t look) {
   tp_board sensed = {0};
   tp_board_camera_shoot(&camera, &cable, NULL, 0, look);
-  expect_ok(tp_eyes_label(&eyes, &camera.shot, NULL, &error));
+  expect_ok(tp_eyes_label(&eyes, &camera.shot, &error));
   if (tp_eyes_find_cable(&eyes, &camera.shot, &sensed, &(int){0}, &error) != TP_OK) return INFINITY;
   float worst = 0;
   for (int node = 0; node <= 16; node++) {
     const tp_vec3 found = tp_point_along(&sensed, TP_SHORT_LINK * (float)node);
+    float pixel[2];
+    const tp_vec3 seen = tp_untransform(&camera.shot.pose, tp_lane(&cable.rod.at, node));
+    if (!tp_camera_project(&camera.shot.lens, seen, pixel)) break;
     if (node <= TP_SHORT_LINKS || (node - TP_SHORT_LINKS) % 3 == 0)
       worst = tp_max(worst, tp_distance(found, tp_lane(&cable.rod.at, node)));
   }
@@ -83,6 +87,23 @@ static void the_cable_is_traced_under_the_hand(void **state) {
   assert_true(traced >= 19);
 }
 
+// Straight on from its tail, the cable would run through the first clip.
+static void no_cable_is_made_up_past_the_tail(void **state) {
+  (void)state;
+  tp_board board = {.clips = {{0, 0, 0, 0}, {0.1F, 0, 0, 0}, {0.18F, 0, 0, 0}},
+                    .colours = {0, 1, 2},
+                    .cut_off = 0.3F};
+  for (int i = 0; i < TP_PARTICLES; i++)
+    board.particles[i] =
+        tp_vec(i ? board.particles[i - 1].x - tp_cable_link(i - 1) : 0.24F, 0, TP_CABLE_RADIUS);
+  expect_ok(tp_cable_start(&cable, &board, 0, &error));
+  tp_board_camera_shoot(&camera, &cable, NULL, 0, 0);
+  expect_ok(tp_eyes_label(&eyes, &camera.shot, &error));
+  expect_ok(tp_eyes_find_cable(&eyes, &camera.shot, &board, &(int){0}, &error));
+  assert_true(tp_distance(board.particles[TP_LINKS], tp_vec(0.03F, 0, TP_CABLE_RADIUS)) < 0.006F);
+  assert_true(!tp_is_routed(&board, 0) && tp_is_routed(&board, 1) && tp_is_routed(&board, 2));
+}
+
 // The segmenter was trained on none as fine as this.
 static void another_lens_gives_the_labels_and_the_clips(void **state) {
   (void)state;
@@ -97,7 +118,7 @@ static void another_lens_gives_the_labels_and_the_clips(void **state) {
     expect_ok(tp_cable_start(&cable, &truth, 0, &error));
     cable.hand = tp_grip_frame((tp_grip){.at = cable.board.particles[5]});
     tp_board_camera_shoot(&fine, &cable, NULL, 0, (uint64_t)seed);
-    expect_ok(tp_eyes_label(&eyes, &fine.shot, NULL, &error));
+    expect_ok(tp_eyes_label(&eyes, &fine.shot, &error));
     for (int i = 0; i < lens.width * lens.height; i++) {
       if (fine.labels[i] == TP_MASK_BOARD || !tp_is_raised(eyes.heights[i])) continue;
       raised++, right += eyes.labels[i] == fine.labels[i];
@@ -131,6 +152,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_cable_that_crosses_itself_is_traced),
       cmocka_unit_test(the_cable_is_traced_under_the_hand),
+      cmocka_unit_test(no_cable_is_made_up_past_the_tail),
       cmocka_unit_test(another_lens_gives_the_labels_and_the_clips),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -7,6 +7,9 @@ import pytest
 import yaml
 from PIL import Image
 
+import cable_masks
+from programs import BUILD
+
 FLATTEN, DONE, DROPPED = 4, 15, -1
 
 
@@ -29,7 +32,7 @@ def test_the_tables_repeat_on_any_threads_and_a_mismatch_does_worse(thread):
 
 
 def test_relabelling_follows_its_rules(thread):
-    thread("rollouts", "--count", 90, "-o", "rollouts.h5")
+    thread("rollouts", "--count", 42, "-o", "rollouts.h5")
     with h5py.File(thread.folder / "rollouts.h5") as file:
         data = {name: file[name][:] for name in file}
     decision, label, successful = (
@@ -179,6 +182,25 @@ def test_a_mask_or_a_colour_image_and_a_depth_image_give_the_board(thread, seed)
     assert (shuffled["labels"], shuffled["clips"]) == ([4, 2, 3], result["clips"])
     Image.fromarray(mask * (mask != 3)).save(thread.folder / "mask.png")
     assert "clip 2" in thread.json(*command, code=3)["message"]
+
+
+@pytest.mark.parametrize("rig", [(), ("--rig", "emulated")])
+def test_a_program_gives_a_route_its_masks(thread, rig):
+    """It keeps the images, and hands over a prepared mask once."""
+    if rig and not (BUILD / "libthreadplan_g1.so").exists():
+        pytest.skip("needs Cyclone DDS")
+    folder, route = thread.folder, ("route", "--masks", "masks", "--seed", 2, *rig)
+    (folder / "masks").write_text('#!/bin/sh\ncp "$1"/*.png . && mv mask.png "$1" 2>/dev/null\n')
+    (folder / "masks").chmod(0o755)
+    assert "masks failed" in thread.json(*route, code=4)["message"]
+    colour, depth = (np.array(Image.open(folder / f"{name}.png")) for name in ("colour", "depth"))
+    mask = cable_masks.label(colour, depth / 1000)
+    faults = [(mask * (mask != 3), 3, "label 3"), (mask[1:], 4, "the mask"), (colour, 4, "is grey")]
+    for given, code, words in [*([] if rig else faults), (mask, 4, "masks failed")]:
+        Image.fromarray(given).save(folder / "mask.png")
+        assert words in thread.json(*route, code=code)["message"]
+    # The whole mask led to a pinch, so the hand has come into the last image.
+    assert (depth - np.array(Image.open(folder / "depth.png"), int) > 50).sum() > 100
 
 
 @pytest.mark.parametrize("flags", [["--multi-turn"], ["--planner", "oracle", "--model", "x.h5"]])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+import cable_masks
 import threadplan as tp
 from programs import BUILD
 from threadplan import routing, routing_environment
@@ -13,7 +14,14 @@ from threadplan import routing, routing_environment
 
 def test_the_structures_are_laid_out_as_the_header_says(root):
     lines = ["#include <stddef.h>", "#include <threadplan/routing.h>"]
-    for kind in routing._Settings, routing._Facts, routing_environment._Outcome:
+    kinds = (
+        routing._Image,
+        routing._Masker,
+        routing._Settings,
+        routing._Facts,
+        routing_environment._Outcome,
+    )
+    for kind in kinds:
         name = kind.__name__
         lines.append(f"static_assert(sizeof({name}) == {ctypes.sizeof(kind)});")
         lines += [
@@ -49,11 +57,20 @@ def test_your_own_planner_sees_the_board_and_is_scored():
     assert (np.diff(first.clips[:, 0]) > 0.05).all()
 
 
+def test_an_outside_models_masks_take_the_segmenters_place():
+    assert routing.Board("given", masks=cable_masks.label).route(2).success
+    blank = routing.Board(masks=lambda _, depth: np.zeros_like(depth))
+    assert blank.route(2).reason == "not_seen"
+    with pytest.raises(ZeroDivisionError):
+        routing.Board(masks=lambda *_: 1 / 0).reset()
+
+
 def test_mistakes_are_named(tmp_path):
     for make, words in [
         (lambda: routing.Board("hiden"), "hidden"),
         (lambda: routing.Board(view_width=33), "even"),
         (lambda: routing.Board(planner="oracle").step(0), "reset"),
+        (lambda: routing.Board(masks=lambda colour, _: colour).reset(), r"expected \(192, 384\)"),
         (lambda: routing.decision("push", 0), "insert-stiff"),
         (lambda: gymnasium.make("ThreadInsertion-v0", skill="pull"), "insert-lift"),
     ]:

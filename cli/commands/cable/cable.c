@@ -32,15 +32,6 @@ static void report(cli_call *call, const tp_board *board, int seen) {
   cli_report_message(call, "Found the cable and %d clips", TP_CLIPS);
 }
 
-// A mask is grey, and the segmenter could tell no clips apart in a grey image.
-static bool is_mask(const tp_picture *picture) {
-  const uint8_t *end = picture->rgb + (size_t)3 * picture->width * picture->height;
-  for (const uint8_t *rgb = picture->rgb; rgb < end; rgb += 3) {
-    if (rgb[1] != rgb[2] || (rgb[1] != rgb[0] && rgb[1] != 0)) return false;
-  }
-  return true;
-}
-
 static tp_status read_shot(job *work, tp_error *error) {
   tp_shot *shot = &work->shot;
   float unit = 0;
@@ -64,14 +55,16 @@ static tp_status read_shot(job *work, tp_error *error) {
 static tp_status sense(cli_call *call, job *work, tp_error *error) {
   const tp_shot *shot = &work->shot;
   TP_TRY(read_shot(work, error));
-  const bool masked = is_mask(&shot->colour);
+  // The segmenter could tell no clips apart in a grey image.
+  const bool masked = tp_is_mask(&shot->colour);
   if (masked && work->model)
     return CLI_MISUSE(call, error, "--model is for a colour image, and %s is a mask",
                       work->image_path);
+  if (masked) work->eyes.masker = tp_fixed_masker(&shot->colour);
   if (!masked) TP_TRY(tp_eyes_open(work->model, &work->eyes, error));
   tp_board board = {0};
   int seen = 0;
-  TP_TRY(tp_eyes_label(&work->eyes, shot, masked ? &shot->colour : NULL, error));
+  TP_TRY(tp_eyes_label(&work->eyes, shot, error));
   TP_TRY(tp_eyes_find_cable(&work->eyes, shot, &board, &seen, error));
   TP_TRY(tp_eyes_find_clips(&work->eyes, shot, &board, error));
   report(call, &board, seen);

@@ -9,7 +9,8 @@
 #include "core/util/text.h"
 
 typedef struct {
-  const char *setting, *planner, *model, *output, *rig, *cable;
+  const char *setting, *planner, *model, *output, *rig, *cable, *masks;
+  char mask_program[TP_PATH_SIZE];
   int episodes;
   bool yes;
   tp_endpoint endpoint;
@@ -175,6 +176,10 @@ static tp_status route(cli_call *call, job *work, tp_error *error) {
   if (work->model && kind != TP_VISION_ROUTER)
     return CLI_MISUSE(call, error, "--model is for the vision network or an endpoint");
   if (work->output) TP_TRY(tp_check_replay_name(work->output, error));
+  if (work->masks) {
+    TP_TRY(tp_path_absolute(work->masks, work->mask_program, error));
+    work->workers.masker = tp_program_masker(work->mask_program);
+  }
   work->workers.device = call->device;
   work->workers.threads = call->threads;
   work->endpoint.model = work->model;
@@ -205,6 +210,8 @@ static tp_status run(cli_call *call, tp_error *error) {
        "the vision network (default: the shipped one), or the endpoint's model",
        .input = &work.model},
       CLI_SKILLS_OPTION(&work.workers),
+      {"--masks", "PROGRAM", "labels each image in place of the segmenter, as with SAM",
+       .input = &work.masks},
       {"--rig", "RIG.yaml", "a Unitree G1 does the work; `emulated` is a shipped example",
        .input = &work.rig},
       {"--cable", "NAME", "flexible or stiff, to tell the planner at a real board",
