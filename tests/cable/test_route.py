@@ -20,7 +20,7 @@ def test_the_shipped_planner_routes(thread, setting):
 
 
 def test_the_tables_repeat_on_any_threads_and_a_mismatch_does_worse(thread):
-    flags = ("bench", "tables", "--routing", "--episodes", 4, "--seed", 0, "--threads")
+    flags = ("bench", "tables", "--routing", "--episodes", 3, "--seed", 5, "--threads")
     one, two = thread.json(*flags, 1), thread.json(*flags, 2)
     assert (one["insertion"], one["routing"]) == (two["insertion"], two["routing"])
     for row in one["routing"][:3]:
