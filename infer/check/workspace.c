@@ -5,7 +5,7 @@
 // A longer move is revealed in parts, since its middle's surroundings would be far too many. m
 static const float kLongestPart = 0.04F;
 
-static const float kSpare = 0.01F;  // m, about what a link moves between two waypoints
+static const float kSpare = 0.03F;  // m, about what a link moves over a few waypoints
 
 static void renew(tp_workspace *space) {
   space->task.obstacles = tp_map_obstacles(space->map, !space->through_hidden);

@@ -138,11 +138,9 @@ typedef struct {
   float gaps[TP_BVH_STACK + 1];
 } tp_bvh_stack;
 
-// Stacks the children nearer than the squared `bound`, the nearest on top.
-TP_INLINE void tp_bvh_descend(const tp_bvh_node *node, tp_vec3 query, float bound,
-                              tp_bvh_stack *stack) {
-  float gaps[TP_BVH_FAN];
-  tp_bvh_box_gaps(node, query, gaps);
+// Stacks the children whose squared `gaps` are under `bound`, the nearest on top.
+TP_INLINE void tp_bvh_stack_children(const tp_bvh_node *node, const float *gaps, float bound,
+                                     tp_bvh_stack *stack) {
   int32_t least = INT32_MAX;
   TP_LANES_LEAST(least)
   for (int k = 0; k < TP_BVH_FAN; ++k) {
@@ -182,15 +180,13 @@ TP_INLINE void tp_bvh_start(const tp_point_bvh *index, tp_bvh_stack *stack) {
 TP_INLINE bool tp_bvh_next(const tp_point_bvh *index, tp_vec3 query, float bound,
                            tp_bvh_stack *stack, int leaves[TP_BVH_FAN + 1]) {
   while (stack->size > 0) {
-    const int top = --stack->size;
-
-    const tp_bvh_node *node = &index->nodes[stack->ids[top]];
-    if (!node->has_leaves) {
-      tp_bvh_descend(node, query, bound, stack);
-      continue;
-    }
+    const tp_bvh_node *node = &index->nodes[stack->ids[--stack->size]];
     float gaps[TP_BVH_FAN];
     tp_bvh_box_gaps(node, query, gaps);
+    if (!node->has_leaves) {
+      tp_bvh_stack_children(node, gaps, bound, stack);
+      continue;
+    }
     int count = 0;
     for (int k = 0; k < TP_BVH_FAN; ++k) {
       leaves[count] = node->first_child + k;

@@ -1,10 +1,12 @@
 // The swept check: the least clearance of the whole body, at every moment between two frames.
 //
 // A piece of the centre line sweeps a surface in (fraction, time). Patches of that surface are
-// halved until a bound from their corners rules them out, so nothing slips between samples.
+// halved until a bound from their corners rules them out, so nothing slips between samples. Points
+// are measured from the whole piece at once, so for them time alone is halved.
 #ifndef KERNELS_COLLISION_SWEEP_H_
 #define KERNELS_COLLISION_SWEEP_H_
 
+#include "kernels/collision/arc_nearest.h"
 #include "kernels/collision/capsules.h"
 #include "kernels/collision/obstacles.h"
 
@@ -57,6 +59,11 @@ typedef struct {
   float distances[4];  // lower bounds, and exact wherever they matter
 } tp_sweep_cell;
 
+// A stretch of time, and a piece's distance from some points at either end of it, likewise.
+typedef struct {
+  float time[2], distances[2];
+} tp_sweep_span;
+
 enum { TP_SWEEP_STACK = 40 };
 // Where an interval has several shares, each soft segment is dealt in so many parts.
 enum { TP_SWEEP_PARTS = 4 };
@@ -69,6 +76,7 @@ typedef struct {
   float pose_times[2];
   union {
     tp_sweep_cell stack[TP_SWEEP_STACK];
+    tp_sweep_span spans[TP_SWEEP_STACK];
     tp_body body;
   };
 } tp_interval;
@@ -141,11 +149,12 @@ TP_INLINE const tp_pose *tp_interval_pose(tp_interval *interval, int slot, float
   return &interval->poses[slot];
 }
 
+// To the triangles, or to the keep-out boxes.
 TP_INLINE float tp_hazard_distance(const tp_obstacles *obstacles, int hazard, tp_vec3 point,
                                    float limit) {
-  if (hazard == TP_HAZARD_SURFACE) return tp_nearest_surface(obstacles, point, limit).distance;
-  if (hazard == TP_HAZARD_KEEP_OUT) return tp_keep_out_distance(obstacles, point, limit);
-  return tp_bvh_nearest(&obstacles->frontier, point, limit).distance;
+  return hazard == TP_HAZARD_SURFACE
+             ? tp_triangle_nearest(&obstacles->triangles, point, limit).distance
+             : tp_keep_out_distance(obstacles, point, limit);
 }
 
 // How far from an obstacle all four corners must be for all of the cell to be `distance` from it.
@@ -235,16 +244,28 @@ TP_INLINE bool tp_sweep_is_over(const tp_sweep_args *args, int hazard, const tp_
   return args->first_only && least->clearance < args->limit[hazard];
 }
 
-// One of `parts` equal lengths of a piece.
-TP_INLINE void tp_sweep_piece(tp_interval *interval, int hazard, int piece, int part, int parts,
-                              tp_contact *least) {
+// A length of a piece.
+typedef struct {
+  int piece;
+  float fraction[2];
+} tp_stretch;
+
+// What cannot be ruled out counts as touching.
+TP_INLINE tp_contact tp_assumed_contact(const tp_arm *arm, int piece, float time) {
+  const tp_contact contact = {-tp_piece_radius(arm, piece), time, tp_piece_arc(arm, piece), 0};
+  return contact;
+}
+
+TP_INLINE void tp_sweep_solids(tp_interval *interval, int hazard, tp_stretch stretch,
+                               tp_contact *least) {
+  const int piece = stretch.piece;
   const tp_motion_bound *bound = &interval->bounds[piece];
   const float radius = tp_piece_radius(interval->args->arm, piece);
   tp_sweep_cell *stack = interval->stack;
   stack[0].time[0] = 0;
   stack[0].time[1] = 1;
-  stack[0].fraction[0] = (float)part / (float)parts;
-  stack[0].fraction[1] = (float)(part + 1) / (float)parts;
+  stack[0].fraction[0] = stretch.fraction[0];
+  stack[0].fraction[1] = stretch.fraction[1];
   for (int k = 0; k < 4; k++) tp_sweep_cell_place(interval, piece, stack, k);
   // Most of the arm is in the open, which one query of a ball round the whole cell shows. The tip
   // seldom is.
@@ -270,12 +291,85 @@ TP_INLINE void tp_sweep_piece(tp_interval *interval, int hazard, int piece, int 
     } else if (size < TP_SWEEP_STACK) {
       tp_sweep_cell_halve(interval, hazard, piece, needed + TP_SWEEP_TOLERANCE, cell, least);
       size++;
-    } else {  // what cannot be ruled out counts as touching
-      least->clearance = -radius;
-      least->time = cell->time[0];
-      least->arc = tp_piece_arc(interval->args->arm, piece);
+    } else {
+      *least = tp_assumed_contact(interval->args->arm, piece, cell->time[0]);
     }
   }
+}
+
+// As tp_sweep_cell_needs, for the cell that each point of a piece sweeps in so long.
+TP_INLINE float tp_sweep_span_needs(const tp_motion_bound *bound, float duration, float distance) {
+  const float hull = distance + bound->acceleration * duration * duration / 8;
+  const float radius = bound->speed * duration / 2;
+  return sqrtf(hull * hull + radius * radius);
+}
+
+// The distance from some points at one time, cut to `limit`.
+TP_INLINE float tp_sweep_arc_measure(tp_interval *interval, const tp_point_bvh *points,
+                                     tp_stretch stretch, float time, float limit,
+                                     tp_contact *least) {
+  const tp_arm *arm = interval->args->arm;
+  const float *fraction = stretch.fraction;
+  tp_arc arc;
+  tp_set_piece_arc(arm, tp_interval_pose(interval, time > 0, time), stretch.piece, fraction[0],
+                   fraction[1], &arc);
+  const tp_neighbour nearest = tp_arc_nearest(points, &arc, limit);
+  const float clearance = nearest.distance - tp_piece_radius(arm, stretch.piece);
+  if (nearest.distance >= limit || clearance >= least->clearance) return nearest.distance;
+  const float at = fraction[0] + (fraction[1] - fraction[0]) * tp_arc_fraction(&arc, nearest.point);
+  least->clearance = clearance;
+  least->time = time;
+  least->arc = tp_piece_arc(arm, stretch.piece) + at * tp_piece_length(arm, stretch.piece);
+  return nearest.distance;
+}
+
+TP_INLINE void tp_sweep_points(tp_interval *interval, int hazard, const tp_point_bvh *points,
+                               tp_stretch stretch, tp_contact *least) {
+  const tp_sweep_args *args = interval->args;
+  const tp_motion_bound *bound = &interval->bounds[stretch.piece];
+  const float radius = tp_piece_radius(args->arm, stretch.piece);
+  // Most of the arm is farther from every point than it can move. The tip seldom is.
+  const float limit = tp_sweep_span_needs(bound, 1, radius + least->clearance);
+  const bool is_tip = stretch.piece == tp_piece_count(args->arm) - 1;
+  const float first =
+      tp_sweep_arc_measure(interval, points, stretch, 0,
+                           is_tip ? limit : radius + least->clearance + bound->speed, least);
+  if (first - bound->speed >= radius + tp_sweep_threshold(least->clearance)) return;
+  const tp_sweep_span whole = {
+      {0, 1}, {first, tp_sweep_arc_measure(interval, points, stretch, 1, limit, least)}};
+  tp_sweep_span *stack = interval->spans;
+  stack[0] = whole;
+  for (int size = 1; size > 0;) {
+    const tp_sweep_span span = stack[--size];
+    const float distance = radius + tp_sweep_threshold(least->clearance);
+    if (distance <= 0 || tp_sweep_is_over(args, hazard, least)) return;
+    const float duration = span.time[1] - span.time[0], time = span.time[0] + duration / 2;
+    if (tp_min(span.distances[0], span.distances[1]) >=
+        tp_sweep_span_needs(bound, duration, distance))
+      continue;
+    if (size + 2 > TP_SWEEP_STACK) {
+      *least = tp_assumed_contact(args->arm, stretch.piece, span.time[0]);
+      return;
+    }
+    const float needed = tp_sweep_span_needs(bound, duration / 2, distance + TP_SWEEP_TOLERANCE);
+    const float middle = tp_sweep_arc_measure(interval, points, stretch, time, needed, least);
+    const tp_sweep_span early = {{span.time[0], time}, {span.distances[0], middle}};
+    const tp_sweep_span late = {{time, span.time[1]}, {middle, span.distances[1]}};
+    const bool early_is_nearer = span.distances[0] < span.distances[1];
+    stack[size++] = early_is_nearer ? late : early;
+    stack[size++] = early_is_nearer ? early : late;
+  }
+}
+
+TP_INLINE void tp_sweep_stretch(tp_interval *interval, int hazard, tp_stretch stretch,
+                                tp_contact *least) {
+  const tp_obstacles *obstacles = &interval->args->obstacles;
+  const bool is_surface = hazard == TP_HAZARD_SURFACE;
+  const tp_point_bvh *points = is_surface ? &obstacles->returns : &obstacles->frontier;
+  if (hazard != TP_HAZARD_KEEP_OUT && points->count > 0)
+    tp_sweep_points(interval, hazard, points, stretch, least);
+  if (hazard == TP_HAZARD_KEEP_OUT || (is_surface && obstacles->triangles.tree.count > 0))
+    tp_sweep_solids(interval, hazard, stretch, least);
 }
 
 // Steps through time by as much as the gaps could not have closed in.
@@ -322,7 +416,9 @@ TP_INLINE bool tp_sweep_share(tp_interval *interval, int share, int shares, tp_c
           (hazard == TP_HAZARD_HIDDEN && tp_piece_leads(arm, piece, args->blind_segments)))
         continue;
       for (int part = 0; part < parts; part++, dealt = dealt + 1 < shares ? dealt + 1 : 0) {
-        if (dealt == share) tp_sweep_piece(interval, hazard, piece, part, parts, &least[hazard]);
+        const tp_stretch stretch = {piece,
+                                    {(float)part / (float)parts, (float)(part + 1) / (float)parts}};
+        if (dealt == share) tp_sweep_stretch(interval, hazard, stretch, &least[hazard]);
       }
       if (tp_sweep_is_over(args, hazard, &least[hazard])) return true;
     }
