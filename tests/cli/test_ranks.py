@@ -151,6 +151,14 @@ def test_a_lost_rank_ends_the_job_and_its_checkpoint_resumes_on_other_ranks(thre
     assert '"interrupted"' in output
 
 
+def test_a_rank_that_is_blocked_on_a_file_ends_the_job(thread):
+    os.mkfifo(thread.folder / "model.h5.csv")  # the log, which nobody reads
+    with launch(thread, 2, *tiny(10**8), env=os.environ | {"THREAD_RANK_TIMEOUT": "1"}) as job:
+        messages = finish(job)[1]
+    assert job.returncode == 1
+    assert "rank 0: it has been blocked" in messages
+
+
 @pytest.mark.parametrize(
     ("fault", "training", "words"),
     [

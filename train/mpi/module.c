@@ -1,6 +1,6 @@
 // The ranks over MPI, as a module that is loaded only under a launcher. A thread on each rank keeps
 // up a roll call, so a rank that dies or hangs is noticed however long the others compute.
-// The same thread watches the calls to the rank's GPU.
+// The same thread watches the calls to the rank's GPU, and the rank's own work.
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,6 +20,8 @@ static struct {
   atomic_int gpu_calls;      // that are under way
   atomic_bool gpu_progress;  // since the roll call last looked
   double gpu_stall;          // s without any
+  atomic_bool reporting;     // a failure, for which it has a time-out of its own
+  double worked, idle;       // s of the other threads' processor time, and s since that last grew
   MPI_Request sums[MAX_SUMS];
   int sum_count;
 } job;
@@ -53,15 +55,37 @@ static void watch(tp_ranks *ranks, bool entering) {
   job.gpu_progress = true;
 }
 
+static double seconds_on(clockid_t clock) {
+  struct timespec time = {0};
+  clock_gettime(clock, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+// A rank that waits for the others spins, so one that uses no processor time is blocked, as on a
+// lock or a file system that has gone.
+static bool is_idle(void) {
+  const double least_share = 0.001;  // of the time-out; MPI's own threads stir now and then
+  const double worked = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - seconds_on(CLOCK_THREAD_CPUTIME_ID);
+  if (worked - job.worked < least_share * job.settings.patience)
+    return !job.leaving && !job.reporting && job.gpu_calls == 0;
+  job.worked = worked;
+  return false;
+}
+
+static void give_up(const char *cause) {
+  tp_error error;
+  tp_error_set(&error, "rank_lost", "%s for %g s", cause, job.settings.patience);
+  abandon(&job.ranks, &error);
+}
+
 static double pause_and_watch(void) {
   const double paused = pause_briefly();
   const bool stalled = !atomic_exchange(&job.gpu_progress, false) && job.gpu_calls > 0;
   job.gpu_stall = stalled ? job.gpu_stall + paused : 0;
-  if (job.gpu_stall < job.settings.patience) return paused;
-  tp_error error;
-  tp_error_set(&error, "rank_lost", "its GPU has hung, or has waited for another rank's, for %g s",
-               job.settings.patience);
-  abandon(&job.ranks, &error);
+  job.idle = is_idle() ? job.idle + paused : 0;
+  if (job.gpu_stall >= job.settings.patience)
+    give_up("its GPU has hung, or has waited for another rank's,");
+  if (job.idle >= job.settings.patience) give_up("it has been blocked, perhaps on a file,");
   return paused;
 }
 
@@ -122,11 +146,13 @@ static void meet(tp_ranks *ranks, const tp_error *failure) {
   MPI_Request request = MPI_REQUEST_NULL;
   require(MPI_Ibarrier(MPI_COMM_WORLD, &request));
   double waited = 0;
+  job.reporting = failure != NULL;
   for (int met = 0; failure && !met; waited += pause_briefly()) {
     if (waited >= job.settings.patience) abandon(ranks, failure);
     require(MPI_Test(&request, &met, MPI_STATUS_IGNORE));
   }
   require(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  job.reporting = false;
 }
 
 static bool leave(tp_ranks *ranks, double seconds) {
