@@ -95,6 +95,7 @@ static tp_status begin_supervisor(progress *run, tp_error *error) {
                                     .evidence = &run->first,
                                     .goal = scan->goal,
                                     .seed = scan->seed + (uint64_t)run->taken};
+  run->supervisor.lookout.has_near_limit = tp_depth_rig_near_limit(scan->run->control.vision) > 0;
   return tp_supervisor_begin(&run->supervisor, scan->start, error);
 }
 

@@ -107,6 +107,8 @@ static tp_status list_views(const job *work, tp_error *error) {
     } else if (work->driver.look) {
       fprintf(output.stream, "    file: %d.ply\n    from_sensor: true\n", view + 1);
     }
+    if (tp_depth_rig_near_limit(work->context->session.vision) > 0)
+      fputs("    near_limit: true\n", output.stream);
   }
   return tp_output_commit(&output, error);
 }

@@ -152,7 +152,7 @@ static unsigned read_shared(tp_yaml_node node, const char *file, tp_source *sour
 }
 
 static void read_view(tp_yaml_node node, const char *file, const tp_arm *arm, tp_source *source) {
-  tp_yaml_keys(node, "file image pose joints soft " SHARED_KEYS);
+  tp_yaml_keys(node, "file image pose joints soft near_limit " SHARED_KEYS);
   source->shared &= ~read_shared(node, file, source);
   read_path(tp_yaml_get(node, "file"), file, source->path);
   read_path(tp_yaml_get(node, "image"), file, source->image);
@@ -164,6 +164,7 @@ static void read_view(tp_yaml_node node, const char *file, const tp_arm *arm, tp
     tp_yaml_doubles(pose, 7, values);
     if (tp_source_place(source, values, &error) != TP_OK) tp_yaml_reject(pose, "%s", error.message);
   }
+  source->has_near_limit = tp_yaml_bool_or(tp_yaml_get(node, "near_limit"), false);
   source->shows_robot = tp_yaml_present(tp_yaml_get(node, "joints")) || tp_yaml_present(soft);
   if (source->shows_robot)
     tp_yaml_floats(tp_yaml_get(node, "joints"), arm->joint_count, source->config);

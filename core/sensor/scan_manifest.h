@@ -33,6 +33,7 @@ typedef struct {
   bool from_sensor;      // that frame's origin is where the sensor was
   bool opengl_frame;     // and it looked along that frame's -z
   unsigned shared;       // the TP_KEY_ values that it has from the top of a views file
+  bool has_near_limit;   // so a patch with no returns may be something that was too close
   bool shows_robot;
   float config[TP_MAX_DOF];  // at which it does
 } tp_source;

@@ -26,7 +26,10 @@ static tp_status look_through_driver(const tp_lookout *lookout, const tp_look_re
   tp_cloud image = {0};
   tp_status status = request->driver->look(request->driver->self, &image, error);
   if (status == TP_OK) tp_camera_log_look(lookout->log, &image);
-  if (status == TP_OK) status = add_view(lookout, request, image, NULL, error);
+  tp_view_returns rays = {.points = image.points, image.count, .has_near_limit = true};
+  const bool distrusts = lookout->has_near_limit && image.view_count == 1;
+  if (distrusts) rays.camera.origin = image.views->origin;
+  if (status == TP_OK) status = add_view(lookout, request, image, distrusts ? &rays : NULL, error);
   tp_cloud_free(&image);
   return status;
 }

@@ -10,10 +10,11 @@
 #define TP_LOOK_PERIOD 0.2
 #define TP_WATCH_PERIOD 0.05
 
-// Start from the first two, which may be NULL.
+// Start from the first three. The pointers may be NULL.
 typedef struct {
   tp_depth_rig *vision;
   tp_camera_log *log;
+  bool has_near_limit;  // the driver's camera; see tp_view_returns
   tp_cell_watch watch;
   double viewed_at;  // on the rig's clock
 } tp_lookout;

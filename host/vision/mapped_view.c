@@ -32,7 +32,8 @@ tp_status tp_view_of_frame(const tp_placed_frame *frame, tp_mapped_view *view, t
                                  .aimed = true,
                                  {frame->lens.fx, frame->lens.fy},
                                  {frame->lens.cx, frame->lens.cy},
-                                 range};
+                                 range,
+                                 .has_near_limit = true};
   return tp_cloud_give_view(&view->solids, frame->pose.origin, error);
 }
 

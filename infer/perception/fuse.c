@@ -60,6 +60,7 @@ static tp_status take_rays(const tp_source *source, const tp_gathering *settings
     returns.on_robot = own + returns.count;
     returns.on_robot_count = view->count - returns.count;
     returns.camera.origin = view->origin;
+    returns.has_near_limit = source->has_near_limit;
     const double began = tp_real_time();
     if (tp_view_has_origin(view) && !settings->points_only)
       TP_TRY(tp_range_images_add(&evidence->images, &returns, error));

@@ -232,8 +232,13 @@ TP_CLONED static void widen_far_returns(const tp_range_image *image, int16_t far
 static void keep_to_range(int16_t range, tp_range_image *image) {
   image->noise_count = 0;
   for (int i = 0; i < image->columns * image->rows; i++) {
-    if (!image->measured[i] && image->hidden_from[i] != TP_NEVER_HIDDEN) image->free_to[i] = 0;
     if (image->hidden_from[i] >= range - 1) image->hidden_from[i] = TP_NEVER_HIDDEN;
+  }
+}
+
+static void distrust_patches(tp_range_image *image) {
+  for (int i = 0; i < image->columns * image->rows; i++) {
+    if (!image->measured[i] && image->hidden_from[i] != TP_NEVER_HIDDEN) image->free_to[i] = 0;
   }
 }
 
@@ -259,6 +264,7 @@ static bool develop(const tp_view_returns *returns, const projection *rays, floa
     hidden_from[i] = (int16_t)(depth > 0 ? depth : TP_NEVER_HIDDEN);
     free_to[i] = (int16_t)(depth > 0 ? depth : -depth);
   }
+  if (returns->has_near_limit) distrust_patches(image);
   if (returns->range > 0) keep_to_range(depth_of(returns->range), image);
   const int16_t far = depth_of(kEdgeDoubt / tp_max(edge_angle, 1e-9F));
   widen_far_returns(image, far, 0, free_to, (int16_t *)owners);

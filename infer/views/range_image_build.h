@@ -24,9 +24,10 @@ typedef struct {
   bool aimed;
   float focal[2];   // of the camera's own grid, in pixels; 0 takes the returns' density
   float centre[2];  // of that grid; only the fraction of a pixel matters
-  // Or 0. A live camera's farther returns are drawn in to this depth, where they hide nothing. Its
-  // pixels with no return free nothing, since what they met may be nearer than it can measure.
+  // Or 0. A live camera's farther returns are drawn in to this depth, where they hide nothing.
   float range;
+  // Pixels with no return free nothing, since what they met may be nearer than it can measure.
+  bool has_near_limit;
 } tp_view_returns;
 
 // Adds one image, or up to six for a sensor that sees all round.

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+import yaml
 
 import depth_views as views
 import scans
@@ -61,6 +62,16 @@ def test_a_second_view_settles_a_refusal(thread):
     assert views.box_clearance(made, PLATE) >= 0.002
     one = views.write_scene(thread.folder, [PLATE, BACKDROP], name="one")
     assert thread.json("check", "plan.h5", one, code=3)["status"] == "unseen"
+
+
+def test_a_thing_too_near_to_measure_frees_nothing_behind_it(thread):
+    depths = views.cast(AHEAD, [((0.39, -0.012, 0.368), (0.4, 0.012, 0.392)), BACKDROP])
+    scene = thread.folder / views.write(thread.folder, [(AHEAD, np.where(depths < 0.1, 0, depths))])
+    plan(thread, scene, "0.9,0,0.38")  # the patch is bridged
+    listed = yaml.safe_load(scene.read_text())
+    listed["views"][0]["near_limit"] = True
+    scene.write_text(yaml.safe_dump(listed))
+    assert refusal(thread, scene, "0.9,0,0.38")["status"] == "unseen"
 
 
 def test_a_free_box_is_recorded_and_honoured(thread):

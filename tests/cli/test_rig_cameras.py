@@ -97,6 +97,8 @@ def test_a_few_lost_frames_do_not(thread):
 def test_a_scan_by_the_depth_camera_gives_a_plan(thread):
     write(thread, cameras=CAMERAS[:1], scene="scene.yaml")
     thread("scan", "--rig", "rig.yaml", "--empty-world", "--yes", "-o", "scan")
+    listed = yaml.safe_load((thread.folder / "scan/views.yaml").read_text())
+    assert [view["near_limit"] for view in listed["views"]] == [True] * 5
     hole = thread.json("holes", "scan/views.yaml")["holes"][0]
     assert hole["centre"] == pytest.approx([0.85, 0.15, 0.45], abs=0.008)
     thread(*RUN, "--cloud", "scan/views.yaml", "--goal", "0.93,0.15,0.45")
