@@ -12,6 +12,7 @@
 #include "kernels/collision/cloud_ops.h"
 #include "kernels/diffusion/ops.h"
 #include "kernels/dynamics/move_arms.h"
+#include "kernels/map/region_frontier.h"
 #include "kernels/nn/cross_entropy.h"
 #include "kernels/nn/tensor_ops.h"
 #include "kernels/rl/baseline_ops.h"
@@ -33,7 +34,7 @@
 
 // A block operation's takes a team of as many threads as the third column says, and then the
 // team's own tp_NAME_memory, which starts undefined.
-#define TP_BLOCK_OPS(X) TP_PATH_OPS(X)
+#define TP_BLOCK_OPS(X) TP_PATH_OPS(X) TP_MAP_OPS(X)
 
 typedef struct tp_backend tp_backend;
 

@@ -46,6 +46,14 @@ TP_INLINE float tp_box_gap(tp_box box, tp_vec3 point) {
   return tp_dot(off, off);
 }
 
+enum { TP_MAX_BOXES = 10 };
+
+// Boxes along the base's axes.
+typedef struct {
+  int count;
+  tp_box boxes[TP_MAX_BOXES];
+} tp_boxes;
+
 static inline float tp_box_longest(tp_box box) {
   const tp_vec3 size = tp_box_size(box);
   return tp_max(size.x, tp_max(size.y, size.z));

@@ -9,14 +9,6 @@
 
 #define TP_PLAN_FORMAT "thread.plan"
 
-enum { TP_MAX_BOXES = 10 };
-
-// Boxes along the base's axes.
-typedef struct {
-  int count;
-  tp_box boxes[TP_MAX_BOXES];
-} tp_boxes;
-
 // Each box is two opposite corners. One that is there already is not added.
 tp_status tp_boxes_add(tp_boxes *list, const tp_vec3 *corners, int boxes, tp_error *error);
 bool tp_same_boxes(const tp_boxes *a, const tp_boxes *b);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/util/clock.h"
+#include "infer/check/device_frontier.h"
 #include "infer/planning/planner_job.h"
 #include "infer/planning/retime.h"
 
@@ -94,6 +95,9 @@ static tp_status measure_ends(const tp_plan_job *job, tp_error *error) {
 // A long way takes more waypoints. One whose corners they still cut is given twice as many.
 tp_status tp_try_search(tp_plan_job *job, tp_error *error) {
   tp_search *search = &job->planner->search;
+  tp_checker *checker = &job->planner->checker;
+  if (!checker->backend->on_host && search->attempts == 0 && !search->space.through_hidden)
+    TP_TRY(tp_find_frontier_ahead(checker->backend, &checker->map, error));
   if (search->attempts == tp_search_is_quick(search, 1)) TP_TRY(measure_ends(job, error));
   const tp_status found = tp_search_attempt(search, error);
   if (found != TP_OK) return tp_consider_plan(job, found, (tp_plan){0}, TP_FOUND_BY_SEARCH, error);

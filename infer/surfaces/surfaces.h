@@ -6,6 +6,7 @@
 #include "core/robot/arm.h"
 #include "infer/surfaces/surface_fit.h"
 #include "kernels/backend.h"
+#include "kernels/map/floor.h"
 
 enum { TP_MAX_OPENINGS = 64, TP_MAX_SURFACES = 256 };
 
@@ -74,11 +75,6 @@ void tp_surfaces_free(tp_surfaces *surfaces);
 int tp_surface_label_at(const tp_surface *surface, const tp_label_grid *grid, tp_vec3 point);
 static inline int tp_surface_gap_at(const tp_surface *surface, tp_vec3 point) {
   return tp_surface_label_at(surface, &surface->gaps, point);
-}
-
-// Such points are left to the floor's own test. It allows for 5 mm of the sensor's noise.
-static inline bool tp_is_on_floor(float floor, tp_vec3 point) {
-  return point.z <= floor + 0.005F;
 }
 
 #endif

@@ -8,7 +8,6 @@
 #include "infer/world/clearing.h"
 
 enum { MAX_REGIONS = 128, REGION_STEPS = TP_REGION_SIDE * TP_BLOCK_SIDE, BATCH = 256 };
-static const float kHalfDiagonal = 0.8661F;  // of a unit cube
 
 tp_status tp_blocks_open(float reach, float floor, float step, tp_blocks *blocks, tp_error *error) {
   const float farthest = step * REGION_STEPS * (MAX_REGIONS / 2.0F - 1);
@@ -47,6 +46,7 @@ void tp_blocks_free(tp_blocks *blocks) {
   free(blocks->local.images);
   free((void *)blocks->local.capsules);
   free(blocks->scratch);
+  free(blocks->found_ahead);
   *blocks = (tp_blocks){0};
 }
 
@@ -166,6 +166,11 @@ void tp_blocks_forget(tp_blocks *blocks, tp_map_layer layer) {
        region++) {
     region->built[layer] = 0;
     region->classified &= layer != TP_LAYER_FRONTIER;
+    if (layer == TP_LAYER_FRONTIER) region->found_ahead = 0;
+  }
+  if (layer == TP_LAYER_FRONTIER) {
+    free(blocks->found_ahead);
+    blocks->found_ahead = NULL;
   }
   memset(blocks->built_round[layer], 0, sizeof blocks->built_round[layer]);
   tp_block_index_clear(layer == TP_LAYER_FRONTIER ? &blocks->frontier : &blocks->returns);
@@ -180,15 +185,10 @@ static bool reserve_scratch(tp_blocks *blocks, int count) {
   return !blocks->failed;
 }
 
-static tp_vec3 middle_of(const tp_lattice *lattice, const int block[3], int side) {
-  const float half = (float)side / 2;
-  return tp_lattice_point(lattice, tp_add(tp_block_corner(block), tp_vec(half, half, half)));
-}
-
 // Copies the block's returns that have not been cleared to the scratch, and counts them.
 static int list_returns(tp_blocks *blocks, const tp_free_space *space, const int block[3],
                         int first) {
-  const tp_vec3 middle = middle_of(&blocks->lattice, block, TP_BLOCK_SIDE);
+  const tp_vec3 middle = tp_cube_middle(&blocks->lattice, block, TP_BLOCK_SIDE);
   tp_clearing clearing =
       tp_clearing_start(space->images, space->image_count, middle, blocks->local.images);
   int count = 0;
@@ -245,17 +245,44 @@ static void build_returns(tp_blocks *blocks, const tp_free_space *space, const i
   blocks->changes++;
 }
 
-static bool is_mixed(tp_blocks *blocks, const tp_free_space *space, const int block[3], int side) {
-  return tp_free_space_is_mixed(space, middle_of(&blocks->lattice, block, side),
-                                kHalfDiagonal * (float)side * blocks->lattice.step, &blocks->local);
+TP_CLONED_WIDE static void find_crossings(const tp_frontier_block *block,
+                                          tp_block_crossings *found) {
+  tp_find_crossings(block, tp_alone(), found);
 }
 
-static void build_frontier(tp_blocks *blocks, const tp_free_space *space, const int block[3]) {
-  if (!is_mixed(blocks, space, block, TP_BLOCK_SIDE)) return;
-  tp_vec3 points[TP_MAX_BLOCK_FRONTIER + 1];
-  const int count = tp_block_frontier(space, &blocks->local, &blocks->lattice, block, points);
+static void add_crossings(tp_blocks *blocks, const int block[3], const tp_crossing *crossings,
+                          int count) {
+  const tp_frame steps = tp_block_steps(&blocks->lattice, block);
+  tp_vec3 points[TP_MAX_BLOCK_FRONTIER];
+  for (int i = 0; i < count; i++) points[i] = tp_crossing_point(&steps, crossings[i]);
   tp_block_index_add(&blocks->frontier, block, points, count);
   blocks->changes += count > 0;
+}
+
+// The block has that number in its region.
+static void build_frontier(tp_blocks *blocks, const tp_free_space *space, const tp_region *region,
+                           int number, const int block[3]) {
+  const tp_region_frontier *ahead = blocks->found_ahead && region->found_ahead
+                                        ? &blocks->found_ahead[region->found_ahead - 1]
+                                        : NULL;
+  if (ahead && number < ahead->found_blocks) {
+    const uint16_t *start = &ahead->starts[number];
+    add_crossings(blocks, block, ahead->crossings + start[0], start[1] - start[0]);
+  } else if (tp_cube_is_mixed(space, &blocks->lattice, block, TP_BLOCK_SIDE, &blocks->local)) {
+    tp_block_crossings found;
+    find_crossings(
+        &(tp_frontier_block){space, &blocks->local, tp_block_steps(&blocks->lattice, block)}, &found);
+    add_crossings(blocks, block, found.crossings, found.count);
+  }
+}
+
+// Marks it as built if the frontier cannot pass through it.
+static void classify(tp_blocks *blocks, const tp_free_space *space, tp_region *region,
+                     const int first[3]) {
+  if (!region->classified &&
+      !tp_cube_is_mixed(space, &blocks->lattice, first, REGION_STEPS, &blocks->local))
+    region->built[TP_LAYER_FRONTIER] = ~0ULL;
+  region->classified = true;
 }
 
 static bool reserve_lists(tp_blocks *blocks, const tp_free_space *space) {
@@ -268,6 +295,24 @@ static bool reserve_lists(tp_blocks *blocks, const tp_free_space *space) {
   local->extents = local->images + wanted;
   blocks->local_capacity = wanted;
   return true;
+}
+
+int tp_blocks_list_mixed(tp_blocks *blocks, const tp_free_space *space, int most, int *firsts) {
+  const int side = blocks->lattice.regions;
+  if (!reserve_lists(blocks, space)) return 0;
+  int count = 0;
+  for (int place = 0; place < side * side * side && count < most; place++) {
+    int *first = firsts + 3L * count;
+    first[0] = TP_REGION_SIDE * (place % side);
+    first[1] = TP_REGION_SIDE * (place / side % side);
+    first[2] = TP_REGION_SIDE * (place / side / side);
+    if (tp_norm(tp_cube_middle(&blocks->lattice, first, REGION_STEPS)) > blocks->reach) continue;
+    tp_region *region = region_at(blocks, place);
+    if (!region) break;
+    classify(blocks, space, region, first);
+    if (~region->built[TP_LAYER_FRONTIER]) region->found_ahead = ++count;
+  }
+  return count;
 }
 
 // The balls are in blocks, and so are the bounds round them.
@@ -306,21 +351,20 @@ static void build_region(tp_blocks *blocks, const request *asked, tp_region *reg
   uint64_t *built = &region->built[asked->layer];
   if (asked->layer == TP_LAYER_RETURNS) {
     *built |= ~region->occupied;
-  } else if (!region->classified) {
-    region->classified = true;
-    if (!is_mixed(blocks, asked->space, first, REGION_STEPS)) *built = ~0ULL;
+  } else {
+    classify(blocks, asked->space, region, first);
   }
   if (!~*built) return;
   for (uint64_t left = blocks_within(asked, first) & ~*built; left; left &= left - 1) {
     const int number = __builtin_ctzll(left);
-    const int block[3] = {first[0] + (number & 3), first[1] + (number >> 2 & 3),
-                          first[2] + (number >> 4)};
+    int block[3];
+    tp_region_block(first, number, block);
     if (!meets_block(&asked->balls, block)) continue;
     *built |= 1ULL << number;
     if (asked->layer == TP_LAYER_RETURNS) {
       build_returns(blocks, asked->space, block, region->first[number]);
     } else {
-      build_frontier(blocks, asked->space, block);
+      build_frontier(blocks, asked->space, region, number, block);
     }
   }
 }

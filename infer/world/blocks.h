@@ -5,7 +5,8 @@
 
 #include "core/util/status.h"
 #include "infer/world/block_index.h"
-#include "infer/world/frontier.h"
+#include "infer/world/free_space.h"
+#include "kernels/map/region_frontier.h"
 
 typedef enum { TP_LAYER_RETURNS, TP_LAYER_FRONTIER, TP_LAYER_COUNT } tp_map_layer;
 
@@ -20,6 +21,7 @@ typedef struct {
   uint64_t built[TP_LAYER_COUNT];  // a bit for each block
   uint64_t occupied;               // by returns
   bool classified;                 // as a whole, for the frontier
+  int found_ahead;                 // its number in the blocks' list of that name, plus one
   int first[TP_REGION_BLOCKS];     // run of each block, plus one
 } tp_region;
 
@@ -38,6 +40,7 @@ typedef struct {
   tp_block_index returns, thinned, frontier;
   // For each piece of the body, a capsule in which a layer is known to be built.
   tp_capsule built_round[TP_LAYER_COUNT][TP_MAX_PIECES];
+  tp_region_frontier *found_ahead;  // of the regions that tp_blocks_list_mixed gave; or NULL. Owned
   tp_local_evidence local;
   int local_capacity;
   tp_vec3 *scratch;
@@ -63,6 +66,10 @@ void tp_blocks_drop_runs(tp_blocks *blocks, int count);
 void tp_blocks_forget(tp_blocks *blocks, tp_map_layer layer);
 // Copies the returns that are kept to points [count].
 void tp_blocks_list_returns(const tp_blocks *blocks, tp_vec3 *points);
+
+// Lists the first blocks [most, 3] of regions within reach that the frontier may pass through, and
+// returns how many. Set `found_ahead` to their crossings, to spare the search for those.
+int tp_blocks_list_mixed(tp_blocks *blocks, const tp_free_space *space, int most, int *firsts);
 
 enum { TP_MAX_BALLS = 16 };
 typedef struct {

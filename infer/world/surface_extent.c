@@ -10,12 +10,6 @@ static const float kStraight = 0.012F;  // of the range: three deviations of a s
 static const float kStub = 0.1F;
 static const float kPastTheEdge = 0.03F;  // m, at which another view is asked
 
-// It grows with the angle, from 0 to 4, by between a half and 1 a radian.
-static float diamond_angle(float x, float y) {
-  const float share = y / tp_max(fabsf(x) + fabsf(y), 1e-20F);
-  return x < 0 ? 2 - share : share + (share < 0 ? 4.0F : 0.0F);
-}
-
 static tp_vec3 sector_direction(const tp_frame *axis, int sector) {
   const float angle = ((float)sector + 0.5F) * 4 / TP_EXTENT_SECTORS;
   const float x = fabsf(angle - 2) - 1;
@@ -142,19 +136,4 @@ void tp_surface_extent_find(const tp_extent_context *context, int image,
       .axis = tp_frame_across(own->camera.origin, tp_unit(tp_sub(middle, own->camera.origin)))};
   for (int sector = 0; sector < TP_EXTENT_SECTORS; sector++)
     extent->any |= continue_line(context, image, &extent->axis, sector, &extent->lines[sector]);
-}
-
-bool tp_surface_extent_may_hide(const tp_surface_extent *extent, tp_vec3 centre, float radius) {
-  if (!extent->any) return false;
-  const tp_vec3 at = tp_untransform(&extent->axis, centre);
-  const float x = sqrtf(at.x * at.x + at.y * at.y), per_angle = TP_EXTENT_SECTORS / 4.0F;
-  const float angle = diamond_angle(at.x, at.y) + 4;
-  const float spread = radius < x ? radius / x * TP_PI / 2 : 2;
-  for (int k = (int)((angle - spread) * per_angle); k <= (int)((angle + spread) * per_angle); k++) {
-    const tp_continued_line *line = &extent->lines[k % TP_EXTENT_SECTORS];
-    if (line->face > 0 && line->back[0] * x + line->back[1] * at.z > line->face - radius &&
-        line->along[0] * x + line->along[1] * at.z < line->end + radius)
-      return true;
-  }
-  return false;
 }
