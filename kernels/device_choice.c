@@ -104,6 +104,11 @@ static tp_status consult_trial(const setting *own, tp_error *error) {
   return judge(&tuning, own->job->units, error);
 }
 
+static bool trial_took_cudnn(const setting *own) {
+  tp_tuning tuning;
+  return tp_tuning_read(key_of(own), &tuning) && tuning.cudnn;
+}
+
 // A rank that knows its answer early waits here for the others' trials, however long those take.
 static tp_status on_every_rank(tp_ranks *ranks, tp_status status, tp_error *error) {
   if (!ranks || !tp_ranks_any(ranks, status != TP_OK)) return status;
@@ -134,8 +139,10 @@ tp_status tp_choose_device(const tp_device_job *job, tp_device *device, int thre
   tp_ranks *ranks = device->ranks;
   setting own = setting_of(job, *device, threads);
   why_cpu[0] = '\0';
-  if (device->kind == TP_CUDA && ranks) {
+  if (device->kind == TP_CUDA && (ranks || job->trial)) {
+    TP_TRY(describe_cpu(&own, error));
     TP_TRY(on_every_rank(ranks, describe_gpu(&own, error), error));
+    device->cudnn = trial_took_cudnn(&own);
     return check_unshared(ranks, &own, error);
   }
   if (device->kind != TP_ANY_DEVICE) return TP_OK;
@@ -144,6 +151,7 @@ tp_status tp_choose_device(const tp_device_job *job, tp_device *device, int thre
   if (status == TP_OK) status = check_unshared(ranks, &own, &why);
   if (status == TP_OK) status = on_every_rank(ranks, consult_trial(&own, &why), &why);
   device->kind = status == TP_OK ? TP_CUDA : TP_CPU;
+  device->cudnn = status == TP_OK && trial_took_cudnn(&own);
   if (status != TP_OK && strcmp(why.reason, "no_driver") != 0)
     (void)snprintf(why_cpu, TP_HINT_SIZE, "%.*s", TP_HINT_SIZE - 1, why.message);
   return TP_OK;

@@ -30,9 +30,9 @@ struct tp_device_job {
 tp_status tp_tune(const tp_device_job *job, tp_device device, int threads, tp_tuning *tuning,
                   tp_error *error);
 
-// Settles the kind of a device that has none. `why_cpu` is a sentence if that passes over a GPU,
-// and otherwise empty. Ranks call it together and all take one kind; it fails only if they insist
-// on CUDA and lack a working GPU each.
+// Settles the kind of a device that has none, and its `cudnn`. `why_cpu` is a sentence if that
+// passes over a GPU, and otherwise empty. Ranks call it together and all take one kind; it fails
+// only if they insist on CUDA and lack a working GPU each.
 tp_status tp_choose_device(const tp_device_job *job, tp_device *device, int threads,
                            char why_cpu[TP_HINT_SIZE], tp_error *error);
 

@@ -44,12 +44,14 @@ typedef struct {
   void *recording;
 } tp_graph;
 
+enum { TP_SMALL_WEIGHTS = 1 << 20 };
+
 // A promise about a run of operations, which lets a back end join them (see `fuse`).
 typedef struct {
   // The rows or elements of each operation belong in equal shares to so many items, and none reads
   // what the run has written for another item. 0 promises nothing.
   int items;
-  bool small;  // the weights are few enough for each item to read them all
+  bool small;  // it has at most TP_SMALL_WEIGHTS, so that each item can read them all
 } tp_fusion;
 
 typedef struct {
@@ -115,6 +117,7 @@ typedef struct {
   bool fp32;        // never round to bfloat16
   tp_ranks *ranks;  // or NULL. The ranks on a machine each take a GPU of their own
   int gpu;          // which of those that are visible, where there are no ranks
+  bool cudnn;       // attention may go to cuDNN. A back end clears it if that cannot serve
 } tp_device;
 
 typedef struct {

@@ -41,6 +41,7 @@ tp_status tp_tuning_write(tp_tuning_key key, const tp_tuning *tuning, tp_error *
   cJSON_AddNumberToObject(record, "gpu", tuning->gpu);
   cJSON_AddNumberToObject(record, "setup", tuning->setup);
   cJSON_AddNumberToObject(record, "start", tuning->start);
+  cJSON_AddBoolToObject(record, "cudnn", tuning->cudnn);
   cJSON_AddStringToObject(record, "difference", tuning->difference);
   const bool printed = cJSON_PrintPreallocated(record, text, sizeof text, true);
   cJSON_Delete(record);
@@ -59,7 +60,8 @@ static bool read_file(const char *path, tp_tuning *tuning) {
   *tuning = (tp_tuning){.cpu = number_in(record, "cpu"),
                         .gpu = number_in(record, "gpu"),
                         .setup = number_in(record, "setup"),
-                        .start = number_in(record, "start")};
+                        .start = number_in(record, "start"),
+                        .cudnn = cJSON_IsTrue(cJSON_GetObjectItem(record, "cudnn"))};
   if (difference) (void)snprintf(tuning->difference, sizeof tuning->difference, "%s", difference);
   const bool timed = tuning->cpu > 0 && tuning->gpu > 0 && tuning->setup >= 0 && tuning->start >= 0;
   const bool is_whole = difference && (timed || difference[0]);

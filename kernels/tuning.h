@@ -11,6 +11,7 @@ typedef struct {
   double cpu, gpu;       // s for each unit of work
   double setup;          // s that the job takes longer to get going on the GPU
   double start;          // s that a process takes to open its first GPU
+  bool cudnn;            // the GPU's timings are with cuDNN's attention, which was right and faster
   char difference[256];  // between the two devices' answers; empty if they agreed
 } tp_tuning;
 

@@ -20,7 +20,7 @@ rm -rf "$bundle"
 mkdir -p "$bundle/lib"
 git ls-files -z scripts/gpu.sh configs models tests/data | xargs -0 cp --parents -t "$bundle"
 cp --parents --no-dereference -t "$bundle" "${binaries[@]}" build/tests/device_tests.txt \
-  build/tests/cuda_shim/lib{cuda.so.1,nccl.so.2}
+  build/tests/cuda_shim/lib{cuda.so.1,cudnn.so.9,nccl.so.2}
 
 # glibc and CUDA must be the other machine's own.
 ldd "${binaries[@]}" |

@@ -15,7 +15,8 @@ static void report_row(cli_call *call, const char *name, const char *unit, const
   const double from = tp_tuning_break_even(tuning, tuning->start);
   char verdict[2 * TP_HINT_SIZE] = "the CPU";
   if (isfinite(from))
-    (void)snprintf(verdict, sizeof verdict, "the GPU, from %.0f %ss", floor(from) + 1, unit);
+    (void)snprintf(verdict, sizeof verdict, "the GPU%s, from %.0f %ss",
+                   tuning->cudnn ? " with cuDNN" : "", floor(from) + 1, unit);
   if (tuning->difference[0])
     (void)snprintf(verdict, sizeof verdict, "the CPU, as the GPU differs: %s", tuning->difference);
   cli_report_line(call, "%-9s %-7s %9.3f %9.3f %9.0f  %s", name, unit, 1e3 * tuning->cpu,
@@ -29,6 +30,7 @@ static void report_row(cli_call *call, const char *name, const char *unit, const
   cJSON_AddNumberToObject(row, "gpu_ms", 1e3 * tuning->gpu);
   cJSON_AddNumberToObject(row, "start_ms", 1e3 * (tuning->start + tuning->setup));
   cJSON_AddBoolToObject(row, "matched", !tuning->difference[0]);
+  cJSON_AddBoolToObject(row, "cudnn", tuning->cudnn);
   cJSON_AddNumberToObject(row, "gpu_from", floor(from) + 1);
 }
 

@@ -14,6 +14,7 @@ enum { COMPARED_STEPS = 3, MAX_STEPS = 64, SCENES = 3, TRANSITIONS = 4096, UPDAT
 // Products in bfloat16 move the loss a little, and turn Adam's steps where a gradient is near zero.
 #define LOSS_TOLERANCE 0.05
 #define MIN_LIKENESS 0.9
+#define CUDNN_SHARE 0.97     // of our own time, under which it is faster by more than the noise
 #define TIP_TOLERANCE 0.001  // m
 
 // One device's part in a trial.
@@ -21,6 +22,7 @@ typedef struct {
   tp_backend *backend;
   double began, setup, step;  // s
   double loss;
+  bool cudnn;     // served to the end
   float *change;  // [size], of the weights
   int size;
   tp_pool memory;
@@ -78,8 +80,26 @@ static tp_status try_on(training *train, const void *subject, tp_device device, 
   run->began = omp_get_wtime();
   TP_TRY(tp_backend_open(device, threads, &run->backend, error));
   const tp_status status = train(subject, run, error);
+  run->cudnn = run->backend->device.cudnn;
   tp_backend_close(run->backend);
   return status;
+}
+
+// A small network's attention is fused with its other layers. Whatever goes wrong here only rules
+// cuDNN out.
+static void try_cudnn(training *train, const void *subject, tp_device device, const attempt *cpu,
+                      tp_tuning *tuning) {
+  if (cpu->size <= TP_SMALL_WEIGHTS || device.fp32) return;
+  attempt run = {0};
+  tp_error ignored;
+  device.cudnn = true;
+  tuning->cudnn = try_on(train, subject, device, 0, &run, &ignored) == TP_OK && run.cudnn &&
+                  compare(cpu, &run, &ignored) == TP_OK && run.step < CUDNN_SHARE * tuning->gpu;
+  if (tuning->cudnn) {
+    tuning->gpu = run.step;
+    tuning->setup = fmax(run.setup - cpu->setup, tuning->setup);
+  }
+  tp_pool_release(&run.memory);
 }
 
 static tp_status try_both(training *train, const void *subject, tp_device device, int threads,
@@ -92,6 +112,7 @@ static tp_status try_both(training *train, const void *subject, tp_device device
   tuning->cpu = cpu.step;
   tuning->gpu = gpu.step;
   tuning->setup = gpu.setup - cpu.setup;
+  if (status == TP_OK) try_cudnn(train, subject, device, &cpu, tuning);
   tp_pool_release(&cpu.memory);
   tp_pool_release(&gpu.memory);
   return status;

@@ -182,8 +182,7 @@ static void reserve_rounding(tp_executor *runner) {
 
 tp_fusion tp_executor_fusion(const tp_executor *runner, int items) {
   // One multiprocessor of a GPU reads so many in about 40 us.
-  enum { SMALL_WEIGHTS = 1 << 20 };
-  return (tp_fusion){items, runner->network->size <= SMALL_WEIGHTS};
+  return (tp_fusion){items, runner->network->size <= TP_SMALL_WEIGHTS};
 }
 
 tp_status tp_executor_open(tp_backend *backend, const tp_network *network,

@@ -68,7 +68,8 @@ static void bound_strip(const tp_range_image *image, int row, int first, tp_dept
 TP_CLONED void tp_range_image_bound(tp_range_image *image) {
   for (int row = 0; row < tp_tiles_along(image->rows, 0); row++) {
     for (int first = 0; first < image->columns; first += WIDTH)
-      bound_strip(image, row * SIDE, first, image->tiles[0] + row * tp_tiles_along(image->columns, 0));
+      bound_strip(image, row * SIDE, first,
+                  image->tiles[0] + row * tp_tiles_along(image->columns, 0));
   }
   for (int level = 1; level < TP_TILE_LEVELS; level++) {
     const int fine = tp_tiles_along(image->columns, level - 1);

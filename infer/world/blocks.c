@@ -271,7 +271,8 @@ static void build_frontier(tp_blocks *blocks, const tp_free_space *space, const 
   } else if (tp_cube_is_mixed(space, &blocks->lattice, block, TP_BLOCK_SIDE, &blocks->local)) {
     tp_block_crossings found;
     find_crossings(
-        &(tp_frontier_block){space, &blocks->local, tp_block_steps(&blocks->lattice, block)}, &found);
+        &(tp_frontier_block){space, &blocks->local, tp_block_steps(&blocks->lattice, block)},
+        &found);
     add_crossings(blocks, block, found.crossings, found.count);
   }
 }

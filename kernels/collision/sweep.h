@@ -150,7 +150,7 @@ TP_INLINE const tp_pose *tp_interval_pose(tp_interval *interval, int slot, float
 }
 
 // To the triangles, or to the keep-out boxes.
-TP_INLINE float tp_hazard_distance(const tp_obstacles *obstacles, int hazard, tp_vec3 point,
+TP_CALLED float tp_hazard_distance(const tp_obstacles *obstacles, int hazard, tp_vec3 point,
                                    float limit) {
   return hazard == TP_HAZARD_SURFACE
              ? tp_triangle_nearest(&obstacles->triangles, point, limit).distance

@@ -6,6 +6,7 @@
 // other side past them in tiles. Each output has one owner, so nothing needs an atomic. A warp
 // alternates between two views: a lane for each streamed row, to take scores, and a lane for each
 // column of the head, to mix the streamed rows by those scores.
+#include "kernels/cuda/cudnn_attention.cuh"
 #include "kernels/cuda/gradients.cuh"
 #include "kernels/cuda/rounding.cuh"
 #include "kernels/cuda/warp_attention.cuh"
@@ -299,6 +300,7 @@ void attention(tp_backend *backend, const tp_attention_args *args) {
   Device &device = device_of(backend);
   if (!accepts(device, *args)) return;
   if (suits_tensor_cores(*args)) {
+    if (attend_by_cudnn(device, *args)) return;
     return launch_owners<tp_attention_args, warp_attention<1>, warp_attention<2>>(
         device, *args, *args, args->batch, args->queries);
   }

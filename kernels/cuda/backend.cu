@@ -8,6 +8,7 @@
 #include <new>
 
 #include "kernels/cuda/chain.cuh"
+#include "kernels/cuda/cudnn_attention.cuh"
 
 namespace tp_cuda {
 
@@ -129,6 +130,7 @@ void close(tp_backend *backend) {
   Device &device = device_of(backend);
   release(backend, device.scratch);
   close_collective(device);
+  close_cudnn(device);
   for (int i = 0; i < device.staging.block_count; i++) release(backend, device.staging.blocks[i]);
   release(backend, device.workspace);
   close_memory(device);

@@ -88,6 +88,7 @@ struct Memory {
 };
 
 struct Collective;
+struct Cudnn;
 
 struct Device {
   tp_backend backend;
@@ -95,7 +96,7 @@ struct Device {
   cudaStream_t stream;
   Memory memory;
   cublasLtHandle_t blas;
-  void *workspace;  // cuBLASLt's
+  void *workspace;  // cuBLASLt's, and cuDNN's
   float *scratch;   // ours; see take_scratch
   size_t scratch_in_use;
   tp_fusion promise;
@@ -104,6 +105,7 @@ struct Device {
   Staging staging;
   tp_ranks *ranks;         // once it has opened, or NULL
   Collective *collective;  // NULL until the first sum over ranks
+  Cudnn *cudnn;            // NULL until it is first asked for attention
   ProductPlan plans[kMaxPlans];
   size_t plans_made;  // the newest replace the oldest
   tp_status status;   // the first failure; operations do nothing until `finish` has reported it

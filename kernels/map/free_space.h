@@ -63,7 +63,7 @@ TP_INLINE bool tp_meets_boxes(const tp_boxes *boxes, tp_vec3 centre, float radiu
 
 // Returns whether one of them holds the whole ball.
 TP_INLINE bool tp_list_capsules(const tp_capsule *capsules, int count, tp_vec3 centre, float radius,
-                          tp_local_evidence *local) {
+                                tp_local_evidence *local) {
   for (int i = 0; i < count; i++) {
     const float distance = tp_capsule_distance(&capsules[i], centre);
     if (distance < -radius) return true;
@@ -74,7 +74,7 @@ TP_INLINE bool tp_list_capsules(const tp_capsule *capsules, int count, tp_vec3 c
 
 // False if the whole ball is surely free or surely hidden. Otherwise fills `local`.
 TP_INLINE bool tp_free_space_is_mixed(const tp_free_space *space, tp_vec3 centre, float radius,
-                            tp_local_evidence *local) {
+                                      tp_local_evidence *local) {
   if (tp_is_on_floor(space->floor - radius, centre)) return false;
   const float to_cell = tp_cell_distance(space, centre, -radius);
   local->image_count = local->extent_count = local->capsule_count = 0;
@@ -104,7 +104,8 @@ TP_INLINE bool tp_free_space_is_mixed(const tp_free_space *space, tp_vec3 centre
   return some_free || local->meets_cell || local->meets_boxes || local->capsule_count > 0;
 }
 
-TP_INLINE bool tp_is_in_cell(const tp_free_space *space, const tp_local_evidence *local, tp_vec3 point) {
+TP_INLINE bool tp_is_in_cell(const tp_free_space *space, const tp_local_evidence *local,
+                             tp_vec3 point) {
   if (!local->within_cell && tp_cell_distance(space, point, 0) > 0) return false;
   for (int i = 0; i < local->extent_count; i++) {
     if (tp_surface_extent_may_hide(&space->extents[local->extents[i]], point, 0)) return false;
@@ -127,7 +128,7 @@ TP_INLINE void tp_test_capsule(tp_capsule capsule, const tp_point_batch *points,
 
 // For points in such a ball. is_free: [points->count]
 TP_INLINE void tp_free_space_test(const tp_free_space *space, const tp_local_evidence *local,
-                        const tp_point_batch *points, bool *is_free) {
+                                  const tp_point_batch *points, bool *is_free) {
   const int count = points->count;
   bool hidden[TP_POINT_BATCH];
   for (int i = 0; i < count; i++) hidden[i] = false;
@@ -137,7 +138,8 @@ TP_INLINE void tp_free_space_test(const tp_free_space *space, const tp_local_evi
     tp_range_image_test(&space->images[local->images[i]], points, is_free,
                         local->meets_cell ? hidden : NULL);
   }
-  for (int i = 0; i < local->capsule_count; i++) tp_test_capsule(*local->capsules[i], points, is_free);
+  for (int i = 0; i < local->capsule_count; i++)
+    tp_test_capsule(*local->capsules[i], points, is_free);
   for (int i = 0; i < count && (local->meets_cell || local->meets_boxes); i++) {
     if (is_free[i]) continue;
     const tp_vec3 point = tp_vec(points->x[i], points->y[i], points->z[i]);

@@ -95,7 +95,8 @@ TP_INLINE void tp_list_crossings(tp_block_crossings *found) {
     const int x = tp_cell_coordinate(cell), y = tp_cell_coordinate(cell >> 1);
     const int z = tp_cell_coordinate(cell >> 2);
     const bool *own = &found->is_free[z * strides[2] + y * strides[1] + x];
-    if (((own[0] ^ own[1]) | (own[0] ^ own[strides[1]]) | (own[0] ^ own[strides[2]])) == 0) continue;
+    if (((own[0] ^ own[1]) | (own[0] ^ own[strides[1]]) | (own[0] ^ own[strides[2]])) == 0)
+      continue;
     for (int axis = 0; axis < 3; axis++) {
       found->crossings[count] =
           (tp_crossing)(x | y << 3 | z << 6 | axis << TP_AXIS_BIT | !*own << TP_HIDDEN_FIRST_BIT);

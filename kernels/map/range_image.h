@@ -68,8 +68,8 @@ TP_INLINE int tp_tiles_along(int pixels, int level) {
 }
 
 // The tile that holds a pixel.
-TP_INLINE const tp_depth_bounds *tp_range_image_tile(const tp_range_image *image, int level, int column,
-                                           int row) {
+TP_INLINE const tp_depth_bounds *tp_range_image_tile(const tp_range_image *image, int level,
+                                                     int column, int row) {
   const int shift = TP_FIRST_TILE_SHIFT + level;
   return &image->tiles[level]
                       [(row >> shift) * tp_tiles_along(image->columns, level) + (column >> shift)];
@@ -84,7 +84,7 @@ TP_INLINE tp_vec3 tp_range_image_project(const tp_range_image *image, tp_vec3 po
 
 // The inverse.
 TP_INLINE tp_vec3 tp_range_image_lift(const tp_range_image *image, float column, float row,
-                                          float depth) {
+                                      float depth) {
   const tp_vec3 ray = {(column - image->centre[0]) / image->focal[0],
                        (row - image->centre[1]) / image->focal[1], 1};
   return tp_transform(&image->camera, tp_scale(ray, depth));
@@ -105,7 +105,7 @@ typedef struct {
 
 // False if the ball, which is in the camera's frame, lies wholly beside the image.
 TP_INLINE bool tp_find_footprint(const tp_range_image *image, tp_vec3 at, float radius,
-                           tp_footprint *found) {
+                                 tp_footprint *found) {
   const float lateral[2] = {at.x, at.y};
   const int sizes[2] = {image->columns, image->rows};
   found->inside = true;
@@ -137,7 +137,8 @@ typedef struct {
   bool all_free, some_free, all_hidden, some_hidden;
 } tp_visibility;
 
-TP_INLINE tp_visibility tp_range_image_ball(const tp_range_image *image, tp_vec3 centre, float radius) {
+TP_INLINE tp_visibility tp_range_image_ball(const tp_range_image *image, tp_vec3 centre,
+                                            float radius) {
   const tp_vec3 at = tp_untransform(&image->camera, centre);
   tp_footprint under;
   const tp_visibility nothing = {false, false, false, false};
@@ -156,15 +157,14 @@ TP_INLINE tp_visibility tp_range_image_ball(const tp_range_image *image, tp_vec3
   const float near = tp_max(at.z - radius, 0) / TP_DEPTH_UNIT;
   const float far = tp_min((at.z + radius) / TP_DEPTH_UNIT, TP_MAX_DEPTH);
   const tp_visibility seen = {
-      under.inside && far < (float)bounds.min_free,
-      near < (float)bounds.max_free,
+      under.inside && far < (float)bounds.min_free, near < (float)bounds.max_free,
       under.inside && tp_min(near, TP_MAX_DEPTH) >= (float)bounds.max_hidden,
       far >= (float)bounds.min_hidden};
   return seen;
 }
 
-// Points by axis, so that projecting them vectorises. A GPU's thread has no vectors, and takes one row
-// of a block's corners.
+// Points by axis, so that projecting them vectorises. A GPU's thread has no vectors, and takes one
+// row of a block's corners.
 #ifdef __CUDA_ARCH__
 enum { TP_POINT_BATCH = 9 };
 #else
@@ -178,7 +178,7 @@ typedef struct {
 // Sets the flags of the points that the image shows to be free, and hidden. `hidden` may be NULL.
 // Points outside the image are looked up in its spare row or column.
 TP_INLINE void tp_range_image_test(const tp_range_image *image, const tp_point_batch *points,
-                                        bool *seen_free, bool *hidden) {
+                                   bool *seen_free, bool *hidden) {
   int entries[TP_POINT_BATCH], depths[TP_POINT_BATCH];
   const tp_frame camera = image->camera;
   const float columns = (float)image->columns, rows = (float)image->rows;

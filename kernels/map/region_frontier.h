@@ -10,7 +10,7 @@
 enum { TP_MAX_REGION_IMAGES = 64, TP_MAX_REGION_CROSSINGS = 6000 };
 
 typedef struct {
-  int found_blocks;  // the first so many. The rest had no room
+  int found_blocks;                       // the first so many. The rest had no room
   uint16_t starts[TP_REGION_BLOCKS + 1];  // of each one's crossings
   tp_crossing crossings[TP_MAX_REGION_CROSSINGS];
 } tp_region_frontier;
@@ -19,7 +19,7 @@ typedef struct {
   int count;
   const tp_free_space *space;  // with at most TP_MAX_REGION_IMAGES images, and no track
   tp_lattice lattice;
-  const int *firsts;           // [count, 3], each region's first block
+  const int *firsts;          // [count, 3], each region's first block
   tp_region_frontier *found;  // [count]
 } tp_region_frontier_args;
 
@@ -46,7 +46,8 @@ TP_INLINE void tp_region_frontier_element(const tp_region_frontier_args *args, i
     own->local.extents = own->extents;
     own->local.capsules = own->capsules;
     tp_region_block(first, number, block);
-    own->is_mixed = tp_cube_is_mixed(args->space, &args->lattice, block, TP_BLOCK_SIDE, &own->local);
+    own->is_mixed =
+        tp_cube_is_mixed(args->space, &args->lattice, block, TP_BLOCK_SIDE, &own->local);
   }
   tp_team_sync(team);
   int number = 0, used = 0;

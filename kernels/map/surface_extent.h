@@ -27,7 +27,8 @@ TP_INLINE float tp_diamond_angle(float x, float y) {
 }
 
 // With a radius of 0 the answer is exact.
-TP_INLINE bool tp_surface_extent_may_hide(const tp_surface_extent *extent, tp_vec3 centre, float radius) {
+TP_INLINE bool tp_surface_extent_may_hide(const tp_surface_extent *extent, tp_vec3 centre,
+                                          float radius) {
   if (!extent->any) return false;
   const tp_vec3 at = tp_untransform(&extent->axis, centre);
   const float x = sqrtf(at.x * at.x + at.y * at.y), per_angle = TP_EXTENT_SECTORS / 4.0F;

@@ -15,9 +15,10 @@ set_source_files_properties(instructions.cpp PROPERTIES COMPILE_OPTIONS -fno-san
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
-add_library(tp_cuda_shim MODULE ${kernel_sources} nccl.cpp ${PROJECT_SOURCE_DIR}/core/util/status.c)
+add_library(tp_cuda_shim MODULE ${kernel_sources} cudnn.cpp nccl.cpp
+  ${PROJECT_SOURCE_DIR}/core/util/status.c)
 target_link_libraries(tp_cuda_shim PRIVATE tp_shim ${CMAKE_DL_LIBS})
-foreach(library libcuda.so.1 libnccl.so.2)
+foreach(library libcuda.so.1 libcudnn.so.9 libnccl.so.2)
   file(CREATE_LINK libthreadplan_cuda.so ${CMAKE_CURRENT_BINARY_DIR}/${library} SYMBOLIC)
 endforeach()
 target_compile_definitions(tp_cuda_shim PRIVATE TP_CUDA_ARCHITECTURES="80 90")
@@ -48,6 +49,7 @@ foreach(name device_choice faults network_launches)
   tp_shim_test(shim_${name} shim_${name})
 endforeach()
 tp_shim_test(shim_without_pools kernels_backend_memory no_pools)
+tp_shim_test(shim_without_cudnn kernels_attention no_cudnn_engine)
 tp_shim_test(shim_without_epilogues kernels_linear no_epilogues)
 
 # Each test that takes the back end under test runs again on the shim. scripts/gpu.sh runs the same

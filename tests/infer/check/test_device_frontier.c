@@ -1,4 +1,5 @@
-// The frontier that the back end under test finds ahead, against the host's own and the map's rules.
+// The frontier that the back end under test finds ahead, against the host's own and the map's
+// rules.
 #include "envs/sim/depth_camera.h"
 #include "infer/check/device_frontier.h"
 #include "tests/support/device.h"
@@ -8,7 +9,8 @@ static const float kRevealed = 0.3F;  // m, round the goal
 
 static void prepare(const tp_evidence *evidence, tp_vec3 goal, tp_map *map) {
   map_of(evidence, map);
-  tp_map_add_passage(map, (tp_capsule){tp_along(goal, tp_vec(-1, 0, 0), 0.2F), goal, .radius = 0.03F});
+  tp_map_add_passage(map,
+                     (tp_capsule){tp_along(goal, tp_vec(-1, 0, 0), 0.2F), goal, .radius = 0.03F});
 }
 
 // Rounding may put a corner on the other side, so a few points may differ.

@@ -1,4 +1,6 @@
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/tensor.h"
 
@@ -132,12 +134,32 @@ static void forward_and_gradients_match_a_plain_loop(void **state) {
   }
 }
 
+// Where cuDNN cannot serve, our own kernel does.
+static void cudnn_matches_a_plain_loop(void **state) {
+  static const shape suited[] = {{2, 1, 2, 64, 32, 130, 256, 128}, {4, 2, 3, 32, 32, 32, 0, 0}};
+  tp_backend *backend = *state;
+  if (backend->on_host || !backend->bf16) return;
+  const char *fault = getenv("TP_SHIM_FAULT");
+  backend->device.cudnn = true;
+  for (int i = 0; i < 4; i++) {
+    layer l = make_layer(backend, suited[i % 2]);
+    l.args.bf16 = true;
+    if (l.args.sharing > 1) l.args.log_sum = NULL;
+    check_forward(backend, &l, 3e-2);
+    tensors_clear(backend);
+  }
+  if (fault) assert_int_equal(backend->device.cudnn, strcmp(fault, "no_cudnn_engine") != 0);
+  print_message("cuDNN %s\n", backend->device.cudnn ? "served" : "did not serve");
+  backend->device.cudnn = false;
+}
+
 int main(void) {
   // NaN goes first, so that any it leaves in a back end's scratch would spoil the others.
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(nan_stays_with_its_query_or_head),
       cmocka_unit_test(large_scores_do_not_overflow),
       cmocka_unit_test(forward_and_gradients_match_a_plain_loop),
+      cmocka_unit_test(cudnn_matches_a_plain_loop),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
 }
