@@ -88,6 +88,23 @@ def test_training_passes_over_a_gpu_with_wrong_answers(thread, root, shim_enviro
     assert "answers differed" in result["why_cpu"]
 
 
+def test_a_large_network_takes_cudnn_only_if_its_trial_did(thread, root, shim_environment):
+    write_inputs(thread.folder, root)
+    config = thread.folder / "tiny.yaml"
+    wide = config.read_text().replace(" width: 16", " width: 64")
+    config.write_text(wide.replace(" feedforward: 16", " feedforward: 3072"))
+    cpu = thread.json(*tiny(2), env=shim_environment | {"TP_SHIM_FAULT": "no_cudnn_engine"})
+    (path,) = (thread.folder / "cache").rglob("*.json")
+    record = json.loads(path.read_text())
+    assert record["cudnn"] is False
+    on_gpu = (*tiny(2), "--force", "--device", "cuda")
+    own = thread.json(*on_gpu, env=shim_environment)["loss"]
+    path.write_text(json.dumps(record | {"cudnn": True}))
+    by_cudnn = thread.json(*on_gpu, env=shim_environment)["loss"]
+    assert by_cudnn != own
+    assert by_cudnn == pytest.approx(cpu["loss"], rel=2e-2)
+
+
 def test_plans_and_batches_take_a_tuned_gpu_once_they_repay_its_start(thread, shim_environment):
     def run(*arguments):
         return thread.json(*arguments, "--threads", 1, env=shim_environment)
