@@ -3,6 +3,11 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # The tests' own code takes longer to optimise further than that would save.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-O1>)
 
+# The usual linker reads every library that ours needs, again for each of a hundred programs.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=gold TP_HAS_GOLD)
+add_link_options($<$<BOOL:${TP_HAS_GOLD}>:-fuse-ld=gold>)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tp_test_support STATIC ${support_sources})
 target_link_libraries(tp_test_support PUBLIC
