@@ -53,20 +53,28 @@ def joined(files: list[Path], folder: Path) -> Path:
     return Path(out.name)
 
 
+def compatible(files: list[Path], flags: Flags, folder: Path) -> list[Path]:
+    """Those whose private names do not clash with an earlier one's."""
+    command = ["clang-14", "-fsyntax-only", "-w", "-ferror-limit=0", *flags]
+    while len(files) > 1 and (errors := run([*command, joined(files, folder)])):
+        clashing = set(map(Path, re.findall(r"^(\S+):\d+:\d+: error", errors, re.MULTILINE)))
+        rest = [file for file in files if file not in clashing]
+        files = rest if len(rest) < len(files) else rest[: len(rest) // 2]
+    return files
+
+
 def batches(files: list[Path], flags: Flags, folder: Path) -> Iterator[list[Path]]:
-    """A file whose private names clash with an earlier one's waits for the next batch."""
-    while files:
-        batch = files[:BATCH_SIZE]
-        command = ["clang-14", "-fsyntax-only", "-w", "-ferror-limit=0", *flags]
-        while len(batch) > 1:
-            errors = run([*command, joined(batch, folder)])
-            if not errors:
-                break
-            clashing = set(map(Path, re.findall(r"^(\S+):\d+:\d+: error", errors, re.MULTILINE)))
-            rest = [file for file in batch[1:] if file not in clashing]
-            batch = batch[:1] + (rest if len(rest) < len(batch) - 1 else rest[: len(rest) // 2])
-        yield batch
-        files = [file for file in files if file not in batch]
+    """Files that were left out get one more try, and are then batches of their own."""
+    for _ in range(2):
+        left = []
+        for first in range(0, len(files), BATCH_SIZE):
+            tried = files[first : first + BATCH_SIZE]
+            batch = compatible(tried, flags, folder)
+            left += [file for file in tried if file not in batch]
+            if batch:
+                yield batch
+        files = left
+    yield from ([file] for file in files)
 
 
 def jobs(files: list[Path], build: Path, folder: Path) -> Iterator[list[list[str | Path]]]:
@@ -84,9 +92,13 @@ def jobs(files: list[Path], build: Path, folder: Path) -> Iterator[list[list[str
             continue
         for flags in known[file]:
             groups[file.suffix, flags].append(file)
-            yield [[*TIDY, alone, file, "--", *flags]]
     for (_, flags), group in groups.items():
         for batch in batches(group, flags, folder):
+            if len(batch) == 1:
+                yield [[*TIDY, batch[0], "--", *flags]]
+                continue
+            for file in batch:
+                yield [[*TIDY, alone, file, "--", *flags]]
             sources = [joined(batch, folder), *batch]
             yield [[*TIDY, together, source, "--", *flags] for source in sources]
 
