@@ -23,10 +23,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-fno-math-er
 # out beside named ones, and `&` joins conditions in loops that must not branch.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:C,Clang>:-ffp-contract=off;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical>")
 if(TP_SANITIZE)
-  # The checks keep loops from vectorising, so -O3 would only make more code to compile.
-  add_compile_options(
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1;-O2>")
-  add_link_options(-fsanitize=address,undefined)
+  include(cmake/Sanitize.cmake)
 elseif(TP_SANITIZE_THREADS)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-fsanitize=thread;-g1>")
   add_link_options(-fsanitize=thread)

@@ -11,7 +11,7 @@ function(tp_cpu_level name)
   target_link_libraries(tp_cpu_${name} PRIVATE tp_dependencies)
   target_compile_definitions(tp_cpu_${name} PRIVATE TP_LEVEL_NAME=${name})
   target_compile_options(tp_cpu_${name} PRIVATE
-    -ffp-contract=fast $<$<BOOL:${TP_WERROR}>:-Werror> ${ARGN})
+    -ffp-contract=fast $<$<BOOL:${TP_SANITIZE}>:-O2> $<$<BOOL:${TP_WERROR}>:-Werror> ${ARGN})
   if(TP_SANITIZE AND CMAKE_C_COMPILER_ID MATCHES Clang)
     # The sanitizers' checks keep loops from vectorising, which Clang would report.
     target_compile_options(tp_cpu_${name} PRIVATE -Wno-pass-failed)

@@ -12,6 +12,10 @@ target_compile_options(tp_shim PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-O2;-Wall;-Wextra;-Wshadow;-Wno-unknown-pragmas;-Wno-missing-braces>")
 # It plays the tensor cores, on arrays of its own whose sizes are fixed.
 set_source_files_properties(instructions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+# So are those of the fibres' scheduler, which must still tell ASan of each change of stack.
+if(TP_SANITIZE)
+  set_source_files_properties(fibres.cpp PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-DSHIM_ASAN")
+endif()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/cuda/*.cu)
 set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
