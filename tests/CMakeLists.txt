@@ -48,10 +48,14 @@ find_program(TP_TEST_PYTHON python PATHS ${PROJECT_SOURCE_DIR}/.deps/venv/bin NO
 file(GLOB_RECURSE python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 # The packages are installed with no bytecode, so the first test to use a module must keep it.
 set(python_environment THREAD_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=)
+# Every file would otherwise pay for other packages' plug-ins, and for NumPy's spinning threads.
+list(APPEND python_environment PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
 if(TP_SANITIZE)
   # ASan's dlopen does not search its caller's run path.
   list(APPEND python_environment LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0)
+  # Freed memory is reused after 64 MB, since each fresh page costs a fault.
+  list(APPEND python_environment ASAN_OPTIONS=quarantine_size_mb=64)
   # Python cannot load such a library, and a plain program cannot link to it.
   list(FILTER python_tests EXCLUDE REGEX "^(python|install|ros)/")
 endif()
@@ -105,7 +109,7 @@ add_subdirectory(cuda_shim)
 enable_language(CXX)
 add_library(cublas_loader OBJECT ../kernels/cuda/cublas_loader.cpp)
 target_link_libraries(cublas_loader PRIVATE tp_shim)
-target_compile_features(cublas_loader PRIVATE cxx_std_17)
+set_target_properties(cublas_loader PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_definitions(cublas_loader PRIVATE TP_CUBLASLT_LIBRARY="libcublasLt.so")
 
 # For kernels/cuda/test_machine_code.py.

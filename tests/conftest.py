@@ -1,5 +1,6 @@
 """Fixtures for the tests that run the built programs."""
 
+import gc
 import os
 import sys
 
@@ -10,6 +11,12 @@ from programs import BUILD, ROOT, Program  # noqa: E402
 
 os.environ["THREAD_LIBRARY"] = str(BUILD / "libthreadplan.so")
 os.environ["THREAD_PYTHON"] = sys.executable
+gc.disable()  # it would search what is being imported again and again, and once more at the end
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture

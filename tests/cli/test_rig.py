@@ -96,7 +96,7 @@ def test_adapting_makes_and_then_improves_a_policy_for_the_rig(thread):
         )
     assert thread.json("info", "mine.h5")["robot"] == "mycobot280-soft1"
     study = ("bench", "tracking", "--rig", "rig.yaml", "--family", "scaled", "--seed", 20)
-    study += ("--episodes", 4, "--no-camera", "--policy", "mine.h5")
+    study += ("--episodes", 4, "--no-camera", "--policy", "mine.h5", "--timeout", 1)
     assert thread.json(*study)["rows"][0]["ratio"] < 0.97
     assert (
         thread.json(*RUN, "--yes", "--policy", "mine.h5", "--seed", 5, "--force")["tip_distance"]

@@ -20,12 +20,13 @@ def read_rows(path):
 
 
 def test_every_method_has_a_row_that_agrees_with_single_runs(thread):
-    rows = thread.json(*TIGHT, "--episodes", 2)["rows"]
+    rows = thread.json(*TIGHT, "--episodes", 2, "--timeout", 1)["rows"]
     names = ["default", "no-prior", "network-only", "paper", "diffusion"]
     names += ["bc", "rl", "bc-rl", "expert"]
     assert [row["method"] for row in rows] == names
     assert all(row["episodes"] == 2 for row in rows)
-    runs = [thread.json("run", "--family", "tight", "--seed", seed) for seed in (11, 12)]
+    single = ("run", "--family", "tight", "--timeout", 1, "--seed")
+    runs = [thread.json(*single, seed) for seed in (11, 12)]
     assert rows[0]["clean_success"]["rate"] == 1
     assert rows[0]["tip_distance"] == pytest.approx(np.mean([run["tip_distance"] for run in runs]))
     assert rows[0]["model"]["config"] == "varied"

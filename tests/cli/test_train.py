@@ -7,7 +7,10 @@ import h5py
 import numpy as np
 import pytest
 
+from programs import BUILD, Program
 from training import TRAIN, tiny, weights, write_demos, write_inputs
+
+RESUMED_STEPS = 600
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +39,17 @@ def test_a_model_is_replaced_only_by_force(thread, tmp_path):
     assert h5py.is_hdf5(tmp_path / "model.h5")
 
 
+@pytest.fixture(scope="module")
+def unbroken_run(tmp_path_factory, root):
+    thread = Program(BUILD / "thread", tmp_path_factory.mktemp("unbroken"))
+    write_inputs(thread.folder, root)
+    assert "afresh" in thread(*tiny(RESUMED_STEPS), "--resume").stderr
+    return thread.folder
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGUSR1])
-def test_an_interrupted_run_resumes_exactly(thread, tmp_path, stop):
-    steps = 600
+def test_an_interrupted_run_resumes_exactly(thread, tmp_path, stop, unbroken_run):
+    steps = RESUMED_STEPS
     command = [thread.path, *map(str, tiny(steps))]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
         next(line for line in run.stderr if "validation loss" in line)
@@ -50,11 +61,10 @@ def test_an_interrupted_run_resumes_exactly(thread, tmp_path, stop):
     assert "unfinished run" in thread(*tiny(steps), code=2).stderr
     assert "another seed" in thread(*tiny(steps), "--resume", "--seed", 1, code=2).stderr
     assert "Resuming" in thread(*tiny(steps), "--resume").stderr
-    assert "afresh" in thread(*tiny(steps, "unbroken.h5"), "--resume").stderr
-    assert np.array_equal(weights(tmp_path / "model.h5"), weights(tmp_path / "unbroken.h5"))
+    assert np.array_equal(weights(tmp_path / "model.h5"), weights(unbroken_run / "model.h5"))
     resumed, unbroken = (
-        np.genfromtxt(tmp_path / f"{name}.h5.csv", delimiter=",", names=True)
-        for name in ("model", "unbroken")
+        np.genfromtxt(folder / "model.h5.csv", delimiter=",", names=True)
+        for folder in (tmp_path, unbroken_run)
     )
     assert resumed["step"].tolist() == list(range(10, steps + 1, 10))
     assert np.all(np.diff(resumed["seconds"]) >= 0)

@@ -56,7 +56,7 @@ def samples(tmp_path_factory):
     thread("cloud", "views", "-o", "scan.ply")
     thread("plan", "scan.ply", "--goal", "0.9,0.1,0.35", "-o", "plan.h5")
     thread("demos", "--family", "size", "--count", 8, "-o", "demos.h5")
-    thread("calibrate", rigs.write(folder, "ur5", {}, emulator={}), "--yes", "--samples", 2000)
+    rigs.calibrated(folder, "ur5", emulator={})
     return folder
 
 

@@ -11,6 +11,7 @@ import h5py
 import pytest
 
 import threadplan as tp
+from programs import BUILD, Program
 
 FULL = "THREAD_SOAK" in os.environ
 TRAIN = ("train", "planner", "--demos", "demos.h5", "--resume", "--steps", 10**6, "-o", "model.h5")
@@ -87,6 +88,18 @@ def test_a_full_disk_leaves_the_last_good_file(thread):
     assert stored(thread.folder / "model.h5.checkpoint") > 0
 
 
+@pytest.fixture(scope="module")
+def sound_files(tmp_path_factory, root):
+    thread = Program(BUILD / "thread", tmp_path_factory.mktemp("sound"))
+    thread("scan", "--family", "size", "-o", "views")
+    thread("cloud", "views", "--voxel", 0.006, "-o", "scan.ply")
+    thread("plan", "scan.ply", "--goal", "0.6,0,0.3", "--crop", "0,0,0,1,0.1,0.1", "-o", "plan.h5")
+    thread("run", "--method", "expert", "-o", "episode.h5")
+    thread("demos", "--family", "size", "--count", 4, "-o", "demos.h5")
+    shutil.copy(root / "configs/robots/ur5-soft2.xml", thread.folder)
+    return thread.folder
+
+
 @pytest.mark.parametrize(
     ("source", "command"),
     [
@@ -103,13 +116,8 @@ def test_a_full_disk_leaves_the_last_good_file(thread):
         ("configs/rigs/ur5.yaml", "info"),
     ],
 )
-def test_a_damaged_file_is_refused_or_read(thread, root, source, command):
-    thread("scan", "--family", "size", "-o", "views")
-    thread("cloud", "views", "--voxel", 0.006, "-o", "scan.ply")
-    thread("plan", "scan.ply", "--goal", "0.6,0,0.3", "--crop", "0,0,0,1,0.1,0.1", "-o", "plan.h5")
-    thread("run", "--method", "expert", "-o", "episode.h5")
-    thread("demos", "--family", "size", "--count", 4, "-o", "demos.h5")
-    shutil.copy(root / "configs/robots/ur5-soft2.xml", thread.folder)
+def test_a_damaged_file_is_refused_or_read(thread, root, sound_files, source, command):
+    shutil.copytree(sound_files, thread.folder, dirs_exist_ok=True)
     whole = (root / source if "/" in source else thread.folder / source).read_bytes()
     name, chance, codes = "damaged" + os.path.splitext(source)[1], random.Random(source), set()
     words = (command if "{}" in command else command + " {}").format(name).split()

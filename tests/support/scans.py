@@ -33,21 +33,21 @@ def wall(holes=(), pitch=0.004, y=(-0.45, 0.45), z=(0.05, 0.7), bore=0.02):
 
 
 def write_ply(path, points, **options):
-    vertices = np.array([*map(tuple, points)], dtype=[("x", "f4"), ("y", "f4"), ("z", "f4")])
+    vertices = np.ascontiguousarray(points, "f4").view([(axis, "f4") for axis in "xyz"]).ravel()
     PlyData([PlyElement.describe(vertices, "vertex")], **options).write(path)
     return path
 
 
 def arc(soft, length):
-    """The frame at the end of `length` of a segment at rest."""
+    """The frame at the end of `length` of a segment at rest, or one for each of several."""
     curvature = max(np.hypot(soft[0], soft[1]), 1e-12)
-    angle = curvature * length * (1 + soft[2])
+    angle = curvature * np.asarray(length)[..., None, None] * (1 + soft[2])
     x, y = soft[0] / curvature, soft[1] / curvature
     axis = np.array([[0, 0, x], [0, 0, y], [-x, -y, 0]])
     fold = 2 * np.sin(angle / 2) ** 2
-    frame = np.eye(4)
-    frame[:3, :3] += np.sin(angle) * axis + fold * axis @ axis
-    frame[:3, 3] = np.array([fold * x, fold * y, np.sin(angle)]) / curvature
+    frame = np.tile(np.eye(4), np.shape(angle))
+    frame[..., :3, :3] += np.sin(angle) * axis + fold * (axis @ axis)
+    frame[..., :3, 3:] = np.concatenate([fold * x, fold * y, np.sin(angle)], -2) / curvature
     return frame
 
 
@@ -70,9 +70,9 @@ def body(joints, soft, count=64):
     pieces = np.minimum(np.searchsorted(ARCS, along, side="right") - 1, 9)
     points = np.column_stack([np.interp(along, ARCS[:9], nodes[:, k]) for k in range(3)])
     bases = [frames[6], frames[6] @ arc(soft[0], 0.15)]
-    for k in np.flatnonzero(pieces >= 8):
-        segment = pieces[k] - 8
-        points[k] = (bases[segment] @ arc(soft[segment], along[k] - ARCS[pieces[k]]))[:3, 3]
+    for segment, base in enumerate(bases):
+        own = pieces == 8 + segment
+        points[own] = (base @ arc(soft[segment], along[own] - ARCS[8 + segment]))[:, :3, 3]
     return points, np.take(RADII, pieces)
 
 
