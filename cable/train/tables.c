@@ -20,7 +20,7 @@ enum {
 
 // A list that is told the order has fewer ways to go, and the races settle sooner.
 static const tp_blind_search kSearch = {.by_colour = true, .races = 6, .lists = 36, .boards = 162},
-                             kSearchInOrder = {.races = 5, .lists = 27, .boards = 108};
+                             kSearchInOrder = {.races = 4, .lists = 24, .boards = 72};
 
 // One list is searched for each thing that the task's text can say.
 static const struct {
