@@ -84,7 +84,7 @@ bool tp_first_sample_is_likely(tp_planner *planner);
 // Whether a blocked seed is worth refining: one from a network that has read the clutter mostly
 // lies beside its passage, and is pushed into it.
 bool tp_seed_may_only_graze(const tp_plan_job *job, int path);
-// Seeds path 0 as the first round would, from our network.
+// Seeds path 0 alone from our network.
 tp_status tp_seed_first_sample(tp_plan_job *job, tp_error *error);
 
 #endif

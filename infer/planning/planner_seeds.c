@@ -122,39 +122,47 @@ static void transfer_samples(const tp_plan_job *job, int count, tp_vec3 *backbon
   }
 }
 
+typedef struct {
+  int count, steps;  // see tp_sample_request
+  bool unguided;
+} draw;
+
 // Returns the backbones, as tp_sampler_draw does.
-static const tp_vec3 *draw_seeds(tp_plan_job *job, int count, bool unguided, tp_random *random) {
+static const tp_vec3 *draw_seeds(tp_plan_job *job, draw wanted, tp_random *random) {
   tp_planner *planner = job->planner;
   const tp_point_bvh seen = guiding_points(planner);
   tp_vec3 start[TP_BACKBONE_POINTS];
   tp_transfer_start(&planner->transfer, job->request->start, planner->goal.point, start);
-  const tp_sample_request request = {.candidates = count,
-                                     .steps = planner->settings.steps,
+  const tp_sample_request request = {.candidates = wanted.count,
+                                     .steps = wanted.steps,
                                      .seed = tp_random_bits(random),
                                      .start = start,
                                      .goal = planner->goal.point,
-                                     .index = unguided ? NULL : &seen,
+                                     .index = wanted.unguided ? NULL : &seen,
                                      .keep_off = planner->keep_off};
   tp_vec3 *backbones = tp_sampler_draw(planner->prior->sampler, &request);
-  if (planner->transfer.kind == TP_TRANSFER_MOVED) transfer_samples(job, count, backbones);
+  if (planner->transfer.kind == TP_TRANSFER_MOVED) transfer_samples(job, wanted.count, backbones);
   tp_refiner_fit(&planner->refiner, job->request->start, backbones, request.candidates,
                  planner->transfer.stretch);
   return backbones;
 }
 
-static tp_status sample_seeds(tp_plan_job *job, int round, int count, tp_random *random,
+static tp_status sample_seeds(tp_plan_job *job, int round, int count, int steps, tp_random *random,
                               tp_error *error) {
   tp_planner *planner = job->planner;
   TP_TRY(show_scene(planner, round, error));
-  draw_seeds(job, count, planner->settings.no_guidance, random);
+  draw_seeds(job, (draw){count, steps, planner->settings.no_guidance}, random);
   job->sampled = count;
   job->first_samples = round == 0;
   return TP_OK;
 }
 
+// A grid's model needs its later steps only to tell routes apart. Its first gives their mean.
 tp_status tp_seed_first_sample(tp_plan_job *job, tp_error *error) {
+  const int given = job->planner->settings.steps;
+  const int steps = given == 0 && reads_grid(prior_for(job->planner, 0)) ? 1 : given;
   tp_random random = tp_random_stream(job->request->seed, 0);
-  return sample_seeds(job, 0, 1, &random, error);
+  return sample_seeds(job, 0, 1, steps, &random, error);
 }
 
 tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_error *error) {
@@ -164,8 +172,9 @@ tp_status tp_planner_sample(tp_planner *planner, const tp_samples *samples, tp_e
   tp_random random = tp_random_stream(samples->seed, 0);
   tp_refiner_aim(&planner->refiner, planner->goal);
   TP_TRY(show_scene(planner, 0, error));
-  const tp_vec3 *backbones =
-      draw_seeds(&job, planner->settings.candidates, samples->unguided, &random);
+  const tp_vec3 *backbones = draw_seeds(
+      &job, (draw){planner->settings.candidates, planner->settings.steps, samples->unguided},
+      &random);
   const size_t waypoints = (size_t)planner->settings.candidates * TP_PATH_WAYPOINTS;
   if (samples->backbones)
     backend->ops->download(backend, samples->backbones, backbones,
@@ -281,8 +290,9 @@ tp_status tp_seed_round(tp_plan_job *job, int round, int *count, tp_error *error
   *count = settings->candidates;
   tp_random random = tp_random_stream(job->request->seed, (uint64_t)round);
   if (tp_samples_seeds(job->planner)) {
-    TP_TRY(settings->plugin.seed ? take_plugin_seeds(job, round, error)
-                                 : sample_seeds(job, round, *count, &random, error));
+    TP_TRY(settings->plugin.seed
+               ? take_plugin_seeds(job, round, error)
+               : sample_seeds(job, round, *count, settings->steps, &random, error));
     *count = job->sampled;
     if (round == 0 || settings->kind == TP_PLANNER_NETWORK) return TP_OK;
   } else {
