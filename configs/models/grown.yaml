@@ -31,7 +31,7 @@ training:
   averaging: 0.999
   timestep_power: 0.5
   restart_share: 0.1
-  stop_share: 0.3
+  stop_share: 0.15
   stop_distance: 0.08
   blind_share: 0
   validation_share: 0.02
