@@ -6,9 +6,10 @@ network:
   heads: 4
   feedforward: 256
   point_widths: [128, 128, 128]
-  scene_tokens: 64
+  scene_tokens: 80
   token_radius: 0
   grid_cell: 0.032
+  local_tokens: 16
   predicts: trajectory
   anchored: true
   faces_goal: true
@@ -31,8 +32,8 @@ training:
   averaging: 0.999
   timestep_power: 0.5
   restart_share: 0.05
-  stop_share: 0.4
-  stop_distance: 0.16
+  stop_share: 0.25
+  stop_distance: 0.25
   blind_share: 0
   validation_share: 0.02
 losses: {data: 1, curvature: 0, temporal: 0, rigid: 0, tip: 0.1, tip_track: 4}

@@ -18,9 +18,11 @@ static float number(tp_yaml_node section, const char *key, float low, float high
 
 static void check_grid(tp_yaml_node node, const tp_network_config *config) {
   const int patches = tp_grid_patches(config);
-  if (patches * patches * patches != config->scene_tokens || patches > TP_MAX_GRID_PATCHES) {
+  if (patches * patches * patches + config->local_tokens != config->scene_tokens || patches < 1 ||
+      patches > TP_MAX_GRID_PATCHES) {
     tp_yaml_reject(tp_yaml_get(node, "scene_tokens"),
-                   "must be the cube of a number from 1 to %d, since there is a grid_cell",
+                   "must be the cube of a number from 1 to %d, plus any local_tokens, since there "
+                   "is a grid_cell",
                    TP_MAX_GRID_PATCHES);
   }
   if (config->sees_openings || config->token_radius > 0)
@@ -31,7 +33,7 @@ static void read_network(tp_yaml_node node, tp_network_config *config) {
   enum { WIDEST = 4096 };
   tp_yaml_keys(node,
                "width layers heads feedforward point_widths scene_tokens token_radius predicts "
-               "anchored sees_openings faces_goal grid_cell");
+               "anchored sees_openings faces_goal grid_cell local_tokens");
   config->width = whole(node, "width", 2, WIDEST);
   config->layers = whole(node, "layers", 1, TP_MAX_LAYERS);
   config->heads = whole(node, "heads", 1, WIDEST);
@@ -48,7 +50,11 @@ static void read_network(tp_yaml_node node, tp_network_config *config) {
   config->sees_openings = tp_yaml_bool_or(tp_yaml_get(node, "sees_openings"), false);
   config->faces_goal = tp_yaml_bool_or(tp_yaml_get(node, "faces_goal"), false);
   config->grid_cell = tp_yaml_float_or(tp_yaml_get(node, "grid_cell"), 0, 1, 0);
+  const tp_yaml_node local = tp_yaml_get(node, "local_tokens");
+  config->local_tokens = tp_yaml_int_or(local, 0, TP_MAX_LOCAL_TOKENS, 0);
   if (node.yaml->status != TP_OK) return;
+  if (config->grid_cell == 0 && config->local_tokens > 0)
+    tp_yaml_reject(local, "needs a grid_cell");
   if (config->grid_cell > 0) check_grid(node, config);
   if (config->sees_openings && config->scene_tokens <= TP_SHOWN_OPENINGS) {
     tp_yaml_reject(tp_yaml_get(node, "scene_tokens"), "must be over %d, which openings take",
@@ -152,5 +158,6 @@ bool tp_same_network(const tp_network_config *a, const tp_network_config *b) {
          (a->token_radius == 0) == (b->token_radius == 0) &&
          a->predicts_noise == b->predicts_noise && a->anchored == b->anchored &&
          a->sees_openings == b->sees_openings && a->faces_goal == b->faces_goal &&
-         a->grid_cell == b->grid_cell && (a->grid_cell == 0 || a->scene_tokens == b->scene_tokens);
+         a->grid_cell == b->grid_cell &&
+         (a->grid_cell == 0 || tp_grid_patches(a) == tp_grid_patches(b));
 }

@@ -17,6 +17,7 @@ typedef struct {
   bool sees_openings;  // some scene tokens describe the openings nearest to the goal
   bool faces_goal;     // it works in a frame that is turned about the base to face the goal
   float grid_cell;     // m. If it is not 0, the tokens are patches of a grid of such cells
+  int local_tokens;    // so many of those are finer patches, along a first estimate's last pose
 } tp_network_config;
 
 // A token is a point, and with `sees_openings` also a normal, a radius and a depth.
@@ -27,13 +28,14 @@ enum {
   TP_PATCH_CELLS = TP_PATCH_SIDE * TP_PATCH_SIDE * TP_PATCH_SIDE,
   TP_PATCH_TOKEN = TP_PATCH_CELLS + 3,
   TP_MAX_GRID_PATCHES = 6,  // along a side
+  TP_MAX_LOCAL_TOKENS = 32,
 };
 static inline int tp_token_width(const tp_network_config *config) {
   if (config->grid_cell > 0) return TP_PATCH_TOKEN;
   return config->sees_openings ? TP_OPENING_TOKEN : 3;
 }
 static inline int tp_grid_patches(const tp_network_config *config) {
-  return (int)lroundf(cbrtf((float)config->scene_tokens));
+  return (int)lroundf(cbrtf((float)(config->scene_tokens - config->local_tokens)));
 }
 
 typedef struct {

@@ -4,6 +4,9 @@
 
 #include "infer/diffusion/denoiser_session.h"
 
+// Local tokens are made from so many points near the goal, found among so many of the cloud's.
+enum { MAX_NEAR = 8192, MAX_PROBES = 65536 };
+
 // What a request brings to the back end, in one upload.
 typedef struct {
   tp_vec3 start[TP_BACKBONE_POINTS];
@@ -23,6 +26,9 @@ struct tp_sampler {
   tp_noise_level schedule[TP_MAX_TIMESTEPS];
   tp_stance stance;
   float tokens[TP_MAX_TOKEN_VALUES];
+  bool shows_local;  // the scene was last encoded with local tokens
+  tp_vec3 goal, near[MAX_NEAR];
+  int near_count;
   draw_shape shape;
   tp_graph graph;  // of that shape
   tp_pool memory;  // holds the rest
@@ -76,15 +82,37 @@ void tp_sampler_close(tp_sampler *sampler) {
   free(sampler);
 }
 
-void tp_sampler_see(tp_sampler *sampler, const tp_conditioning *conditioning, float scale) {
+static void encode_scene(tp_sampler *sampler, bool shows_local) {
   const tp_denoising *denoising = &sampler->denoising;
   const tp_network_config *config = &denoising->model->config.network;
-  sampler->stance = tp_stance_for(config, conditioning->goal, scale);
-  tp_make_tokens(config, conditioning, sampler->stance, sampler->tokens);
+  sampler->shows_local = shows_local;
   denoising->backend->ops->upload(
       denoising->backend, denoising->tokens, sampler->tokens,
       (size_t)config->scene_tokens * tp_token_width(config) * sizeof(float));
   tp_denoising_scene(denoising, 1);
+}
+
+// Where there are too many, the probes are spread wider. An odd stride does not keep to the same
+// columns of a depth image.
+static void keep_near(tp_sampler *sampler, const tp_cloud *cloud, float range) {
+  for (int stride = (cloud->count / MAX_PROBES) | 1;; stride = 2 * stride + 1) {
+    int at = sampler->near_count = 0;
+    for (; at < cloud->count && sampler->near_count < MAX_NEAR; at += stride) {
+      sampler->near[sampler->near_count] = cloud->points[at];
+      sampler->near_count += tp_distance(cloud->points[at], sampler->goal) < range;
+    }
+    if (at >= cloud->count) return;
+  }
+}
+
+void tp_sampler_see(tp_sampler *sampler, const tp_conditioning *conditioning, float scale) {
+  const tp_network_config *config = &sampler->denoising.model->config.network;
+  sampler->stance = tp_stance_for(config, conditioning->goal, scale);
+  sampler->goal = conditioning->goal;
+  if (config->local_tokens > 0)
+    keep_near(sampler, conditioning->cloud, 1.25F * scale * tp_shown_range(config));
+  tp_make_tokens(config, conditioning, sampler->stance, sampler->tokens);
+  encode_scene(sampler, false);
 }
 
 // Eq. 10, times Eq. 8's weight. m
@@ -143,7 +171,7 @@ static void denoise(void *context) {
          .frame = &sampler->task->guide.frame, .backbones = sampler->backbones);
 }
 
-tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) {
+static void draw(tp_sampler *sampler, const tp_sample_request *request) {
   tp_backend *backend = sampler->denoising.backend;
   const int own_steps = sampler->denoising.model->config.diffusion.steps;
   const draw_shape shape = {request->candidates, request->steps > 0 ? request->steps : own_steps,
@@ -166,6 +194,36 @@ tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) 
   }
   backend->ops->upload(backend, sampler->task, &given, sizeof given);
   backend->ops->repeat(backend, &sampler->graph, denoise, sampler);
+}
+
+// They lie along the first candidate of a draw without them. A GPU draws the others too, which
+// costs it less than a graph of another shape.
+static void lay_local_tokens(tp_sampler *sampler, tp_sample_request request) {
+  tp_backend *backend = sampler->denoising.backend;
+  const tp_network_config *config = &sampler->denoising.model->config.network;
+  const int count = config->local_tokens;
+  if (sampler->shows_local) {
+    memset(sampler->tokens + (config->scene_tokens - count) * TP_PATCH_TOKEN, 0,
+           sizeof(float[TP_PATCH_TOKEN]) * count);
+    encode_scene(sampler, false);
+  }
+  if (request.first_pass) return;
+  if (backend->on_host) request.candidates = 1;
+  draw(sampler, &request);
+  tp_vec3 places[TP_MAX_LOCAL_TOKENS] = {0};
+  backend->ops->download(backend, places,
+                         sampler->backbones + TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS - count,
+                         sizeof *places * count);
+  const tp_cloud near = {.points = sampler->near, .count = sampler->near_count};
+  tp_add_local_tokens(config, &(tp_conditioning){&near, .goal = sampler->goal}, sampler->stance,
+                      places, sampler->tokens);
+  encode_scene(sampler, true);
+}
+
+tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request) {
+  if (sampler->denoising.model->config.network.local_tokens > 0)
+    lay_local_tokens(sampler, *request);
+  draw(sampler, request);
   return sampler->backbones;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
   // Guidance keeps backbone point k `keep_off[k]` from the indexed points. NULL turns it off.
   const tp_point_bvh *index;  // on the host, with its arrays in the back end's memory
   const float *keep_off;      // [TP_BACKBONE_POINTS], on the host
+  bool first_pass;            // stop at the estimate that local tokens would be laid along
 } tp_sample_request;
 
 // Uploads and packs the weights, and reserves all memory. `model` must outlive the sampler.
@@ -34,7 +35,7 @@ void tp_sampler_close(tp_sampler *sampler);
 void tp_sampler_see(tp_sampler *sampler, const tp_conditioning *conditioning, float scale);
 
 // Returns [candidates, TP_PATH_WAYPOINTS, TP_BACKBONE_POINTS] in the back end's memory, which holds
-// until the next call. Every first frame is the start.
+// until the next call. Every first frame is the start. A model with local tokens samples twice.
 tp_vec3 *tp_sampler_draw(tp_sampler *sampler, const tp_sample_request *request);
 // As that left it.
 const tp_executor *tp_sampler_network(const tp_sampler *sampler);

@@ -11,6 +11,9 @@ _Static_assert(TP_GRID_RANGE == SPREADINGS + 1, "the spreadings must cover the r
 
 // The arm comes from the base's side, so only this share of the grid lies beyond the goal.
 static const float kBeyond = 0.1875F;
+// A local patch's cell, in the grid's. Its values lie apart from the grid's, so that the one
+// encoder can tell the two kinds of token apart.
+static const float kLocalCell = 0.4375F, kLocalRange = 3.2F, kLocalPeak = 2.5F;
 
 // Distances in cells, with x changing fastest. Those of the border are not to be trusted.
 typedef struct {
@@ -80,20 +83,23 @@ static void copy_patch(const grid *all, int x, int y, int z, float *token) {
   }
 }
 
+// Goes on from `view` to cells from `origin`.
+static tp_frame in_cells(const tp_frame *view, tp_vec3 origin, float cell) {
+  return (tp_frame){tp_scale(view->x, 1 / cell), tp_scale(view->y, 1 / cell),
+                    tp_scale(view->z, 1 / cell), tp_scale(tp_sub(view->origin, origin), 1 / cell)};
+}
+
 void tp_grid_tokens(const tp_network_config *config, const tp_cloud *cloud, const tp_frame *view,
                     float *tokens) {
   const int patches = tp_grid_patches(config);
   const float cell = config->grid_cell;
   const tp_vec3 first = tp_along(tp_scale(tp_vec(kBeyond - 1, -0.5F, -0.5F), tp_grid_side(config)),
                                  tp_vec(cell, cell, cell), 0.5F - BORDER);
-  const tp_frame in_cells = {tp_scale(view->x, 1 / cell), tp_scale(view->y, 1 / cell),
-                             tp_scale(view->z, 1 / cell),
-                             tp_scale(tp_sub(view->origin, first), 1 / cell)};
   grid all;
   all.side = TP_PATCH_SIDE * patches + 2 * BORDER;
-  measure(cloud, in_cells, &all);
+  measure(cloud, in_cells(view, first, cell), &all);
 
-  for (int t = 0; t < config->scene_tokens; t++, tokens += TP_PATCH_TOKEN) {
+  for (int t = 0; t < patches * patches * patches; t++, tokens += TP_PATCH_TOKEN) {
     const int x = BORDER + TP_PATCH_SIDE * (t % patches),
               y = BORDER + TP_PATCH_SIDE * (t / patches % patches),
               z = BORDER + TP_PATCH_SIDE * (t / (patches * patches));
@@ -101,6 +107,41 @@ void tp_grid_tokens(const tp_network_config *config, const tp_cloud *cloud, cons
     const float half = (TP_PATCH_SIDE - 1) / 2.0F;
     const tp_vec3 middle = tp_vec((float)x + half, (float)y + half, (float)z + half);
     const tp_vec3 place = tp_scale(tp_along(first, middle, cell), 1 / TP_GOAL_UNIT);
+    memcpy(tokens + TP_PATCH_CELLS, &place, sizeof place);
+  }
+  memset(tokens, 0, sizeof(float[TP_PATCH_TOKEN]) * config->local_tokens);
+}
+
+// `view` takes a point to cells from the patch's middle.
+TP_CLONED static void measure_patch(const tp_cloud *cloud, tp_frame view, float *cells) {
+  const float half = (TP_PATCH_SIDE - 1) / 2.0F, reach = kLocalRange + half * sqrtf(3);
+  float x[TP_PATCH_CELLS], y[TP_PATCH_CELLS], z[TP_PATCH_CELLS], squares[TP_PATCH_CELLS];
+  for (int i = 0; i < TP_PATCH_CELLS; i++) {
+    const int row = i / TP_PATCH_SIDE, layer = row / TP_PATCH_SIDE;
+    x[i] = (float)(i % TP_PATCH_SIDE) - half;
+    y[i] = (float)(row % TP_PATCH_SIDE) - half;
+    z[i] = (float)layer - half;
+    squares[i] = kLocalRange * kLocalRange;
+  }
+  for (const tp_vec3 *point = cloud->points; point < cloud->points + cloud->count; point++) {
+    const tp_vec3 at = tp_transform(&view, *point);
+    if (!(tp_dot(at, at) < reach * reach)) continue;
+#pragma omp simd
+    for (int i = 0; i < TP_PATCH_CELLS; i++) {
+      const float dx = at.x - x[i], dy = at.y - y[i], dz = at.z - z[i];
+      squares[i] = tp_min(squares[i], dx * dx + dy * dy + dz * dz);
+    }
+  }
+  for (int i = 0; i < TP_PATCH_CELLS; i++)
+    cells[i] = kLocalPeak * (1 - sqrtf(squares[i]) / kLocalRange);
+}
+
+void tp_local_patches(const tp_network_config *config, const tp_cloud *cloud, const tp_frame *view,
+                      const tp_vec3 *places, float *tokens) {
+  for (int t = 0; t < config->local_tokens; t++, tokens += TP_PATCH_TOKEN) {
+    const tp_vec3 middle = tp_transform(view, places[t]);
+    measure_patch(cloud, in_cells(view, middle, kLocalCell * config->grid_cell), tokens);
+    const tp_vec3 place = tp_scale(middle, 1 / TP_GOAL_UNIT);
     memcpy(tokens + TP_PATCH_CELLS, &place, sizeof place);
   }
 }

@@ -178,11 +178,24 @@ tp_status tp_show_mesh(const tp_mesh *mesh, tp_vec3 goal, float range, float sca
   return TP_OK;
 }
 
+// To the network's frame, with this point as the origin.
+static tp_frame view_from(tp_stance stance, tp_vec3 point) {
+  tp_frame back = tp_stance_frame((tp_stance){-stance.yaw, 1 / stance.scale});
+  back.origin = tp_scale(tp_rotate(&back, point), -1);
+  return back;
+}
+
+void tp_add_local_tokens(const tp_network_config *config, const tp_conditioning *conditioning,
+                         tp_stance stance, const tp_vec3 *places, float *tokens) {
+  const tp_frame view = view_from(stance, conditioning->goal);
+  tp_local_patches(config, conditioning->cloud, &view, places,
+                   tokens + (config->scene_tokens - config->local_tokens) * TP_PATCH_TOKEN);
+}
+
 void tp_make_tokens(const tp_network_config *config, const tp_conditioning *conditioning,
                     tp_stance stance, float *tokens) {
-  tp_frame back = tp_stance_frame((tp_stance){-stance.yaw, 1 / stance.scale});
+  const tp_frame back = view_from(stance, conditioning->goal);
   if (config->grid_cell > 0) {
-    back.origin = tp_scale(tp_rotate(&back, conditioning->goal), -1);
     tp_grid_tokens(config, conditioning->cloud, &back, tokens);
     return;
   }

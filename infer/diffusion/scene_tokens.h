@@ -47,11 +47,16 @@ float tp_shown_range(const tp_network_config *config);
 
 enum {
   TP_MAX_TOKEN_VALUES =
-      TP_MAX_GRID_PATCHES * TP_MAX_GRID_PATCHES * TP_MAX_GRID_PATCHES * TP_PATCH_TOKEN
+      (TP_MAX_GRID_PATCHES * TP_MAX_GRID_PATCHES * TP_MAX_GRID_PATCHES + TP_MAX_LOCAL_TOKENS) *
+      TP_PATCH_TOKEN
 };
 
 // All that the network sees of it. tokens: [scene_tokens, token width], on the host
 void tp_make_tokens(const tp_network_config *config, const tp_conditioning *conditioning,
                     tp_stance stance, float *tokens);
+// Fills the local ones among those, which that leaves empty. `places` [local_tokens] are the last
+// points of an estimate's last backbone, in the base frame.
+void tp_add_local_tokens(const tp_network_config *config, const tp_conditioning *conditioning,
+                         tp_stance stance, const tp_vec3 *places, float *tokens);
 
 #endif

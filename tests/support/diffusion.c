@@ -33,12 +33,14 @@ char *with_value(const char *text, const char *key, const char *value) {
 }
 
 void tiny_config(const char *shipped, tp_model_config *config) {
-  static const char *const changes[][2] = {
-      {"width", "16"},       {"layers", "1"},       {"heads", "2"},
-      {"feedforward", "24"}, {"scene_tokens", "5"}, {"point_widths", "[4, 5, 6]"},
-      {"batch", "4"},        {"warm_up", "0.1"},    {"learning_rate", "0.01"}};
   tp_error error;
   expect_ok(tp_model_config_load(shipped, config, &error));
+  // A grid of two patches a side, and the shipped number of local tokens.
+  const char *tokens = config->network.local_tokens > 0 ? "24" : "5";
+  const char *const changes[][2] = {
+      {"width", "16"},       {"layers", "1"},          {"heads", "2"},
+      {"feedforward", "24"}, {"scene_tokens", tokens}, {"point_widths", "[4, 5, 6]"},
+      {"batch", "4"},        {"warm_up", "0.1"},       {"learning_rate", "0.01"}};
   for (size_t i = 0; i < sizeof changes / sizeof *changes; i++) {
     char *text = with_value(config->text, changes[i][0], changes[i][1]);
     tp_model_config_free(config);

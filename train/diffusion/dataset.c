@@ -12,6 +12,8 @@ enum { TRAJECTORY_POINTS = TP_PATH_WAYPOINTS * TP_BACKBONE_POINTS };
 // The least deviation of a delta, as a share of the backbone's spacing.
 #define DEVIATION_FLOOR 0.04F
 
+static const float kLocalShare = 0.75F;
+
 typedef struct {
   uint64_t scene;
   int demo;
@@ -228,9 +230,14 @@ static void draw_item(const tp_examples *examples, const tp_batch_request *reque
   const tp_conditioning conditioning = {&cloud,
                                         demos->openings && !blind ? &demos->openings[demo] : NULL,
                                         batch->excerpts[item].goal, tp_random_bits(&random)};
-  tp_make_tokens(&config->network, &conditioning, (tp_stance){0, 1},
-                 batch->tokens + (size_t)item * config->network.scene_tokens *
-                                     tp_token_width(&config->network));
+  const tp_network_config *network = &config->network;
+  float *tokens = batch->tokens + (size_t)item * network->scene_tokens * tp_token_width(network);
+  tp_make_tokens(network, &conditioning, (tp_stance){0, 1}, tokens);
+  // An estimate is of a whole demonstration. The other examples teach the first pass.
+  const bool ends_there = batch->excerpts[item].last == TP_PATH_WAYPOINTS - 1;
+  if (examples->estimates && ends_there && happens(&random, kLocalShare))
+    tp_add_local_tokens(network, &conditioning, (tp_stance){0, 1},
+                        examples->estimates + (size_t)demo * network->local_tokens, tokens);
 }
 
 void tp_examples_draw(const tp_examples *examples, const tp_batch_request *request,

@@ -13,6 +13,7 @@ typedef struct {
   int held_out;          // 0 where there is only one scene
   int hard;              // so many of the rest come first, and take half of all draws
   uint64_t fingerprint;  // of all the data
+  tp_vec3 *estimates;    // [demos->count, local_tokens], for the local tokens; borrowed, or NULL
 } tp_examples;
 
 // Demonstrations with the same cloud and goal stay on one side. Needs freeing even after a failure.

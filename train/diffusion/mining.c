@@ -1,6 +1,7 @@
 #include "train/diffusion/mining.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "infer/planning/workspace_astar.h"
 #include "infer/points/point_bvh_build.h"
@@ -12,22 +13,38 @@ typedef struct {
   int demo;
 } ranking;
 
-void tp_sample_demo(tp_backend *backend, const tp_model *model, tp_sampler *sampler,
-                    const tp_examples *examples, int demo, tp_vec3 *backbones) {
+void tp_sample_demo(const tp_demo_sampler *by, const tp_examples *examples, int demo,
+                    tp_vec3 *backbones) {
   const tp_demos *demos = examples->demos;
   const tp_cloud cloud = tp_examples_cloud(examples, demo);
-  const int steps = model->config.diffusion.steps;
+  const int steps = by->first_pass ? 1 : by->model->config.diffusion.steps;
   const tp_sample_request request = {.candidates = 1,
                                      .steps = steps < MAX_STEPS ? steps : MAX_STEPS,
                                      .seed = (uint64_t)demo,
                                      .start = demos->backbones + (size_t)demo * TP_SAMPLE_POINTS,
-                                     .goal = demos->goals[demo]};
-  tp_sampler_see(sampler,
+                                     .goal = demos->goals[demo],
+                                     .first_pass = by->first_pass};
+  tp_sampler_see(by->sampler,
                  &(tp_conditioning){&cloud, demos->openings ? &demos->openings[demo] : NULL,
                                     request.goal, request.seed},
                  1);
-  backend->ops->download(backend, backbones, tp_sampler_draw(sampler, &request),
-                         TP_SAMPLE_POINTS * sizeof *backbones);
+  by->backend->ops->download(by->backend, backbones, tp_sampler_draw(by->sampler, &request),
+                             TP_SAMPLE_POINTS * sizeof *backbones);
+}
+
+tp_status tp_estimate_examples(tp_backend *backend, const tp_model *model,
+                               const tp_examples *examples, tp_error *error) {
+  const size_t count = (size_t)model->config.network.local_tokens;
+  tp_demo_sampler by = {backend, model, .first_pass = true};
+  TP_TRY(tp_sampler_open(backend, model, 1, &by.sampler, error));
+  for (int demo = 0; demo < examples->demos->count; demo++) {
+    tp_vec3 sample[TP_SAMPLE_POINTS];
+    tp_sample_demo(&by, examples, demo, sample);
+    memcpy(examples->estimates + demo * count, sample + TP_SAMPLE_POINTS - count,
+           count * sizeof *sample);
+  }
+  tp_sampler_close(by.sampler);
+  return backend->ops->finish(backend, error);
 }
 
 tp_status tp_sample_fault(const tp_arm *arm, const tp_examples *examples, int demo,
@@ -61,7 +78,7 @@ static tp_status rank_examples(tp_backend *backend, const tp_model *model, tp_sa
   for (int i = 0; i < count; i++) {
     tp_vec3 sample[TP_SAMPLE_POINTS];
     const int demo = ranks[i].demo = examples->order[examples->held_out + i];
-    tp_sample_demo(backend, model, sampler, examples, demo, sample);
+    tp_sample_demo(&(tp_demo_sampler){backend, model, .sampler = sampler}, examples, demo, sample);
     TP_TRY(backend->ops->finish(backend, error));
     TP_TRY(tp_sample_fault(&model->robot.arm, examples, demo, sample, &ranks[i].fault, error));
     if (isnan(ranks[i].fault)) ranks[i].fault = INFINITY;

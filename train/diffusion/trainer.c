@@ -8,6 +8,8 @@
 
 // Validation stays a small part of a run.
 enum { MAX_VALIDATED = 256 };
+// So many times in a run, the estimates that local tokens lie along are sampled anew.
+enum { ESTIMATIONS = 4 };
 
 struct tp_trainer {
   tp_backend *backend;
@@ -42,6 +44,11 @@ static uint64_t config_fingerprint(const tp_model_config *config) {
   return tp_fingerprint(hash, &config->training, training);
 }
 
+static int estimates_bytes(const tp_trainer *trainer) {
+  return trainer->examples.demos->count * trainer->model->config.network.local_tokens *
+         (int)sizeof(tp_vec3);
+}
+
 static void describe_checkpoint(tp_trainer *trainer) {
   const tp_model *model = trainer->model;
   const tp_trainer_settings *settings = &trainer->settings;
@@ -59,6 +66,11 @@ static void describe_checkpoint(tp_trainer *trainer) {
            tp_fingerprint(0, &settings->seed, sizeof settings->seed));
   add_mark(trainer, "weights", "other first weights",
            tp_fingerprint(0, model->weights, model->denoiser->network.size * sizeof(float)));
+  if (trainer->examples.estimates)
+    tp_checkpoint_add(
+        &trainer->checkpoint,
+        (tp_checkpoint_entry){"denoiser", "estimates", .bytes = trainer->examples.estimates,
+                              .size = estimates_bytes(trainer)});
   tp_checkpoint_add_optimiser(&trainer->checkpoint, "denoiser", &trainer->optimiser);
 }
 
@@ -79,6 +91,8 @@ static tp_status reserve_batch(tp_trainer *trainer, tp_error *error) {
   trainer->batch.levels = tp_pool_take(memory, count, sizeof(tp_noise_level));
   trainer->batch.tokens = tp_pool_take(memory, count * config->network.scene_tokens,
                                        tp_token_width(&config->network) * sizeof(float));
+  if (config->network.local_tokens > 0)
+    trainer->examples.estimates = tp_pool_take(memory, (size_t)estimates_bytes(trainer), 1);
   return tp_pool_status(memory, error);
 }
 
@@ -146,11 +160,26 @@ static void learn(void *context) {
   tp_optimiser_finish_step(&trainer->optimiser);
 }
 
+static void take_averaged_weights(tp_trainer *trainer) {
+  trainer->backend->ops->download(trainer->backend, trainer->model->weights,
+                                  trainer->optimiser.average,
+                                  trainer->optimiser.size * sizeof(float));
+}
+
+static tp_status renew_estimates(tp_trainer *trainer, tp_error *error) {
+  const int period = 1 + (trainer->settings.steps - 1) / ESTIMATIONS;
+  if (!trainer->examples.estimates || trainer->optimiser.steps % period != 0) return TP_OK;
+  take_averaged_weights(trainer);
+  trainer->drawn_for = -1;
+  return tp_estimate_examples(trainer->backend, trainer->model, &trainer->examples, error);
+}
+
 tp_status tp_trainer_step(tp_trainer *trainer, tp_loss *loss, tp_error *error) {
   const tp_training_config *config = &trainer->model->config.training;
   tp_optimiser *optimiser = &trainer->optimiser;
   tp_backend *backend = trainer->backend;
   const int step = optimiser->steps;
+  TP_TRY(renew_estimates(trainer, error));
   if (trainer->drawn_for != step) draw(trainer, step, false);
   tp_objective_load(&trainer->objective, &trainer->batch);
   const float share = tp_learning_rate_share(step, trainer->settings.steps, config->warm_up);
@@ -186,15 +215,15 @@ static double validation_loss(tp_trainer *trainer, int scenes) {
 
 static float tip_error(const tp_trainer *trainer, tp_sampler *sampler, int demo) {
   tp_vec3 sample[TP_SAMPLE_POINTS];
-  tp_sample_demo(trainer->backend, trainer->model, sampler, &trainer->examples, demo, sample);
+  tp_sample_demo(&(tp_demo_sampler){trainer->backend, trainer->model, .sampler = sampler},
+                 &trainer->examples, demo, sample);
   return tp_distance(sample[TP_SAMPLE_POINTS - 1], trainer->examples.demos->goals[demo]);
 }
 
 tp_status tp_trainer_validate(tp_trainer *trainer, tp_validation *validation, tp_error *error) {
   tp_backend *backend = trainer->backend;
   tp_model *model = trainer->model;
-  backend->ops->download(backend, model->weights, trainer->optimiser.average,
-                         trainer->optimiser.size * sizeof(float));
+  take_averaged_weights(trainer);
   model->trained_steps = trainer->earlier_steps + trainer->optimiser.steps;
   const int held_out = trainer->examples.held_out;
   const int scenes = held_out < MAX_VALIDATED ? held_out : MAX_VALIDATED;

@@ -144,6 +144,28 @@ static void guidance_lowers_the_penetration(void **state) {
   expect_between(guided_distance(*state, "full", 50, 0.021F), 0.021, 0.021 + one_step);
 }
 
+static void local_tokens_change_a_sample_and_leave_the_next_alone(void **state) {
+  tp_model model;
+  tiny_model("deep", &model);
+  tp_coarse_backbone_at(&model.robot.arm, model.robot.arm.home, home);
+  tp_error error;
+  tp_sampler *sampler = NULL;
+  expect_ok(tp_sampler_open(*state, &model, CANDIDATES, &sampler, &error));
+  tp_sample_request request = {CANDIDATES, .seed = SEED, .start = home, .goal = home[TP_DELTAS]};
+  const tp_cloud cloud = {.points = home, .count = TP_BACKBONE_POINTS};
+  tp_sampler_see(sampler, &(tp_conditioning){.cloud = &cloud, .goal = request.goal}, 1);
+  static samples drawn[4];
+  for (int i = 0; i < 4; i++) {
+    request.first_pass = i % 2 == 0;
+    device_get(*state, drawn[i], tp_sampler_draw(sampler, &request), sizeof(samples));
+  }
+  assert_true(isfinite(drawn[1][FRAMES - 1][TP_DELTAS].x));
+  assert_memory_not_equal(drawn[0], drawn[1], sizeof(samples));
+  assert_memory_equal(drawn[0], drawn[2], sizeof(drawn) / 2);
+  tp_sampler_close(sampler);
+  tp_model_free(&model);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_schedule_is_the_papers),
@@ -151,6 +173,7 @@ int main(void) {
       cmocka_unit_test(a_constant_trajectory_comes_back_after_the_start),
       cmocka_unit_test(a_candidate_depends_on_its_seed_and_not_on_the_others),
       cmocka_unit_test(guidance_lowers_the_penetration),
+      cmocka_unit_test(local_tokens_change_a_sample_and_leave_the_next_alone),
   };
   return cmocka_run_group_tests(tests, device_open, device_close);
 }

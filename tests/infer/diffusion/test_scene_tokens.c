@@ -125,12 +125,45 @@ static void a_grid_holds_each_cells_distance_from_the_cloud(void **state) {
   free(cloud.points);
 }
 
+static void local_patches_hold_exact_distances_round_their_places(void **state) {
+  (void)state;
+  enum { LOCAL = 2 };
+  const float yaw = 0.4F, scale = 1.5F, cell = scale * 0.014F;
+  const tp_network_config config = {
+      .scene_tokens = 1 + LOCAL, .grid_cell = 0.032F, .local_tokens = LOCAL};
+  const tp_cloud cloud = wall(900, 1);
+  cloud.points[0].y = NAN;
+  const tp_vec3 places[LOCAL] = {cloud.points[1], tp_add(cloud.points[2], tp_vec(0.03F, 0, 0))};
+  const tp_conditioning scene = {.cloud = &cloud, .goal = goal};
+  const tp_frame turn = tp_stance_frame((tp_stance){yaw, 1});
+  float tokens[1 + LOCAL][TP_PATCH_TOKEN] = {[LOCAL] = {7}};
+  tp_make_tokens(&config, &scene, (tp_stance){yaw, scale}, tokens[0]);
+  expect_near(tokens[LOCAL][0], 0, 0);
+  tp_add_local_tokens(&config, &scene, (tp_stance){yaw, scale}, places, tokens[0]);
+  for (int t = 0; t < LOCAL; t++) {
+    const float *token = tokens[1 + t], *place = token + TP_PATCH_CELLS;
+    const tp_vec3 offset = tp_rotate(&turn, tp_vec(place[0], place[1], place[2]));
+    expect_near_point(tp_along(goal, offset, scale * TP_GOAL_UNIT), places[t], 1e-5);
+    for (int i = 0; i < TP_PATCH_CELLS; i++) {
+      const tp_vec3 within = tp_vec((float)(i & 3), (float)(i >> 2 & 3), (float)(i >> 4 & 3));
+      const tp_vec3 at =
+          tp_along(places[t], tp_rotate(&turn, tp_sub(within, tp_vec(1.5F, 1.5F, 1.5F))), cell);
+      float least = 3.2F;
+      for (int p = 1; p < cloud.count; p++)
+        least = tp_min(least, tp_distance(cloud.points[p], at) / cell);
+      expect_near(token[i], 2.5 * (1 - least / 3.2), 1e-3);
+    }
+  }
+  free(cloud.points);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(tokens_follow_the_surface_and_not_its_sampling),
       cmocka_unit_test(uniform_tokens_are_distinct_points_from_all_over),
       cmocka_unit_test(tiny_clouds_repeat_and_empty_ones_give_zeros),
       cmocka_unit_test(a_grid_holds_each_cells_distance_from_the_cloud),
+      cmocka_unit_test(local_patches_hold_exact_distances_round_their_places),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

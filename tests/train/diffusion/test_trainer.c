@@ -39,22 +39,28 @@ static void end(run *r) {
   tp_model_free(&r->model);
 }
 
-static void twenty_steps_equal_ten_a_resume_and_ten(void **state) {
+static void resume_part_way(tp_backend *backend, const char *config) {
   const tp_trainer_settings settings = {.steps = 20, .seed = 4};
   const char *path = scratch_path("run.checkpoint");
   tp_error error;
-  run runs[] = {prepare("compact"), prepare("compact"), prepare("compact")};
-  for (int i = 0; i < 3; i++) begin(*state, &runs[i], settings);
+  run runs[] = {prepare(config), prepare(config), prepare(config)};
+  for (int i = 0; i < 3; i++) begin(backend, &runs[i], settings);
   train_until(&runs[0], 20);
-  train_until(&runs[1], 10);
+  train_until(&runs[1], 12);
   expect_ok(tp_trainer_save(runs[1].trainer, path, &error));
   expect_ok(tp_trainer_resume(runs[2].trainer, path, &error));
-  assert_int_equal(tp_trainer_steps_done(runs[2].trainer), 10);
+  assert_int_equal(tp_trainer_steps_done(runs[2].trainer), 12);
   train_until(&runs[2], 20);
   const size_t bytes = runs[0].model.denoiser->network.size * sizeof(float);
   assert_memory_equal(runs[0].model.weights, runs[2].model.weights, bytes);
   assert_memory_not_equal(runs[0].model.weights, runs[1].model.weights, bytes);
   for (int i = 0; i < 3; i++) end(&runs[i]);
+}
+
+// The second has local tokens, whose estimates were last renewed before the checkpoint.
+static void a_resumed_run_equals_an_unbroken_one(void **state) {
+  resume_part_way(*state, "compact");
+  resume_part_way(*state, "deep");
 }
 
 static void resuming_refuses_any_other_run(void **state) {
@@ -219,7 +225,7 @@ static void demonstrations_have_unit_frames_and_straight_links(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(twenty_steps_equal_ten_a_resume_and_ten),
+      cmocka_unit_test(a_resumed_run_equals_an_unbroken_one),
       cmocka_unit_test(resuming_refuses_any_other_run),
       cmocka_unit_test(training_teaches_unseen_goals),
       cmocka_unit_test(a_loss_that_is_not_finite_stops_the_run),
