@@ -42,8 +42,7 @@ static tp_prior *prior_for(tp_planner *planner, int round) {
   return &planner->priors[clutter ? TP_CLUTTER_PRIOR : TP_MAIN_PRIOR];
 }
 
-// A long arm's search is quicker for a short hop, in the open and in a box. It needs no
-// replan on the move.
+// A long arm's search is quicker for a short hop and in the open. It needs no replan on the move.
 void tp_judge_request(tp_plan_job *job) {
   tp_planner *planner = job->planner;
   const tp_arm *arm = &planner->checker.robot->arm;
@@ -51,8 +50,7 @@ void tp_judge_request(tp_plan_job *job) {
   planner->search_is_better = planner->settings.kind == TP_PLANNER_DEFAULT && tp_is_long_arm(arm) &&
                               reads_grid(&planner->priors[TP_MAIN_PRIOR]) &&
                               (job->request->one_round || way < tp_soft_length(arm) / 4 ||
-                               !tp_goal_is_among_things(planner) ||
-                               tp_is_enclosed(&planner->checker.space, planner->goal.point));
+                               !tp_goal_is_among_things(planner));
 }
 
 bool tp_first_sample_is_likely(tp_planner *planner) {

@@ -121,8 +121,12 @@ static void locate(astar *w, const tp_vec3 *centres, int count, int *numbers) {
   }
 }
 
-static bool ray_meets_surface(tp_workspace *space, tp_vec3 origin, tp_vec3 direction, float radii) {
-  const float radius = tp_tip_radius(space->task.arm), range = radii * radius;
+enum { PASSAGE_AXES = 7 };
+// How far a ray goes, in radii of the tip.
+static const float kPassageRange = 12;
+
+static bool ray_meets_surface(tp_workspace *space, tp_vec3 origin, tp_vec3 direction) {
+  const float radius = tp_tip_radius(space->task.arm), range = kPassageRange * radius;
   for (float along = 0; along < range;) {
     const float room =
         tp_workspace_surface(space, tp_along(origin, direction, along), 4 * radius).distance;
@@ -132,28 +136,17 @@ static bool ray_meets_surface(tp_workspace *space, tp_vec3 origin, tp_vec3 direc
   return false;
 }
 
-enum { PASSAGE_AXES = 7, MOST_OPEN_AXES = 2 };
-// How far a ray goes, in radii of the tip.
-static const float kPassageRange = 12, kEnclosureRange = 40;
-
-static bool is_closed_along(tp_workspace *space, tp_vec3 point, int axis, float radii) {
+static bool is_closed_along(tp_workspace *space, tp_vec3 point, int axis) {
   const tp_vec3 direction = tp_spiral_direction(axis, 2 * PASSAGE_AXES);
-  return ray_meets_surface(space, point, direction, radii) &&
-         ray_meets_surface(space, point, tp_scale(direction, -1), radii);
+  return ray_meets_surface(space, point, direction) &&
+         ray_meets_surface(space, point, tp_scale(direction, -1));
 }
 
 bool tp_is_in_a_passage(tp_workspace *space, tp_vec3 point) {
   for (int axis = 0; axis < PASSAGE_AXES; axis++) {
-    if (is_closed_along(space, point, axis, kPassageRange)) return true;
+    if (is_closed_along(space, point, axis)) return true;
   }
   return false;
-}
-
-bool tp_is_enclosed(tp_workspace *space, tp_vec3 point) {
-  int open = 0;
-  for (int axis = 0; axis < PASSAGE_AXES && open <= MOST_OPEN_AXES; axis++)
-    open += !is_closed_along(space, point, axis, kEnclosureRange);
-  return open <= MOST_OPEN_AXES;
 }
 
 // The line runs from the goal, so it leaves hidden space where the arm will enter.

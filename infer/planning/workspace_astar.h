@@ -54,8 +54,6 @@ typedef struct {
 
 // Whether it lies between two known surfaces that face each other, as in a pipe or a box.
 bool tp_is_in_a_passage(tp_workspace *space, tp_vec3 point);
-// Whether that is so in most directions, as in a box.
-bool tp_is_enclosed(tp_workspace *space, tp_vec3 point);
 
 // A short line that is as wide as the tip, and keeps to the middle of narrow places. Fails with
 // TP_UNSAFE if there is none nearby.

@@ -149,10 +149,10 @@ def test_the_search_alone_threads_the_tightest_hole(thread):
     assert [row["solved"] for row in rows if row["family"] == "tight"] == [1, 1]
 
 
-def test_the_default_leaves_a_snake_in_a_box_to_the_search(thread):
+def test_the_default_threads_a_snake_through_a_box_and_a_pipe(thread):
     flags = ("--family", "wing-box,duct", "--given", "cad", "--episodes", 2, "--seed", 500000)
     rows = thread.json(*TABLES, *flags, "--method", "default")["map"][-2:]
-    assert [(row["solved"], row["by_network"]) for row in rows] == [(1, 0), (1, 0)]
+    assert [row["solved"] for row in rows] == [1, 1]
 
 
 def test_a_snake_that_looks_must_also_withdraw(thread):
