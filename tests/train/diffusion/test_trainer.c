@@ -44,7 +44,10 @@ static void resume_part_way(tp_backend *backend, const char *config) {
   const char *path = scratch_path("run.checkpoint");
   tp_error error;
   run runs[] = {prepare(config), prepare(config), prepare(config)};
-  for (int i = 0; i < 3; i++) begin(backend, &runs[i], settings);
+  for (int i = 0; i < 3; i++) {
+    runs[i].demos.count = 6;  // each is sampled whenever estimates are renewed
+    begin(backend, &runs[i], settings);
+  }
   train_until(&runs[0], 20);
   train_until(&runs[1], 12);
   expect_ok(tp_trainer_save(runs[1].trainer, path, &error));
