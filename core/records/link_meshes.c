@@ -50,19 +50,38 @@ static tp_status find_model(const char *name_or_path, const tp_robot *robot, cha
   return status;
 }
 
-// Moves each corner to the nearest point of a grid, and drops the triangles that collapse.
+typedef struct {
+  tp_vec3 cell, corner;
+  bool used;
+} first_corner;
+
+// The first corner that fell in the same cell. `firsts` is a hash table that never fills.
+static tp_vec3 stand_in(tp_vec3 corner, float size, first_corner *firsts, size_t count) {
+  const tp_vec3 cell =
+      tp_vec(floorf(corner.x / size), floorf(corner.y / size), floorf(corner.z / size));
+  size_t slot = ((size_t)lrintf(cell.x) * 73856093 ^ (size_t)lrintf(cell.y) * 19349663 ^
+                 (size_t)lrintf(cell.z) * 83492791) %
+                count;
+  while (firsts[slot].used && tp_distance(firsts[slot].cell, cell) > 0) slot = (slot + 1) % count;
+  if (!firsts[slot].used) firsts[slot] = (first_corner){cell, corner, true};
+  return firsts[slot].corner;
+}
+
+// Merges the corners in each cell of a grid, and drops the triangles that collapse. The grid's own
+// points would lie off the surface, and make a smooth link look stepped.
 static void coarsen(tp_mesh *mesh, float cell) {
+  const size_t slots = 4 * (size_t)mesh->count + 1;
+  first_corner *firsts = calloc(slots, sizeof *firsts);
   int kept = 0;
-  for (int i = 0; i < mesh->count; i++) {
+  for (int i = 0; firsts && i < mesh->count; i++) {
     tp_vec3 *corners = mesh->triangles[i].corners;
-    for (tp_vec3 *at = corners; at < corners + 3; at++)
-      *at =
-          tp_scale(tp_vec(roundf(at->x / cell), roundf(at->y / cell), roundf(at->z / cell)), cell);
+    for (int k = 0; k < 3; k++) corners[k] = stand_in(corners[k], cell, firsts, slots);
     bool collapsed = false;
     for (int k = 0; k < 3; k++) collapsed |= tp_distance(corners[k], corners[(k + 1) % 3]) == 0;
     if (!collapsed) mesh->triangles[kept++] = mesh->triangles[i];
   }
   mesh->count = kept;
+  free(firsts);
 }
 
 static tp_status load(const char *name_or_path, const tp_robot *robot, collection *all,
