@@ -30,7 +30,8 @@ static tp_status fuse(cli_call *call, job *work, tp_error *error) {
     return TP_FAIL(error, TP_BAD_INPUT, "empty_cloud",
                    "no point is left inside the crop; check the units, the pose and the crop");
   }
-  TP_TRY(tp_cloud_write(work->output, cloud, crop, error));
+  const tp_cloud_notes notes = {crop, context->counts.has_near_limit};
+  TP_TRY(tp_cloud_write(work->output, cloud, &notes, error));
   tp_box bounds = tp_box_empty();
   for (int i = 0; i < cloud->count; i++) {
     if (!crop || tp_box_gap(*crop, cloud->points[i]) == 0)

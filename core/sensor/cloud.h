@@ -25,6 +25,7 @@ typedef struct {
   // Of a cloud that tp_cloud_write cropped. The points outside `crop` are there for their rays.
   bool cropped;
   tp_box crop;
+  bool has_near_limit;  // see tp_source
 } tp_cloud_facts;
 
 // How to read a file. A zeroed one takes points alone, as the file describes them.
@@ -64,9 +65,15 @@ static inline bool tp_view_has_origin(const tp_view *view) {
 bool tp_cloud_has_origins(const tp_cloud *cloud);
 // Removes the points whose x is NaN, from the views too, and returns how many.
 int tp_cloud_compact(tp_cloud *cloud);
-// As binary PLY, with the views in comments. `crop` may be NULL. A return outside it still hides
-// what is behind it, so if it has an origin it goes to an element that other programs pass over.
-tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, const tp_box *crop,
+// What a file must tell of its rays, so that they free no more than they did before it was written.
+typedef struct {
+  // Or NULL. A return outside it still hides what is behind it, so if it has an origin it goes to
+  // an element that other programs pass over.
+  const tp_box *crop;
+  bool has_near_limit;  // see tp_source
+} tp_cloud_notes;
+// As binary PLY, with the views in comments. `notes` may be NULL.
+tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, const tp_cloud_notes *notes,
                          tp_error *error);
 // Of points [count].
 int tp_count_within(const tp_box *box, const tp_vec3 *points, int count);

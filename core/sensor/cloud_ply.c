@@ -93,14 +93,16 @@ static void take_crop(const tp_cloud_line *line, tp_cloud_facts *facts) {
                                tp_vec((float)v[3], (float)v[4], (float)v[5]));
 }
 
-// Ours are "view first N count N origin X Y Z", the same with "cropped", "deviation D" and
-// "crop X0 Y0 Z0 X1 Y1 Z1".
+// Ours are "view first N count N origin X Y Z", the same with "cropped", "deviation D",
+// "near_limit" and "crop X0 Y0 Z0 X1 Y1 Z1".
 static tp_status take_comment(tp_cloud_reader *reader, const tp_cloud_line *line,
                               ply_header *header) {
   static const int places[] = {3, 5, 7, 8, 9};
   const bool is_cropped = line->count == 10 && strcmp(line->words[1], "cropped") == 0;
   tp_cloud *cloud = is_cropped ? &header->cropped : reader->cloud;
   take_crop(line, reader->facts);
+  if (line->count == 2 && strcmp(line->words[1], "near_limit") == 0)
+    reader->facts->has_near_limit = true;
   double values[5] = {0};
   if (line->count == 3 && strcmp(line->words[1], "deviation") == 0 &&
       tp_parse_number(line->words[2], values))
@@ -264,8 +266,9 @@ static void write_points(FILE *stream, const tp_cloud *cloud, const tp_box *crop
   }
 }
 
-tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, const tp_box *crop,
+tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, const tp_cloud_notes *notes,
                          tp_error *error) {
+  const tp_box *crop = notes ? notes->crop : NULL;
   tp_output output;
   TP_TRY(tp_output_open(path, &output, error));
   FILE *stream = output.stream;
@@ -278,6 +281,7 @@ tp_status tp_cloud_write(const char *path, const tp_cloud *cloud, const tp_box *
     fprintf(stream, "comment crop %.9g %.9g %.9g %.9g %.9g %.9g\n", crop->low.x, crop->low.y,
             crop->low.z, crop->high.x, crop->high.y, crop->high.z);
   }
+  if (notes && notes->has_near_limit) fputs("comment near_limit\n", stream);
   if (cloud->deviation > 0) fprintf(stream, "comment deviation %g\n", cloud->deviation);
   for (int i = 0; i < elements; i++) {
     fprintf(stream, "element %s %d\nproperty float x\nproperty float y\nproperty float z\n",

@@ -26,6 +26,7 @@ typedef struct {
   int64_t read, invalid, flying, body, cropped, thinned;
   double imaging_seconds;             // spent on range images, which is the map's work
   char columns[2 * TP_COLUMNS_SIZE];  // of any tables, those that were read as x, y and z
+  bool has_near_limit;                // whether any view has one
 } tp_gathered;
 
 // The caller frees the evidence either way.

@@ -26,6 +26,8 @@ static tp_status add_file(const tp_source *source, const tp_gathering *settings,
   if (!own.points_only) TP_TRY(tp_check_source(source, file, &site, error));
   tp_source placed = *source;
   placed.pose = file->pose;
+  placed.has_near_limit |= file->facts.has_near_limit;
+  counts->has_near_limit |= placed.has_near_limit;
   if (file->kind == TP_SCAN_MESH)
     return tp_gather_mesh(&placed, &own, file, evidence, counts, error);
   return tp_gather_points(&placed, &own, &file->points, file->facts.width, evidence, counts, error);

@@ -67,11 +67,17 @@ def test_a_second_view_settles_a_refusal(thread):
 def test_a_thing_too_near_to_measure_frees_nothing_behind_it(thread):
     depths = views.cast(AHEAD, [((0.39, -0.012, 0.368), (0.4, 0.012, 0.392)), BACKDROP])
     scene = thread.folder / views.write(thread.folder, [(AHEAD, np.where(depths < 0.1, 0, depths))])
-    plan(thread, scene, "0.9,0,0.38")  # the patch is bridged
+    thread.json("cloud", scene, "-o", "bridged.ply")
+    for bridged in (scene, "bridged.ply"):
+        plan(thread, bridged, "0.9,0,0.38")
     listed = yaml.safe_load(scene.read_text())
     listed["views"][0]["near_limit"] = True
     scene.write_text(yaml.safe_dump(listed))
-    assert refusal(thread, scene, "0.9,0,0.38")["status"] == "unseen"
+    thread.json("cloud", scene, "-o", "fused.ply")
+    thread.json("cloud", "fused.ply", "-o", "fused_again.ply")
+    for limited in (scene, "fused.ply", "fused_again.ply"):
+        assert refusal(thread, limited, "0.9,0,0.38")["status"] == "unseen"
+        plan(thread, limited, "0.7,0.2,0.5")  # beside the patch's shadow
 
 
 def test_a_free_box_is_recorded_and_honoured(thread):
