@@ -141,8 +141,9 @@ static tp_status explore(tp_context *context, job *work, tp_inspection *result, 
   if (moved && (result->seen > 0 || context->has_rig))
     TP_TRY(keep_episode(context, work, result, error));
   if (result->seen > 0 && (moved || verdict == TP_OK)) {
+    const tp_cloud_notes notes = {.has_near_limit = survey->has_near_limit};
     if (request->output)
-      TP_TRY(API_AMONG_FILES(tp_cloud_write(request->output, &result->cloud, NULL, error)));
+      TP_TRY(API_AMONG_FILES(tp_cloud_write(request->output, &result->cloud, &notes, error)));
     api_report_number(&context->listener, "frontier_area", survey->coverage.frontier, "%.4f m^2");
     TP_TRY(api_conclude_inspection(context, request, result, error));
     if (survey->out_of_views)

@@ -3,6 +3,7 @@
 #include "host/control/departure.h"
 #include "host/replan/exploration.h"
 #include "host/vision/mapped_view.h"
+#include "infer/perception/fuse.h"
 #include "infer/planning/retime.h"
 #include "infer/world/inner_view.h"
 
@@ -44,7 +45,10 @@ static tp_status begin(progress *run, tp_error *error) {
   const tp_survey_request *request = run->request;
   TP_TRY(look(run, error));
   TP_TRY(tp_evidence_copy(request->evidence, &run->first, error));
-  TP_TRY(tp_cloud_append(&run->first.cloud, &run->image, error));
+  run->survey->has_near_limit = tp_depth_rig_near_limit(request->control.vision) > 0;
+  const tp_source camera = {.has_near_limit = run->survey->has_near_limit};
+  const tp_gathering whole = {&request->control.robot->arm, .raw = true};
+  TP_TRY(tp_gather_points(&camera, &whole, &run->image, 0, &run->first, &(tp_gathered){0}, error));
   TP_TRY(tp_checker_see(request->checker, &run->first, (tp_motion_context){.start = run->config},
                         error));
   const tp_status status = tp_check_pose(request->checker, run->config, error);

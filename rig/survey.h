@@ -24,6 +24,7 @@ typedef struct {
   int view_frames[TP_MAX_SURVEY_VIEWS];   // of the episode, at which each was taken
   tp_frame cameras[TP_MAX_SURVEY_VIEWS];  // as sensed
   bool out_of_views;                      // and not out of things to see
+  bool has_near_limit;                    // the camera that took the cloud; see tp_source
 } tp_survey;
 
 // The arm takes each image at rest, and moves only through what is then known to be free. A rig is

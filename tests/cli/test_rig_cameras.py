@@ -102,6 +102,15 @@ def test_a_scan_by_the_depth_camera_gives_a_plan(thread):
     hole = thread.json("holes", "scan/views.yaml")["holes"][0]
     assert hole["centre"] == pytest.approx([0.85, 0.15, 0.45], abs=0.008)
     thread(*RUN, "--cloud", "scan/views.yaml", "--goal", "0.93,0.15,0.45")
+    thread("cloud", "scan/views.yaml", "-o", "fused.ply")
+    thread(*RUN, "--cloud", "fused.ply", "--goal", "0.93,0.15,0.45")
+
+
+def test_an_explorations_cloud_keeps_the_cameras_near_limit(thread):
+    write(thread, cameras=CAMERAS[:1], scene="scene.yaml")
+    wall = ("--region", "0.8,-0.1,0.3,0.9,0.3,0.6", "--views", 2)
+    thread("inspect", "--explore", "--rig", "rig.yaml", *wall, "--yes", "-o", "seen.ply")
+    assert b"comment near_limit\n" in (thread.folder / "seen.ply").read_bytes()
 
 
 @pytest.mark.parametrize(
