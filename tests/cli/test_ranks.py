@@ -145,9 +145,11 @@ def test_a_lost_rank_ends_the_job_and_its_checkpoint_resumes_on_other_ranks(thre
     assert not (thread.folder / "model.h5").exists()
 
     with launch(thread, 3, *endless, "--resume") as job:
-        assert "Resuming after step" in job.stderr.readline()
+        # Open MPI's own notices, as where a machine has no /sys, begin with a bracket.
+        news = next(line for line in job.stderr if not line.startswith("["))
         signal_rank(thread, 2, signal.SIGUSR1)
         output, _ = finish(job)
+    assert "Resuming after step" in news
     assert '"interrupted"' in output
 
 
