@@ -72,6 +72,10 @@ foreach(source ${python_tests})
   add_test(NAME ${name} COMMAND ${python} -m pytest tests/${source}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${python_environment}" LABELS python COST 10)
+  # Without ROS the whole file is skipped, and pytest then exits with 5.
+  if(name STREQUAL ros_node_py AND python STREQUAL TP_TEST_PYTHON)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5)
+  endif()
   if(NOT TP_TEST_PYTHON)
     set_tests_properties(${name} PROPERTIES DISABLED ON)
   endif()
