@@ -44,6 +44,7 @@ typedef struct {
   void *recording;
 } tp_graph;
 
+// One multiprocessor of a GPU reads so many in about 40 us.
 enum { TP_SMALL_WEIGHTS = 1 << 20 };
 
 // A promise about a run of operations, which lets a back end join them (see `fuse`).

@@ -181,7 +181,6 @@ static void reserve_rounding(tp_executor *runner) {
 }
 
 tp_fusion tp_executor_fusion(const tp_executor *runner, int items) {
-  // One multiprocessor of a GPU reads so many in about 40 us.
   return (tp_fusion){items, runner->network->size <= TP_SMALL_WEIGHTS};
 }
 
